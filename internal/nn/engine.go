@@ -1,0 +1,59 @@
+package nn
+
+// A Device is hardware that runs networks.
+type Device interface {
+	// Name says what does the arithmetic, such as "cpu (avx2)".
+	Name() string
+	// Load copies a network to the device.
+	Load(coding Coding, state State) (Engine, error)
+}
+
+// An Engine is one network on a device. It is not safe for concurrent use.
+//
+// An input has at most InputSize values, and its cost follows its length, so leave trailing zeros
+// off. A slice of vectors has VectorSize values for each input. Results repeat bit for bit on one
+// kind of device, at any number of threads.
+type Engine interface {
+	// Embed writes the vector of each input. That vector does not depend on the other inputs.
+	Embed(inputs [][]int8, vectors []float32) error
+	// Forward is Embed for one training batch: it applies the dropout that seed selects,
+	// and keeps what Backward needs. The inputs must stay unchanged until then.
+	Forward(inputs [][]int8, seed uint64, vectors []float32) error
+	// Backward takes the loss's gradient for the vectors of the last Forward,
+	// and works out its gradient for the parameters.
+	Backward(vectorGradients []float32) error
+	// Update moves the parameters against the gradient of the last Backward.
+	Update(step Step) error
+	// Gradient returns a copy of the gradient of the last Backward.
+	Gradient() ([]float32, error)
+	// State returns a copy of the parameters and of the optimizer's memory.
+	State() (State, error)
+	// Close frees what the engine holds on its device.
+	Close() error
+}
+
+// State is all that training needs to go on. Each slice has ParamCount values.
+type State struct {
+	Params []float32
+	// Velocity and Variance are the optimizer's running means of the gradient and of its square.
+	// Nil stands for zeros.
+	Velocity, Variance []float32
+}
+
+// A Step is one update by an optimizer.
+type Step struct {
+	Optimizer   Optimizer
+	Rate        float32
+	Momentum    float32 // the decay of Velocity
+	WeightDecay float32 // AdamW only
+	Number      int     // counted from 1; AdamW only
+}
+
+// An Optimizer is a rule for updating parameters, as PyTorch defines it.
+type Optimizer int
+
+// The optimizers.
+const (
+	NesterovSGD Optimizer = iota
+	AdamW
+)

@@ -1,0 +1,49 @@
+// Package trace defines Tor cell traces and sets of them.
+package trace
+
+import (
+	"slices"
+	"time"
+)
+
+// The directions of a cell, seen from the client.
+const (
+	Outgoing int8 = 1
+	Incoming int8 = -1
+)
+
+// A Trace is the cells of one visit, in the order in which they were seen.
+type Trace struct {
+	// Site is the ground truth. It is empty for a visit known to be to no monitored site.
+	Site string
+	// Page tells the pages of one site apart, in datasets that have several.
+	Page string
+	// Name identifies the visit within its dataset. It pairs the exit and entry sides of a visit.
+	Name string
+	// Collected is when the visit began, or zero if the source does not say.
+	Collected time.Time
+	// Private marks somebody else's circuit, which did not opt in. Its Site is a pseudonym.
+	Private bool
+
+	// Directions holds Outgoing or Incoming for each cell.
+	Directions []int8
+	// Times holds each cell's time since the earliest one, or is nil if the source has no times.
+	Times []time.Duration
+	// Padding marks dummy cells, or is nil. It serves to measure overhead, and never reaches an attacker.
+	Padding []bool
+}
+
+// Duration returns the time from the earliest cell to the latest, or 0 for a trace without times.
+func (t Trace) Duration() time.Duration {
+	if len(t.Times) == 0 {
+		return 0
+	}
+	return slices.Max(t.Times)
+}
+
+// A Dataset is traces in the order of their source. None of them is empty.
+type Dataset struct {
+	Traces []Trace
+	// Warnings say what was left out or looked wrong in reading.
+	Warnings []string
+}
