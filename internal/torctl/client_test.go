@@ -1,0 +1,199 @@
+package torctl
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func ignore(Event) {}
+
+// shortDir returns a folder whose path leaves room for a socket's name.
+func shortDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("", "ctl")
+	check(t, err)
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	return dir
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// connect waits for a socket to appear, and logs in.
+func connect(t *testing.T, socket string, handle func(Event)) *Client {
+	t.Helper()
+	conn, err := net.Dial("unix", socket)
+	for deadline := time.Now().Add(time.Minute); err != nil && time.Now().Before(deadline); {
+		time.Sleep(20 * time.Millisecond)
+		conn, err = net.Dial("unix", socket)
+	}
+	check(t, err)
+	c, err := Connect(t.Context(), conn, handle)
+	check(t, err)
+	t.Cleanup(c.Close)
+	return c
+}
+
+func TestRealTor(t *testing.T) {
+	if _, err := exec.LookPath("tor"); err != nil {
+		t.Skip("tor is not on PATH")
+	}
+	for _, cookie := range []string{"0", "1"} {
+		t.Run("CookieAuthentication "+cookie, func(t *testing.T) {
+			dir := shortDir(t)
+			socket, empty := filepath.Join(dir, "control"), filepath.Join(dir, "empty")
+			check(t, os.WriteFile(empty, nil, 0o600))
+			tor := exec.CommandContext(t.Context(), "tor", "--defaults-torrc", empty, "-f", empty, "--quiet",
+				"--DisableNetwork", "1", "--SocksPort", "0", "--GeoIPFile", empty, "--GeoIPv6File", empty,
+				"--DataDirectory", filepath.Join(dir, `it's "ünusual"`),
+				"--ControlSocket", socket, "--CookieAuthentication", cookie)
+			check(t, tor.Start())
+			t.Cleanup(func() { _ = tor.Wait() })
+
+			events := make(chan string, 1)
+			c := connect(t, socket, func(e Event) { events <- e.Name + ": " + string(e.Body) })
+			if err := c.Subscribe(t.Context(), "GWF"); !errors.Is(err, ErrUnknownEvent) {
+				t.Errorf("subscribing to GWF: got %v, want ErrUnknownEvent", err)
+			}
+			check(t, c.Subscribe(t.Context(), "CONF_CHANGED"))
+			_, err := c.Command(t.Context(), "SETCONF ContactInfo=lab")
+			check(t, err)
+			if got, want := <-events, "CONF_CHANGED: ContactInfo=lab\nOK"; got != want {
+				t.Errorf("got event %q, want %q", got, want)
+			}
+			config, err := c.Command(t.Context(), "GETINFO config-text")
+			if !slices.Contains(config, "DisableNetwork 1") {
+				t.Errorf("got configuration %q, %v", config, err)
+			}
+		})
+	}
+}
+
+// scripted logs in to a server that gives the replies in turn, and returns the commands that it was sent.
+func scripted(ctx context.Context, replies ...string) (commands []string, err error) {
+	client, server := net.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for in := bufio.NewScanner(server); in.Scan(); {
+			if commands = append(commands, in.Text()); len(commands) <= len(replies) {
+				_, _ = io.WriteString(server, replies[len(commands)-1]+"\r\n")
+			}
+		}
+	}()
+	c, err := Connect(ctx, client, ignore)
+	if err == nil {
+		c.Close()
+	}
+	<-done
+	return commands, err
+}
+
+func TestAuthentication(t *testing.T) {
+	cookie, other := filepath.Join(t.TempDir(), "cookie"), filepath.Join(t.TempDir(), "other")
+	check(t, os.WriteFile(cookie, []byte(strings.Repeat("A", 32)), 0o600))
+	check(t, os.WriteFile(other, []byte(strings.Repeat("A", 33)), 0o600))
+	offer := func(methods, file string) string {
+		return fmt.Sprintf("250-PROTOCOLINFO 1\r\n250-AUTH METHODS=%s COOKIEFILE=%q\r\n250 OK", methods, file)
+	}
+	tests := []struct {
+		name        string
+		replies     []string
+		lastCommand string
+		want        error
+	}{
+		{"plain cookie", []string{offer("COOKIE", cookie), "250 OK"}, "AUTHENTICATE " + strings.Repeat("41", 32), nil},
+		{"wrong cookie", []string{offer("COOKIE", cookie), "515 Authentication failed"}, "AUTHENTICATE", ErrAuthentication},
+		{"not a cookie", []string{offer("COOKIE", other)}, "PROTOCOLINFO", ErrAuthentication},
+		{"no cookie file", []string{offer("COOKIE", cookie+"x")}, "PROTOCOLINFO", ErrAuthentication},
+		{"password", []string{offer("HASHEDPASSWORD", "")}, "PROTOCOLINFO", ErrAuthentication},
+		{
+			"server without the cookie",
+			[]string{offer("COOKIE,SAFECOOKIE", cookie), "250 AUTHCHALLENGE SERVERHASH=00 SERVERNONCE=00"},
+			"AUTHCHALLENGE", ErrAuthentication,
+		},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			commands, err := scripted(t.Context(), tt.replies...)
+			if !errors.Is(err, tt.want) || !strings.HasPrefix(commands[len(commands)-1], tt.lastCommand) {
+				t.Errorf("got %v after %q, want %v after %s", err, commands, tt.want, tt.lastCommand)
+			}
+		})
+	}
+}
+
+func TestSilentServer(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := scripted(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want the context's error", err)
+	}
+}
+
+func TestServer(t *testing.T) {
+	socket := filepath.Join(shortDir(t), "control")
+	s, err := Listen(socket, "GWF")
+	check(t, err)
+	defer s.Close()
+	var sizes []int
+	c := connect(t, socket, func(e Event) {
+		if e.Malformed != (e.Name != "GWF") {
+			t.Errorf("got an event named %q, malformed: %t", e.Name, e.Malformed)
+		}
+		sizes = append(sizes, len(e.Body))
+	})
+	if err := c.Subscribe(t.Context(), "CIRC"); !errors.Is(err, ErrUnknownEvent) {
+		t.Errorf("subscribing to CIRC: got %v, want ErrUnknownEvent", err)
+	}
+	if n := s.Publish(t.Context(), []byte("unheard")); n != 0 {
+		t.Errorf("%d subscribers before any subscribed", n)
+	}
+	check(t, c.Subscribe(t.Context(), "GWF"))
+	check(t, s.AwaitSubscriber(t.Context()))
+	for _, size := range []int{1, 150_000, 2 * MaxMessage, 2} {
+		s.Publish(t.Context(), make([]byte, size))
+	}
+	s.Close()
+	<-c.Done()
+	if want := []int{1, 150_000, 0, 2}; !slices.Equal(sizes, want) {
+		t.Errorf("got events of %v bytes, want %v", sizes, want)
+	}
+	if _, err := c.Command(t.Context(), "QUIT"); !errors.Is(err, ErrClosed) {
+		t.Errorf("a command after the end: got %v, want ErrClosed", err)
+	}
+	if _, err := os.Lstat(socket); err == nil {
+		t.Error("the socket is left")
+	}
+}
+
+func TestServerDropsStalledSubscriber(t *testing.T) {
+	socket := filepath.Join(shortDir(t), "control")
+	s, err := Listen(socket, "GWF")
+	check(t, err)
+	defer s.Close()
+	c := connect(t, socket, func(Event) { <-t.Context().Done() })
+	check(t, c.Subscribe(t.Context(), "GWF"))
+	check(t, s.AwaitSubscriber(t.Context()))
+	s.Publish(t.Context(), []byte("stalls the handler"))
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if n := s.Publish(ctx, make([]byte, 16<<20)); n != 0 {
+		t.Errorf("delivered to %d subscribers that do not read", n)
+	}
+}
