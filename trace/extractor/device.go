@@ -1,0 +1,56 @@
+package extractor
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+)
+
+// A Device says what hardware to use. The zero value is Auto.
+type Device string
+
+// The devices.
+const (
+	Auto Device = "auto" // a GPU if one works and the job repays its start-up, or else the processor
+	CPU  Device = "cpu"
+	CUDA Device = "cuda"
+)
+
+// tinyJob is how many embeddings a small processor finishes while a GPU starts. It does not follow
+// the number of cores, or results would.
+const tinyJob = 2000
+
+type device struct {
+	nn.Device
+	chunk int // how many inputs keep it busy, between reports of progress
+}
+
+func noEngine() (nn.Device, error) { return nil, errors.New("this build has no engine") }
+
+var (
+	openCPU  = sync.OnceValues(noEngine)
+	openCUDA = sync.OnceValues(noEngine)
+)
+
+// open returns the device for a job that costs as much as the given number of embeddings.
+func (d Device) open(embeddings int) (device, error) {
+	switch d {
+	case CPU:
+		opened, err := openCPU()
+		return device{opened, 256 * runtime.GOMAXPROCS(0)}, err
+	case CUDA:
+		opened, err := openCUDA()
+		return device{opened, 1 << 16}, err
+	case Auto, "":
+		if embeddings > tinyJob {
+			if gpu, err := CUDA.open(embeddings); err == nil {
+				return gpu, nil
+			}
+		}
+		return CPU.open(embeddings)
+	}
+	return device{}, fmt.Errorf("unknown device %q; choose auto, cpu or cuda", d)
+}

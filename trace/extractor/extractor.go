@@ -1,0 +1,132 @@
+// Package extractor turns traces into vectors, so that visits to one site lie close together by
+// cosine distance. It uses the network of Triplet Fingerprinting (Sirinam et al., CCS 2019).
+//
+// Start with [Builtin], [ReadFile] or [Train] to get a [Model], open it with [Model.Open], and
+// call [Extractor.Embed].
+package extractor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// Options say how to run a model. The zero value picks the strongest view and the fastest device.
+type Options struct {
+	// View defaults to Both if the model has both views and all traces have times.
+	View   View
+	Device Device
+}
+
+// An Extractor is a model loaded on a device. It is not safe for concurrent use.
+type Extractor struct {
+	model   *Model
+	view    View
+	device  device
+	engines []nn.Engine // one for each part of view
+}
+
+// Open loads the model for embedding the given traces, which settle the defaults of the options.
+// Nil stands for a long stream of traces that have times.
+func (m *Model) Open(options Options, traces []trace.Trace) (*Extractor, error) {
+	view, err := options.View.settle(m.View(), traces)
+	if err != nil {
+		return nil, err
+	}
+	embeddings := len(traces) * len(view.parts())
+	if traces == nil {
+		embeddings = math.MaxInt
+	}
+	device, err := options.Device.open(embeddings)
+	if err != nil {
+		return nil, err
+	}
+	e := &Extractor{model: m, view: view, device: device}
+	for _, part := range view.parts() {
+		engine, err := device.Load(part.coding(), nn.State{Params: m.networks[part]})
+		if err != nil {
+			return nil, errors.Join(err, e.Close())
+		}
+		e.engines = append(e.engines, engine)
+	}
+	return e, nil
+}
+
+// Model returns the model that the extractor runs.
+func (e *Extractor) Model() *Model { return e.model }
+
+// View returns the view in use, which is never the zero value.
+func (e *Extractor) View() View { return e.view }
+
+// Device names the hardware that does the arithmetic, such as "cpu (avx2)".
+func (e *Extractor) Device() string { return e.device.Name() }
+
+// Size returns the length of a vector: 64 for each view in use.
+func (e *Extractor) Size() int { return len(e.engines) * nn.VectorSize }
+
+// Close frees what the extractor holds on its device.
+func (e *Extractor) Close() error {
+	var err error
+	for _, engine := range e.engines {
+		err = cmp.Or(err, engine.Close())
+	}
+	e.engines = nil
+	return err
+}
+
+// Embed returns a vector for each trace, which depends on that trace alone. With one view it is
+// the network's output. With both it is the two outputs end to end, each scaled to length 1.
+// Progress may be nil.
+func (e *Extractor) Embed(ctx context.Context, traces []trace.Trace, progress func(done, total int)) ([][]float32, error) {
+	if e.view != Direction && !allTimed(traces) {
+		return nil, errNoTimes
+	}
+	size := e.Size()
+	flat := make([]float32, len(traces)*size)
+	done := 0
+	for chunk := range slices.Chunk(traces, e.device.chunk) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := e.embedChunk(chunk, flat[done*size:][:len(chunk)*size]); err != nil {
+			return nil, fmt.Errorf("embedding on %s: %w", e.Device(), err)
+		}
+		if done += len(chunk); progress != nil {
+			progress(done, len(traces))
+		}
+	}
+	return rows(flat, size), nil
+}
+
+func (e *Extractor) embedChunk(traces []trace.Trace, vectors []float32) error {
+	if e.view != Both {
+		return e.engines[0].Embed(e.model.inputs(e.view, traces), vectors)
+	}
+	directions := make([]float32, len(vectors)/2)
+	timings := make([]float32, len(vectors)/2)
+	// The device works on directions while the processor counts cells into slots.
+	var group errgroup.Group
+	group.Go(func() error { return e.engines[0].Embed(e.model.inputs(Direction, traces), directions) })
+	slots := e.model.inputs(Timing, traces)
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := e.engines[1].Embed(slots, timings); err != nil {
+		return err
+	}
+	inParallel(len(traces), func(from, to int) {
+		for i := from; i < to; i++ {
+			normalize(vectorAt(vectors, 2*i), vectorAt(directions, i))
+			normalize(vectorAt(vectors, 2*i+1), vectorAt(timings, i))
+		}
+	})
+	return nil
+}

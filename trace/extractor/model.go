@@ -1,0 +1,198 @@
+package extractor
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+)
+
+const (
+	modelKind     = "telltale-model"
+	trainedPrefix = "training."
+)
+
+// A Model is a trained network for one view or for both. It never changes once it is made.
+type Model struct {
+	networks map[View][]float32
+	timeline timeline
+	digests  digests           // of the training traces
+	training map[string]string // the settings that it was trained with
+}
+
+// Builtin returns the model that ships with Telltale. It has both views.
+func Builtin() (*Model, error) { return builtin() }
+
+var builtin = sync.OnceValues(func() (*Model, error) {
+	return &Model{networks: map[View][]float32{Direction: nn.RandomParams(rand.New(rand.NewPCG(1, 1))), Timing: nn.RandomParams(rand.New(rand.NewPCG(1, 2)))}, timeline: defaultTimeline}, nil // UNTRAINED: replace with parseModel(builtinFile)
+})
+
+// View returns the view that the model was trained for.
+func (m *Model) View() View {
+	switch {
+	case m.networks[Timing] == nil:
+		return Direction
+	case m.networks[Direction] == nil:
+		return Timing
+	}
+	return Both
+}
+
+// ReadFile reads a model from a safetensors file.
+func ReadFile(path string) (*Model, error) {
+	data, err := readTensorFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("model %s does not exist; check the path", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", path, err)
+	}
+	m, err := parseModel(data)
+	if err != nil {
+		return nil, fmt.Errorf("model %s: %w", path, err)
+	}
+	return m, nil
+}
+
+func parseModel(data []byte) (*Model, error) {
+	file, err := parseTensorFile(data, modelKind)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{networks: map[View][]float32{}, timeline: defaultTimeline, training: map[string]string{}}
+	var group errgroup.Group
+	for _, view := range Both.parts() {
+		if file.hasPrefix(string(view) + ".") {
+			params := make([]float32, nn.ParamCount)
+			m.networks[view] = params
+			for layer := range nn.Layers {
+				group.Go(func() error { return readLayer(file, view, layer, params) })
+			}
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if len(m.networks) == 0 {
+		return nil, errors.New("it has no direction or timing tensors; make a model with `telltale traces train`")
+	}
+	return m, m.parseMetadata(file.metadata)
+}
+
+func (m *Model) parseMetadata(metadata map[string]string) (err error) {
+	for key, value := range metadata {
+		if name, ok := strings.CutPrefix(key, trainedPrefix); ok {
+			m.training[name] = value
+		}
+	}
+	for key, field := range m.timelineFields() {
+		if text, ok := metadata[key]; ok {
+			if *field, err = time.ParseDuration(text); err != nil || *field <= 0 || *field > 24*time.Hour {
+				return damaged("the timing view's slots make no sense")
+			}
+		}
+	}
+	m.digests, err = parseDigests(metadata["digests"])
+	return err
+}
+
+func (m *Model) timelineFields() map[string]*time.Duration {
+	return map[string]*time.Duration{"timing.slot": &m.timeline.slot, "timing.knee": &m.timeline.knee}
+}
+
+// Write writes the model as a safetensors file. The same model always gives the same bytes.
+func (m *Model) Write(w io.Writer, precision Precision) error {
+	file := tensorFile{tensors: map[string]tensor{}, metadata: map[string]string{"digests": m.digests.String()}}
+	for name, value := range m.training {
+		file.metadata[trainedPrefix+name] = value
+	}
+	if m.networks[Timing] != nil {
+		for key, field := range m.timelineFields() {
+			file.metadata[key] = field.String()
+		}
+	}
+	for view, params := range m.networks {
+		for layer := range nn.Layers {
+			if err := writeLayer(file, view, layer, params, precision); err != nil {
+				return err
+			}
+		}
+	}
+	return file.write(w, modelKind)
+}
+
+// A layerLayout says how a file holds a layer, which is how PyTorch does: weights are indexed by
+// output channel first.
+type layerLayout struct {
+	nn.Layer
+	name  string
+	shape []int
+}
+
+func layoutOf(view View, layer int) layerLayout {
+	l := nn.Layers[layer]
+	if l == nn.Dense {
+		return layerLayout{l, fmt.Sprintf("%s.dense", view), []int{l.Out, l.Taps * l.In}}
+	}
+	return layerLayout{l, fmt.Sprintf("%s.conv%d", view, layer+1), []int{l.Out, l.In, l.Taps}}
+}
+
+// row returns the row of the engine's weights that holds a column of the file's.
+func (l layerLayout) row(column int) int {
+	if len(l.shape) == 2 {
+		return column
+	}
+	return column%nn.Taps*l.In + column/nn.Taps
+}
+
+func readLayer(file tensorFile, view View, layer int, params []float32) error {
+	l := layoutOf(view, layer)
+	biases, err := file.tensor(l.name+".bias", l.Out)
+	if err != nil {
+		return err
+	}
+	stored, err := file.tensor(l.name+".weight", l.shape...)
+	if err != nil {
+		return err
+	}
+	// A few output channels at a time keep the transposition in cache.
+	const band = 8
+	weights, columns := l.Weights(params), l.Taps*l.In
+	values := make([]float32, band*columns)
+	for first := 0; first < l.Out; first += band {
+		if err := stored.decode(values, first*columns); err != nil {
+			return err
+		}
+		for column := range columns {
+			row := weights[l.row(column)*l.Out+first:][:band]
+			for out := range row {
+				row[out] = values[out*columns+column]
+			}
+		}
+	}
+	return biases.decode(l.Biases(params), 0)
+}
+
+func writeLayer(file tensorFile, view View, layer int, params []float32, precision Precision) (err error) {
+	l := layoutOf(view, layer)
+	weights, columns := l.Weights(params), l.Taps*l.In
+	stored := make([]float32, 0, len(weights))
+	for out := range l.Out {
+		for column := range columns {
+			stored = append(stored, weights[l.row(column)*l.Out+out])
+		}
+	}
+	if file.tensors[l.name+".weight"], err = encodeTensor(stored, precision, l.shape...); err != nil {
+		return err
+	}
+	file.tensors[l.name+".bias"], err = encodeTensor(l.Biases(params), precision, l.Out)
+	return err
+}
