@@ -12,29 +12,29 @@ import (
 // A Counter cuts requests into sessions. They may come in any order, and its memory follows the number of distinct
 // (session, host) pairs. It is not safe for concurrent use.
 //
-// Requests fall into slots of time. Without an idle gap, a slot is a period. With one, a slot is as long as the gap,
-// so that no session ends inside it, and neighboring slots are joined once all requests are known.
+// Requests fall into bins of time. Without an idle gap, a bin is a period. With one, a bin is as long as the gap,
+// so that no session ends inside it, and neighboring bins are joined once all requests are known.
 type Counter struct {
 	cut     Cut
 	clock   *Clock
-	width   int64 // of a slot, in seconds
+	width   int64 // of a bin, in seconds
 	tallies map[tallyKey]*tally
-	latest  []*tally // by user: saves the map lookup while a user stays in one slot
+	latest  []*tally // by user: saves the map lookup while a user stays in one bin
 	// seen is scratch for merge. By host, it holds a position in a tally's visits, which may be left from another tally.
 	seen []uint32
 }
 
 type tallyKey struct {
 	user uint32
-	slot int64
+	bin int64
 }
 
-// A tally is one user's requests in one slot. Each is appended as a visit of its own, and repeats are merged when
+// A tally is one user's requests in one bin. Each is appended as a visit of its own, and repeats are merged when
 // the slice is full. That touches far less memory than a hash table of pairs would.
 type tally struct {
-	visits     []Visit // First counts from origin
-	base       int64   // the start of the slot, on the clock that cuts slots
-	origin     int64   // a time before any request of the slot
+	visits     []Visit // First and Last count from origin
+	base       int64   // the start of the bin, on the clock that cuts bins
+	origin     int64   // a time before any request of the bin
 	start, end int64
 	user       uint32
 	hours      [24]uint32
@@ -54,11 +54,14 @@ func NewCounter(cut Cut) *Counter {
 
 // Add counts requests. Their users may be numbered in any order.
 func (c *Counter) Add(requests []Request) {
-	now, position, hour := int64(math.MinInt64), int64(0), int64(0)
+	var position, hour int64
+	var slots uint32
+	now, length := int64(math.MinInt64), c.clock.length
 	for _, r := range requests {
 		if r.Time != now {
 			now, position = r.Time, c.clock.Local(r.Time)
 			hour = (position - floorDiv(position, secondsPerDay)*secondsPerDay) / 3600
+			slots = 1 << ((position - floorDiv(position, length)*length) * 24 / length)
 			if c.cut.Gap > 0 {
 				position = now
 			}
@@ -77,17 +80,18 @@ func (c *Counter) Add(requests []Request) {
 			t.visits = merge(t.visits, c.seen)
 			t.visits = slices.Grow(t.visits, len(t.visits)+4)
 		}
-		t.visits = append(t.visits, Visit{Host: r.Host, Count: 1, First: uint32(now - t.origin)})
+		at := uint32(now - t.origin)
+		t.visits = append(t.visits, Visit{Host: r.Host, Count: 1, First: at, Last: at, Slots: slots})
 		t.start, t.end = min(t.start, now), max(t.end, now)
 		t.hours[hour]++
 	}
 }
 
-func (c *Counter) tally(r Request, slot int64) *tally {
-	key := tallyKey{r.User, slot}
+func (c *Counter) tally(r Request, bin int64) *tally {
+	key := tallyKey{r.User, bin}
 	t := c.tallies[key]
 	if t == nil {
-		base := slot * c.width
+		base := bin * c.width
 		t = &tally{user: r.User, base: base, origin: base - 2*secondsPerDay, start: r.Time, end: r.Time}
 		c.tallies[key] = t
 	}
@@ -100,8 +104,8 @@ func merge(visits []Visit, seen []uint32) []Visit {
 	merged := visits[:0]
 	for _, v := range visits {
 		if i := int(seen[v.Host]); i < len(merged) && merged[i].Host == v.Host {
-			merged[i].Count += v.Count
-			merged[i].First = min(merged[i].First, v.First)
+			m := &merged[i]
+			m.Count, m.First, m.Last, m.Slots = m.Count+v.Count, min(m.First, v.First), max(m.Last, v.Last), m.Slots|v.Slots
 		} else {
 			seen[v.Host] = uint32(len(merged))
 			merged = append(merged, v)
@@ -158,6 +162,7 @@ func (c *Counter) join(rank []uint32) []Session {
 		}
 		for i := range t.visits {
 			t.visits[i].First += uint32(t.origin - s.Start)
+			t.visits[i].Last += uint32(t.origin - s.Start)
 		}
 		if s.Visits == nil {
 			s.Visits = t.visits

@@ -37,9 +37,10 @@ type Session struct {
 
 // A Visit sums up a session's requests for one host.
 type Visit struct {
-	Host  uint32
-	Count uint32
-	First uint32 // seconds from the session's start to the first of them
+	Host        uint32
+	Count       uint32
+	First, Last uint32 // seconds from the session's start
+	Slots       uint32 // bit i is set if one came in the i-th 24th of a period: for days, in hour i
 }
 
 // Requests returns the number of requests in s.
