@@ -1,0 +1,101 @@
+// Package cli is Telltale's command line. It turns flags into library calls, and holds no logic of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/report"
+)
+
+// The exit statuses, on which users' scripts rely.
+const (
+	statusDone = iota
+	statusFailed
+	statusUsage
+	statusAboveLimit
+)
+
+// Main runs the command that the process was started with, and returns its exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	return execute(ctx, newRoot(), os.Args[1:], os.Stdout, os.Stderr)
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string, stdout, stderr io.Writer) int {
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return statusDone
+	}
+	status, message := statusUsage, err.Error() // an error without a status is one of cobra's, about usage
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		status = exit.status
+	}
+	if status == statusUsage {
+		message += fmt.Sprintf(" (see '%s --help')", cmd.CommandPath())
+	}
+	fmt.Fprintln(stderr, "telltale:", report.Printable(strings.ReplaceAll(message, "\n", "; ")))
+	return status
+}
+
+// An exitError is an error with the exit status that it calls for.
+type exitError struct {
+	status int
+	error
+}
+
+func (e *exitError) Unwrap() error { return e.error }
+
+// usagef returns an error that blames the command line, and not the data.
+func usagef(format string, args ...any) error {
+	return &exitError{statusUsage, fmt.Errorf(format, args...)}
+}
+
+// withStatus marks an error that has no status yet as a failure.
+func withStatus(ctx context.Context, err error) error {
+	if _, ok := errors.AsType[*exitError](err); ok || err == nil {
+		return err
+	}
+	if cause := context.Cause(ctx); cause != nil && (err.Error() == cause.Error() || err.Error() == ctx.Err().Error()) {
+		err = errors.New("interrupted")
+	}
+	return &exitError{statusFailed, err}
+}
+
+// needPaths is the Args of a command that takes PATH...
+func needPaths(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usagef("name a file, a folder, an archive or - to read")
+	}
+	return nil
+}
+
+// group completes a command that only holds others. Alone, it prints its help.
+func group(cmd *cobra.Command, members ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(members...)
+	cmd.SuggestionsMinimumDistance = 2
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+			return usagef("unknown command %q; did you mean %q?", args[0], near[0])
+		}
+		return usagef("unknown command %q", args[0])
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	return cmd
+}

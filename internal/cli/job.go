@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/telltale-privacy/telltale/internal/output"
+	"github.com/telltale-privacy/telltale/report"
+)
+
+// A job is one run of a command.
+type job struct {
+	cmd  *cobra.Command
+	args []string
+	seed uint64
+
+	meter *meter
+}
+
+// running completes cmd with the function that does its work. The context ends at Ctrl-C.
+// A command that has results uses reporting instead.
+func running(cmd *cobra.Command, work func(context.Context, *job) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		j := &job{cmd: cmd, args: args, meter: newMeter(cmd.ErrOrStderr())}
+		defer j.meter.clear()
+		return withStatus(cmd.Context(), work(cmd.Context(), j))
+	}
+	return cmd
+}
+
+// progress returns a callback that shows on a terminal how far a step has come, and the time left.
+// It is cheap and safe for concurrent use. A total of 0 means that the total is not known.
+func (j *job) progress(step string) func(done, total int) { return j.meter.step(step) }
+
+// notef prints a line on standard error at once. What belongs in a report goes in the result's warnings.
+func (j *job) notef(format string, args ...any) {
+	j.meter.clear()
+	fmt.Fprintln(j.cmd.ErrOrStderr(), "telltale:", report.Printable(fmt.Sprintf(format, args...)))
+}
+
+// checkFile returns an error if path cannot be written, or is one of the job's inputs.
+// Call it before long work, and write the file with output.File.
+func (j *job) checkFile(path string) error { return output.CheckFile(path, j.inputs()...) }
+
+// outputFlags are the flags that name something to write.
+var outputFlags = []string{"out", "html", "figures", "checkpoint"}
+
+// inputs returns every word of the command line that might name something to read.
+func (j *job) inputs() []string {
+	inputs := slices.Clone(j.args)
+	j.cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(outputFlags, flag.Name) {
+			inputs = append(inputs, flagValues(flag)...)
+		}
+	})
+	return inputs
+}
+
+func flagValues(flag *pflag.Flag) []string {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return list.GetSlice()
+	}
+	return []string{flag.Value.String()}
+}
+
+// terminalWidth returns the columns of w, or 0 if it is no terminal that can be drawn on.
+func terminalWidth(w io.Writer) int {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" || !term.IsTerminal(int(file.Fd())) {
+		return 0
+	}
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}

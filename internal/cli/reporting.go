@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/report"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// reportFlags are the flags of every command that has results.
+type reportFlags struct {
+	json   bool
+	seed   uint64
+	limits limits
+}
+
+// reporting completes cmd with the function that does its work, and with the flags that say how to
+// report the result. The context ends at Ctrl-C; a result that is returned after that is still reported.
+func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Result, error)) *cobra.Command {
+	var f reportFlags
+	flags := cmd.Flags()
+	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document")
+	flags.Uint64Var(&f.seed, "seed", 1, "seed of every random choice, other than secrets")
+	flags.Var(&f.limits, "fail-above", "exit with status 3 if a metric is above a limit, given as `NAME=VALUE`; may be repeated")
+
+	return running(cmd, func(ctx context.Context, j *job) error {
+		j.seed = f.seed
+		r, err := work(ctx, j)
+		if err != nil {
+			return err
+		}
+		r.Command = strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
+		r.Set("seed", f.seed)
+		if err := f.print(j, r); err != nil {
+			return err
+		}
+		return f.limits.check(r)
+	})
+}
+
+func (f *reportFlags) print(j *job, r *result.Result) error {
+	j.meter.clear()
+	defer func() { // last, where they are seen
+		for _, warning := range r.Warnings {
+			j.notef("warning: %s", warning)
+		}
+	}()
+	stdout := j.cmd.OutOrStdout()
+	if f.json {
+		return report.JSON(stdout, r, version())
+	}
+	width := terminalWidth(stdout)
+	return report.Terminal(stdout, r, report.Screen{Width: width, Color: width > 0 && os.Getenv("NO_COLOR") == ""})
+}

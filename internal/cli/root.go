@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+func newRoot() *cobra.Command {
+	return group(&cobra.Command{
+		Use:   "telltale",
+		Short: `Measure what encrypted traffic and "anonymized" logs still give away`,
+		Long: `Telltale measures what encrypted traffic and "anonymized" logs still give away,
+and what a remedy buys. Every guess is scored against labels that you already have.`,
+		Example: `  telltale demo                                    see both audits on made-up data
+  telltale traces audit traces/ --html report.html  can these sites be told apart over Tor?
+  telltale logs audit access.log                   can this log's users be followed?`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	},
+		newTraces(),
+		newLogs(),
+		// monitor
+		newLab(),
+	)
+}
+
+func newTraces() *cobra.Command {
+	return group(&cobra.Command{
+		Use:   "traces",
+		Short: "Measure website fingerprinting on Tor cell traces",
+		Example: `  telltale traces inspect traces/
+  telltale traces audit traces/ --html report.html`,
+	},
+	// inspect, convert
+
+	// audit, fewshot, transfer
+
+	// train, embed, defend
+	)
+}
+
+func newLogs() *cobra.Command {
+	return group(&cobra.Command{
+		Use:   "logs",
+		Short: "Measure and reduce how well the users of a proxy or DNS log can be followed",
+		Example: `  telltale logs audit access.log --html report.html
+  telltale logs sanitize access.log --out safer.csv`,
+	},
+	// inspect
+
+	// audit, simulate, sanitize
+	)
+}
+
+func newLab() *cobra.Command {
+	return group(&cobra.Command{
+		Use:     "lab",
+		Short:   "Collect labeled traces on a private Tor network",
+		Example: "  telltale lab run --out lab-traces",
+	},
+	// run
+	)
+}
+
+// release is set by the linker when release archives are built.
+var release string
+
+func version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

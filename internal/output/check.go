@@ -1,0 +1,84 @@
+package output
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// CheckFile returns an error if [File] could not write path, or would destroy one of the inputs.
+// Call it before long work. An input of "-" is standard input; one that does not exist is ignored.
+func CheckFile(path string, inputs ...string) error {
+	info, err := os.Stat(path)
+	switch {
+	case path == "":
+		return errors.New("the output has no name; give it one")
+	case os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
+		return fmt.Errorf("cannot write %s: it is a folder; name a file", path)
+	case err == nil && !info.Mode().IsRegular():
+		return nil
+	case err == nil && isInput(path, inputs):
+		return fmt.Errorf("will not write over %s: it is among the inputs; choose another name", path)
+	}
+	return checkParent(path)
+}
+
+// CheckFolder returns an error if [Folder] could not make path. Call it before long work.
+func CheckFolder(path string) error {
+	entries, err := os.ReadDir(path)
+	switch {
+	case path == "":
+		return errors.New("the output has no name; give it one")
+	case len(entries) > 0:
+		return fmt.Errorf("will not write into %s: it is not empty; choose a new folder", path)
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return failure(path, err)
+	}
+	return checkParent(path)
+}
+
+// Same reports whether two paths name one file, which need not exist yet.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
+	}
+	return resolve(a) == resolve(b)
+}
+
+// isInput reports whether path, or a folder above it, is one of the inputs.
+func isInput(path string, inputs []string) bool {
+	var lineage []fs.FileInfo
+	for p, last := resolve(path), ""; p != last; p, last = filepath.Dir(p), p {
+		if info, err := os.Stat(p); err == nil {
+			lineage = append(lineage, info)
+		}
+	}
+	for _, input := range inputs {
+		info, err := os.Stat(input)
+		if input == "-" {
+			info, err = os.Stdin.Stat()
+		}
+		for _, ancestor := range lineage {
+			if err == nil && os.SameFile(info, ancestor) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// checkParent makes a file beside path, which is the one sure way to learn whether that is allowed.
+func checkParent(path string) error {
+	probe, err := os.CreateTemp(filepath.Dir(resolve(path)), draftPattern)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: there is no folder %s; make it first", path, filepath.Dir(filepath.Clean(path)))
+	}
+	if err != nil {
+		return failure(path, err)
+	}
+	return failure(path, errors.Join(probe.Close(), os.Remove(probe.Name())))
+}

@@ -1,0 +1,96 @@
+// Package output writes files and folders whole or not at all, and never over an input.
+//
+// What it writes is readable by its owner alone, since traces, logs and reports on them are sensitive.
+package output
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// draftPattern names work in progress. It is hidden, so that readers of the folder pass it by.
+const draftPattern = ".telltale-*.tmp"
+
+// File writes the file at path through write, whose writer is buffered. An earlier file of that name
+// is replaced only once all is written. A pipe or a device, such as /dev/stdout, is written directly.
+func File(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		stream, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return failure(path, err)
+		}
+		return failure(path, errors.Join(fill(stream, write), stream.Close()))
+	}
+	target := resolve(path)
+	draft, err := os.CreateTemp(filepath.Dir(target), draftPattern)
+	if err != nil {
+		return failure(path, err)
+	}
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	if err := fill(draft, write); err != nil {
+		return err
+	}
+	if err := errors.Join(draft.Sync(), draft.Close()); err != nil {
+		return failure(path, err)
+	}
+	return failure(path, os.Rename(draft.Name(), target))
+}
+
+// Folder makes the folder at path: write fills a hidden folder beside it, which then takes its name.
+// It refuses a folder that holds anything, since old files would mix with the new ones.
+func Folder(path string, write func(dir string) error) error {
+	if err := CheckFolder(path); err != nil {
+		return err
+	}
+	target := resolve(path)
+	draft, err := os.MkdirTemp(filepath.Dir(target), draftPattern)
+	if err != nil {
+		return failure(path, err)
+	}
+	defer os.RemoveAll(draft)
+	if err := write(draft); err != nil {
+		return err
+	}
+	if err := os.Remove(target); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return failure(path, err)
+	}
+	return failure(path, os.Rename(draft, target))
+}
+
+func fill(file *os.File, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(file, 256<<10)
+	if err := write(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// resolve returns path as an absolute one, with links followed as far as it exists.
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	} else if dir, err := filepath.EvalSymlinks(filepath.Dir(filepath.Clean(path))); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// failure names the path that the user gave, in place of a draft's.
+func failure(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}

@@ -1,0 +1,115 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/telltale-privacy/telltale/result"
+)
+
+const undefined = "n/a"
+
+// Printable returns text with each character that could steer a terminal or reorder a line written as an
+// escape, such as \x1b. Bytes that are not UTF-8 become U+FFFD.
+func Printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+// number formats x for people.
+func number(x float64, unit result.Unit) string {
+	switch size := math.Abs(x); {
+	case !finite(x):
+		return undefined
+	case unit == result.Rate:
+		return percent(x)
+	case size >= 100 || x == math.Trunc(x):
+		return grouped(x)
+	default:
+		return strconv.FormatFloat(x, 'g', 3, 64)
+	}
+}
+
+// percent never rounds a rate to none or all: to a reader, one user in 10,000 is not nobody.
+func percent(x float64) string {
+	switch {
+	case x > 0 && x < 0.0005:
+		return "<0.1%"
+	case x >= 0.9995 && x < 1:
+		return ">99.9%"
+	}
+	return strconv.FormatFloat(100*x, 'f', 1, 64) + "%"
+}
+
+// grouped rounds x to a whole number, with commas between its thousands.
+func grouped(x float64) string {
+	digits := strconv.FormatFloat(math.Abs(x), 'f', 0, 64)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if x < 0 {
+		return "-" + digits
+	}
+	return digits
+}
+
+// interval formats the interval of e, or returns "" if it has none.
+func interval(e result.Estimate, unit result.Unit) string {
+	if !e.HasInterval() {
+		return ""
+	}
+	return number(e.Low, unit) + " to " + number(e.High, unit)
+}
+
+// sampleSize formats the sample size of e, or returns "" for a plain count.
+func sampleSize(e result.Estimate) string {
+	if e.N == 0 {
+		return ""
+	}
+	return grouped(float64(e.N))
+}
+
+// numeric returns a table's cell as an estimate, if it holds any kind of number.
+func numeric(cell any) (result.Estimate, bool) {
+	switch v := cell.(type) {
+	case result.Estimate:
+		return v, true
+	case float64:
+		return result.Exact(v), true
+	case int:
+		return result.Exact(float64(v)), true
+	case int64:
+		return result.Exact(float64(v)), true
+	}
+	return result.Undefined(), false
+}
+
+// cellText formats a table's cell, and its interval if it has one.
+func cellText(cell any, unit result.Unit) (text, spread string) {
+	if e, ok := numeric(cell); ok {
+		return number(e.Value, unit), interval(e, unit)
+	}
+	return Printable(fmt.Sprint(cell)), ""
+}
+
+// isText reports whether a column holds no numbers, and so is aligned to the left.
+func isText(t result.Table, column int) bool {
+	for _, row := range t.Rows {
+		if _, ok := numeric(row[column]); ok {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// JSON writes r as one JSON document, which names the given version of the program.
+// A table is a list of rows. The numbers of a figure are the table "figure_" + its name.
+func JSON(w io.Writer, r *result.Result, version string) error {
+	var settings, tables, metrics object
+	for _, s := range r.Settings {
+		settings = append(settings, member{s.Name, jsonValue(s.Value)})
+	}
+	for _, t := range r.Tables {
+		tables = append(tables, member{t.Name, jsonRows(t)})
+	}
+	for _, f := range r.Figures {
+		tables = append(tables, member{"figure_" + f.Name, jsonRows(figureTable(f))})
+	}
+	for _, m := range r.Metrics {
+		metrics = append(metrics, member{m.Name, jsonValue(m.Estimate)})
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(object{
+		{"command", r.Command},
+		{"version", version},
+		{"settings", settings},
+		{"warnings", append([]string{}, r.Warnings...)},
+		{"tables", tables},
+		{"metrics", metrics},
+	})
+}
+
+func jsonRows(t result.Table) []object {
+	rows := make([]object, len(t.Rows))
+	for i, row := range t.Rows {
+		for c, column := range t.Columns {
+			rows[i] = append(rows[i], member{column.Name, jsonValue(row[c])})
+		}
+	}
+	return rows
+}
+
+func jsonValue(value any) any {
+	switch v := value.(type) {
+	case float64:
+		if !finite(v) {
+			return nil
+		}
+	case result.Estimate:
+		estimate := object{{"value", jsonValue(v.Value)}}
+		if v.HasInterval() {
+			estimate = append(estimate, member{"low", v.Low}, member{"high", v.High})
+		}
+		if v.N > 0 {
+			estimate = append(estimate, member{"n", v.N})
+		}
+		return estimate
+	case fmt.Stringer: // such as a time.Duration
+		return v.String()
+	}
+	return value
+}
+
+// An object is a JSON object that keeps its members in order.
+type object []member
+
+type member struct {
+	name  string
+	value any
+}
+
+func (o object) MarshalJSON() ([]byte, error) {
+	text := bytes.NewBufferString("{")
+	encoder := json.NewEncoder(text)
+	for i, m := range o {
+		if i > 0 {
+			text.WriteByte(',')
+		}
+		if err := encoder.Encode(m.name); err != nil {
+			return nil, err
+		}
+		text.WriteByte(':')
+		if err := encoder.Encode(m.value); err != nil {
+			return nil, err
+		}
+	}
+	text.WriteByte('}')
+	return text.Bytes(), nil
+}
+
+// figureTable lists the points of a figure, one to a row.
+func figureTable(f result.Figure) result.Table {
+	t := result.Table{Name: f.Name, Columns: []result.Column{{Name: "series"}, {Name: "x"}, {Name: "y"}, {Name: "low"}, {Name: "high"}}}
+	for _, s := range f.Series {
+		for i := range min(len(s.X), len(s.Y)) {
+			e := result.Undefined()
+			if i < min(len(s.Low), len(s.High)) {
+				e.Low, e.High = s.Low[i], s.High[i]
+			}
+			t.Rows = append(t.Rows, []any{s.Label, position(f.X, s.X[i]), position(f.Y, s.Y[i]), e.Low, e.High})
+		}
+	}
+	return t
+}
+
+// position returns the name that an axis gives to x, or else x.
+func position(axis result.Axis, x float64) any {
+	if i := int(x); float64(i) == x && i >= 0 && i < len(axis.Names) {
+		return axis.Names[i]
+	}
+	return x
+}

@@ -1,0 +1,240 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/telltale-privacy/telltale/result"
+)
+
+const (
+	proseWidth   = 88 // longer lines are hard to read, however wide the window
+	terminalRows = 12 // of each table; the other forms have them all
+	longestName  = 48
+)
+
+// A Screen describes where a terminal report is shown. The zero value suits a pipe or a file.
+type Screen struct {
+	Width int // in columns, or 0 for no limit
+	Color bool
+}
+
+// Terminal writes r as text: the finding, the advice, the metrics and the first rows of each table.
+// It leaves out the warnings, which belong on standard error.
+func Terminal(w io.Writer, r *result.Result, screen Screen) error {
+	t := terminal{Screen: screen}
+	t.paragraph(r.Finding, bold)
+	t.gap()
+	t.paragraph(r.Advice, plain)
+	t.gap()
+	t.metrics(r)
+	for _, table := range r.Tables {
+		t.gap()
+		t.table(table)
+	}
+	_, err := io.WriteString(w, strings.TrimRight(t.text.String(), "\n")+"\n")
+	return err
+}
+
+// A style is the parameter of an ANSI escape sequence. None is a hue, so all suit every reader and theme.
+type style string
+
+const (
+	plain style = ""
+	bold  style = "1"
+	faint style = "2"
+)
+
+// A span is a cell of a grid.
+type span struct {
+	text  string
+	style style
+	right bool
+}
+
+type terminal struct {
+	Screen
+	text strings.Builder
+}
+
+func (t *terminal) paint(text string, s style) string {
+	if !t.Color || s == plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+// gap leaves one empty line, however often it is called.
+func (t *terminal) gap() {
+	if t.text.Len() > 0 && !strings.HasSuffix(t.text.String(), "\n\n") {
+		t.text.WriteByte('\n')
+	}
+}
+
+// paragraph wraps text on a screen. In a pipe it stays on one line, where a search can find it.
+func (t *terminal) paragraph(text string, s style) {
+	for _, line := range wrap(Printable(text), min(t.Width, proseWidth)) {
+		t.text.WriteString(t.paint(line, s) + "\n")
+	}
+}
+
+func (t *terminal) metrics(r *result.Result) {
+	var rows [][]span
+	for _, m := range orderedMetrics(r) {
+		emphasis := plain
+		if m.Headline {
+			emphasis = bold
+		}
+		rows = append(rows, []span{
+			{Printable(cmp.Or(m.Label, m.Name)), emphasis, false},
+			{number(m.Value, m.Unit), emphasis, true},
+			{interval(m.Estimate, m.Unit), faint, true},
+			{sampleSize(m.Estimate), faint, true},
+		})
+	}
+	if slices.ContainsFunc(r.Metrics, result.Metric.HasInterval) {
+		rows = slices.Insert(rows, 0, []span{{}, {}, {"95% interval", faint, true}, {"n", faint, true}})
+	}
+	t.grid(rows)
+}
+
+// orderedMetrics puts each baseline right after the first metric that must be read against it.
+func orderedMetrics(r *result.Result) []result.Metric {
+	var ordered []result.Metric
+	add := func(m result.Metric) {
+		if !slices.ContainsFunc(ordered, func(o result.Metric) bool { return o.Name == m.Name }) {
+			ordered = append(ordered, m)
+		}
+	}
+	for _, m := range r.Metrics {
+		add(m)
+		if baseline, ok := r.Metric(m.Baseline); ok {
+			add(baseline)
+		}
+	}
+	return ordered
+}
+
+func (t *terminal) table(table result.Table) {
+	if len(table.Rows) == 0 {
+		return
+	}
+	shown := table.Rows
+	if len(shown) > 2*terminalRows {
+		shown = shown[:terminalRows]
+	}
+	t.paragraph(table.Title, bold)
+	rows := tableSpans(table, shown, true)
+	if gridWidth(rows) > cmp.Or(t.Width, 120) {
+		rows = tableSpans(table, shown, false)
+	}
+	t.grid(rows)
+	if more := len(table.Rows) - len(shown); more > 0 {
+		t.text.WriteString(t.paint(fmt.Sprintf("  and %s more rows, in --html and --json", grouped(float64(more))), faint) + "\n")
+	}
+}
+
+// tableSpans lays out rows with two spans to a column: the value and its interval.
+func tableSpans(table result.Table, shown [][]any, intervals bool) [][]span {
+	rows := make([][]span, 1+len(shown))
+	for c, column := range table.Columns {
+		right := !isText(table, c)
+		rows[0] = append(rows[0], span{Printable(cmp.Or(column.Label, column.Name)), faint, right}, span{})
+		for i, row := range shown {
+			text, spread := cellText(row[c], column.Unit)
+			if c < len(table.Columns)-1 {
+				text = shorten(text, longestName)
+			}
+			beside := span{style: faint}
+			if intervals && spread != "" {
+				beside.text = "(" + spread + ")"
+			}
+			rows[i+1] = append(rows[i+1], span{text, plain, right}, beside)
+		}
+	}
+	return rows
+}
+
+// grid writes rows in aligned columns, and leaves out columns that are empty.
+func (t *terminal) grid(rows [][]span) {
+	widths := columnWidths(rows)
+	for _, row := range rows {
+		var line strings.Builder
+		for c, cell := range row {
+			padding := strings.Repeat(" ", widths[c]-columns(cell.text))
+			switch {
+			case widths[c] == 0:
+			case cell.right:
+				line.WriteString("  " + padding + t.paint(cell.text, cell.style))
+			default:
+				line.WriteString("  " + t.paint(cell.text, cell.style) + padding)
+			}
+		}
+		t.text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	}
+}
+
+func columnWidths(rows [][]span) []int {
+	if len(rows) == 0 {
+		return nil
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for c, cell := range row {
+			widths[c] = max(widths[c], columns(cell.text))
+		}
+	}
+	return widths
+}
+
+func gridWidth(rows [][]span) int {
+	total := 0
+	for _, w := range columnWidths(rows) {
+		if w > 0 {
+			total += w + 2
+		}
+	}
+	return total
+}
+
+// columns returns how many columns of a terminal text takes.
+func columns(text string) int {
+	n := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Mn, unicode.Cf):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			n += 2
+		default:
+			n++
+		}
+	}
+	return n
+}
+
+// shorten cuts text to at most limit characters.
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:max(limit-1, 0)]) + "…"
+	}
+	return text
+}
+
+// wrap breaks text between words into lines of at most limit columns, or not at all if limit is 0.
+func wrap(text string, limit int) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && (limit == 0 || columns(lines[last])+1+columns(word) <= limit) {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
