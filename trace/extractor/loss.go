@@ -1,0 +1,162 @@
+package extractor
+
+import (
+	"math"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+)
+
+// tripletLoss returns the mean of max(0, cos(a, n) - cos(a, p) + margin) over vectors that come as
+// anchor, positive and negative in turn, and writes its gradient.
+func tripletLoss(vectors, gradients []float32) (loss float32) {
+	triplets := len(vectors) / nn.VectorSize / 3
+	share := 1 / float32(triplets)
+	clear(gradients)
+	var a, p, n [nn.VectorSize]float32
+	for i := 0; i < 3*triplets; i += 3 {
+		scaleA := normalize(a[:], vectorAt(vectors, i))
+		scaleP := normalize(p[:], vectorAt(vectors, i+1))
+		scaleN := normalize(n[:], vectorAt(vectors, i+2))
+		near, far := dot(a[:], p[:]), dot(a[:], n[:])
+		excess := far - near + paperMargin
+		if excess <= 0 {
+			continue
+		}
+		loss += share * excess
+		forA, forP, forN := vectorAt(gradients, i), vectorAt(gradients, i+1), vectorAt(gradients, i+2)
+		for k := range nn.VectorSize {
+			forA[k] = share * scaleA * (n[k] - p[k] - (far-near)*a[k])
+			forP[k] = share * scaleP * (near*p[k] - a[k])
+			forN[k] = share * scaleN * (a[k] - far*n[k])
+		}
+	}
+	return loss
+}
+
+// A contrast is the supervised contrastive loss (Khosla et al., NeurIPS 2020): each vector should
+// pick out the others of its class, by a softmax over its cosines to all others of the batch.
+// It runs while a GPU waits, so it allocates nothing.
+type contrast struct {
+	temperature float32
+	margin      float32 // taken off the cosines within a class
+	smoothing   float32
+
+	n, stride    int       // the batch's size, and that rounded up for cpu.Multiply
+	units, cross []float32 // the unit vectors, and their transpose
+	pairs        []float32 // n rows of stride: cosines, then their exponentials, then their gradients
+	scales, sums []float32
+}
+
+func newContrast(n int, temperature float32) *contrast {
+	stride := ceilDiv(n, 32) * 32
+	return &contrast{
+		temperature: temperature, n: n, stride: stride,
+		units: make([]float32, stride*nn.VectorSize), cross: make([]float32, stride*nn.VectorSize),
+		pairs: make([]float32, n*stride), scales: make([]float32, n), sums: make([]float32, n),
+	}
+}
+
+func (c *contrast) row(i int) []float32 { return c.pairs[i*c.stride:][:c.n] }
+
+// loss returns the mean loss and writes its gradient. Each class has two or more adjacent vectors.
+func (c *contrast) loss(classes []int, vectors, gradients []float32) float32 {
+	for i := range c.n {
+		unit := vectorAt(c.units, i)
+		c.scales[i] = normalize(unit, vectorAt(vectors, i))
+		for k, x := range unit {
+			c.cross[k*c.stride+i] = x
+		}
+	}
+	multiply(c.pairs, c.units, c.cross, c.n, nn.VectorSize, c.stride)
+
+	var loss float64
+	eachClassPair(classes, func(i, j int, share float32) {
+		c.row(i)[j] -= c.margin
+		loss += float64(share * (1 - c.row(i)[j]) / c.temperature)
+	})
+	c.exponentiate()
+	for i, sum := range c.sums {
+		loss += math.Log(float64(sum))
+		c.sums[i] = 1 / sum
+	}
+
+	// A cosine counts in the softmax of both its vectors.
+	even := 2 * c.smoothing / float32(c.n-1)
+	for i, own := range c.sums {
+		row := c.row(i)
+		for j, other := range c.sums[:len(row)] {
+			row[j] = row[j]*(own+other) - even
+		}
+	}
+	eachClassPair(classes, func(i, j int, share float32) { c.row(i)[j] -= 2 * share * (1 - c.smoothing) })
+	multiply(gradients, c.pairs, c.units, c.n, c.stride, nn.VectorSize)
+
+	// Only the part across a vector changes its cosines.
+	for i, scale := range c.scales {
+		unit, gradient := vectorAt(c.units, i), vectorAt(gradients, i)
+		along, factor := dot(unit, gradient), scale/(c.temperature*float32(c.n))
+		for k, x := range unit {
+			gradient[k] = (gradient[k] - along*x) * factor
+		}
+	}
+	return float32(loss / float64(c.n))
+}
+
+// exponentiate replaces each cosine by exp((cosine-1)/temperature), and sums the rows. Leaving out
+// the usual maximum of each row keeps the matrix symmetric, which halves the work.
+func (c *contrast) exponentiate() {
+	clear(c.sums)
+	scale := 1 / c.temperature
+	for i := range c.n {
+		row := c.row(i)
+		var sum float32
+		for j, cosine := range row[:i] {
+			e := exp((cosine - 1) * scale)
+			row[j], c.pairs[j*c.stride+i] = e, e
+			sum += e
+			c.sums[j] += e
+		}
+		row[i], c.sums[i] = 0, sum
+	}
+}
+
+// exp is math.Exp to five digits for x in -80 to 80, and several times as fast.
+func exp(x float32) float32 {
+	// Adding this rounds to a whole number, which the lowest bits then hold.
+	const round = 3 << 22
+	x *= math.Log2E
+	whole := x + round
+	f := x - (whole - round)
+	power := 1 + f*(0.6931242+f*(0.240241+f*(0.05590643+f*0.009582853)))
+	return math.Float32frombits(math.Float32bits(power) + math.Float32bits(whole)<<23)
+}
+
+// eachClassPair visits all ordered pairs within each class. The shares of one i add up to 1.
+func eachClassPair(classes []int, visit func(i, j int, share float32)) {
+	for first := 0; first < len(classes); {
+		size := slices.IndexFunc(classes[first:], func(class int) bool { return class != classes[first] })
+		if size < 0 {
+			size = len(classes) - first
+		}
+		for i := first; i < first+size; i++ {
+			for j := first; j < first+size; j++ {
+				if i != j {
+					visit(i, j, 1/float32(size-1))
+				}
+			}
+		}
+		first += size
+	}
+}
+
+func multiply(c, a, b []float32, rows, depth, cols int) {
+	clear(c[:rows*cols])
+	for i := range rows {
+		for k := range depth {
+			for j := range cols {
+				c[i*cols+j] += a[i*depth+k] * b[k*cols+j]
+			}
+		}
+	}
+}

@@ -1,0 +1,243 @@
+package extractor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// A Recipe is a way to train. The zero value is Fast.
+type Recipe string
+
+// The recipes.
+const (
+	Fast  Recipe = "fast"  // contrasts all traces of a batch, each of them jittered
+	Paper Recipe = "paper" // triplet loss with semi-hard mining, as in Sirinam et al.
+)
+
+// Training says how to train a model. The zero value gives the fast recipe on all traces.
+type Training struct {
+	Recipe Recipe
+	Options
+	// Passes is how many traces each view's network sends forward and back, rounded up to whole
+	// batches. 0 leaves it to the recipe.
+	Passes int
+	// TracesPerSite limits each site to a random sample. 0 means all for Fast, and 25 for Paper.
+	TracesPerSite int
+	Seed          uint64
+	// From is a model to fine-tune, or nil to start from random weights.
+	From *Model
+	// Resume is where the same training on the same traces was interrupted, or nil.
+	Resume *Checkpoint
+	// Progress, if not nil, is told the passes over all views: before the first step and after each.
+	Progress func(done, total int)
+
+	knobs *knobs // nil for the defaults
+}
+
+// Independent streams of random numbers. Each step has its own, so that steps can be prepared in
+// any order, and a resumed training repeats an unbroken one.
+const (
+	streamSample = iota
+	streamWeights
+	streamEpoch
+	streamStep
+)
+
+func random(seed uint64, stream int, view View, number int) *rand.Rand {
+	name := uint64(stream)<<56 | uint64(view.coding())<<48 | uint64(number)
+	// Neighboring states of one generator would give related numbers.
+	mixer := rand.NewPCG(seed, name)
+	return rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
+}
+
+// A course is a recipe applied to one view of a training set.
+type course interface {
+	steps() int
+	// passesBefore counts the traces in all earlier steps.
+	passesBefore(step int) int
+	// begin readies the steps from at.step on, and returns the first one that it did not.
+	begin(engine nn.Engine, at *Checkpoint) (end int, err error)
+	// fill draws a step's traces. Several goroutines call it at once.
+	fill(b *batch, step int)
+	// loss returns the loss of a batch's vectors, and writes its gradient.
+	loss(b *batch, vectors, gradients []float32) float32
+	update(step int) nn.Step
+}
+
+type trainer struct {
+	Training
+	set    trainingSet
+	model  *Model // its networks are those to start from, if any
+	device device
+	at     *Checkpoint
+}
+
+// Train learns a model from labeled traces. The same traces and settings give the same model, bit
+// for bit, on one kind of device. If the context ends first, the error is an [*Interrupted].
+func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model, Summary, error) {
+	t, err := newTrainer(traces, training)
+	if err != nil {
+		return nil, Summary{}, err
+	}
+	views := t.View.parts()
+	courses := make([]course, len(views))
+	for i, view := range views {
+		if courses[i], err = t.course(view); err != nil {
+			return nil, Summary{}, err
+		}
+	}
+	steps := courses[0].steps()
+	passes := courses[0].passesBefore(steps)
+	if err := t.resume(steps); err != nil {
+		return nil, Summary{}, err
+	}
+	const embeddingsPerPass = 4
+	if t.device, err = t.Device.open(embeddingsPerPass * len(views) * passes); err != nil {
+		return nil, Summary{}, err
+	}
+	done := func() int { return len(t.at.finished)*passes + courses[0].passesBefore(t.at.step) }
+	report := func() {
+		if t.Progress != nil {
+			t.Progress(done(), len(views)*passes)
+		}
+	}
+	summary := Summary{Passes: len(views) * passes, Resumed: done()}
+	report()
+	for i := len(t.at.finished); i < len(views); i++ {
+		if err := t.trainView(ctx, views[i], courses[i], report); err != nil {
+			return nil, Summary{}, err
+		}
+	}
+	return t.finish(passes), t.summarize(summary), nil
+}
+
+func newTrainer(traces []trace.Trace, training Training) (t *trainer, err error) {
+	t = &trainer{Training: training}
+	t.Recipe = cmp.Or(t.Recipe, Fast)
+	t.knobs = cmp.Or(t.knobs, &defaultKnobs)
+	t.model = cmp.Or(t.From, &Model{timeline: t.knobs.timeline})
+	if t.Passes < 0 || t.Passes > math.MaxInt32 || t.TracesPerSite < 0 {
+		return nil, fmt.Errorf("passes must lie in 0 to %d, and traces per site must not be negative", math.MaxInt32)
+	}
+	offered := Both
+	if t.From != nil {
+		offered = t.From.View()
+	}
+	if t.View, err = t.View.settle(offered, traces); err != nil {
+		return nil, err
+	}
+	if t.Recipe == Paper {
+		t.TracesPerSite = cmp.Or(t.TracesPerSite, paperTracesPerSite)
+	}
+	t.set = newTrainingSet(traces, t.TracesPerSite, t.Recipe != Paper, random(t.Seed, streamSample, Direction, 0))
+	return t, nil
+}
+
+func (t *trainer) course(view View) (course, error) {
+	switch t.Recipe {
+	case Fast:
+		return newFastCourse(t, view)
+	case Paper:
+		return newPaperCourse(t, view)
+	}
+	return nil, fmt.Errorf("unknown recipe %q; choose fast or paper", t.Recipe)
+}
+
+// trainView takes t.at to the end of one view's course.
+func (t *trainer) trainView(ctx context.Context, view View, c course, report func()) (err error) {
+	state := t.at.state
+	if state.Params == nil {
+		if state.Params = t.model.networks[view]; state.Params == nil {
+			state.Params = nn.RandomParams(random(t.Seed, streamWeights, view, 0))
+		}
+	}
+	engine, err := t.device.Load(view.coding(), state)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, engine.Close()) }()
+	for t.at.step < c.steps() && ctx.Err() == nil {
+		if err := t.runSteps(ctx, engine, c, report); err != nil {
+			return fmt.Errorf("training on %s: %w", t.device.Name(), err)
+		}
+	}
+	if t.at.state, err = engine.State(); err != nil {
+		return err
+	}
+	if t.at.step < c.steps() {
+		t.at.job = t.job()
+		return &Interrupted{Checkpoint: t.at, cause: ctx.Err()}
+	}
+	if !allFinite(t.at.state.Params) {
+		return errDiverged
+	}
+	t.at = &Checkpoint{finished: append(t.at.finished, t.at.state.Params), losses: t.at.losses}
+	return nil
+}
+
+var errDiverged = errors.New("the weights grew without bound; try another seed")
+
+// runSteps runs as many steps as the course can ready at once, or until the context ends.
+func (t *trainer) runSteps(ctx context.Context, engine nn.Engine, c course, report func()) error {
+	end, err := c.begin(engine, t.at)
+	if err != nil {
+		return err
+	}
+	var vectors, gradients []float32
+	for b := range prepareBatches(c, t.model.timeline, t.at.step, end) {
+		if ctx.Err() != nil {
+			break
+		}
+		size := len(b.inputs) * nn.VectorSize
+		if size > len(vectors) {
+			vectors, gradients = make([]float32, size), make([]float32, size)
+		}
+		if err := engine.Forward(b.inputs, b.dropout, vectors[:size]); err != nil {
+			return err
+		}
+		loss := c.loss(b, vectors[:size], gradients[:size])
+		if !allFinite([]float32{loss}) {
+			return errDiverged
+		}
+		if err := engine.Backward(gradients[:size]); err != nil {
+			return err
+		}
+		if err := engine.Update(c.update(t.at.step)); err != nil {
+			return err
+		}
+		t.at.step++
+		t.at.losses = append(t.at.losses, loss)
+		report()
+	}
+	return nil
+}
+
+func (t *trainer) finish(passes int) *Model {
+	m := &Model{
+		networks: map[View][]float32{},
+		timeline: t.model.timeline,
+		digests:  t.model.digests.with(t.set.traces),
+		training: map[string]string{
+			"recipe":          string(t.Recipe),
+			"passes_per_view": strconv.Itoa(passes),
+			"traces":          strconv.Itoa(len(t.set.traces)),
+			"sites":           strconv.Itoa(len(t.set.sites)),
+			"traces_per_site": strconv.Itoa(t.TracesPerSite),
+			"seed":            strconv.FormatUint(t.Seed, 10),
+			"fine_tuned":      strconv.FormatBool(t.From != nil),
+			"device":          t.device.Name(),
+		},
+	}
+	for i, view := range t.View.parts() {
+		m.networks[view] = t.at.finished[i]
+	}
+	return m
+}
