@@ -1,0 +1,122 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+// HeadSize is how many bytes of a file Head returns at most.
+const HeadSize = 64 << 10
+
+// MaxInMemory limits a file that needs random access and is not plain on disk.
+const MaxInMemory = 4 << 30
+
+// A File is the plain content of one input file: decompressed, and in UTF-8 if it had a byte order
+// mark. It is valid only until the visit that it was passed to returns.
+//
+// Errors from reading it already name the file and say what is wrong. In particular, an archive or a
+// compressed stream that is cut off never yields io.EOF or io.ErrUnexpectedEOF.
+type File struct {
+	// Reader streams the content. Reads of HeadSize bytes or more bypass its buffer.
+	*bufio.Reader
+	// Path is for messages, such as "data/wang.tar.zst/wang/0-0".
+	Path string
+	// Name is the slash-separated path below the folder or archive that the user named, or the base
+	// name of a file that was named itself. A compression ending such as ".gz" is removed.
+	Name string
+	// ModTime is when the file was last changed, or zero if unknown.
+	ModTime time.Time
+	// Size is the length of the content, or -1 if unknown. An archive may lie about it.
+	Size int64
+	// DiskPath is where the content lies on disk as it is, or "" if it does not.
+	DiskPath string
+
+	named   bool              // the user named this very file
+	section *io.SectionReader // the content, if it allows random access
+	layers  int               // archives and encodings around it
+}
+
+// Named reports whether the user named this very file, and not a folder or archive that holds it.
+func (f *File) Named() bool { return f.named }
+
+// Head returns the next HeadSize bytes, or all that are left, without consuming them.
+// They are valid until the next read.
+func (f *File) Head() []byte {
+	head, _ := f.Peek(HeadSize) // a read error comes back at the next read
+	return head
+}
+
+// RandomAccess returns the whole content. Call it before any read. Unless the content lies on disk
+// as it is, it is loaded into memory, up to MaxInMemory bytes.
+func (f *File) RandomAccess() (*io.SectionReader, error) {
+	if f.section != nil {
+		return f.section, nil
+	}
+	tooLarge := fmt.Errorf("%s: larger than the %d GiB that are unpacked in memory; unpack it first", f.Path, MaxInMemory>>30)
+	if f.Size > MaxInMemory {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(f.Reader, MaxInMemory+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > MaxInMemory {
+		return nil, tooLarge
+	}
+	f.section = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	return f.section, nil
+}
+
+// A ReadError says that a file could not be read to its end.
+type ReadError struct {
+	Path   string
+	Reason string
+}
+
+func (e *ReadError) Error() string { return e.Path + ": " + e.Reason }
+
+// explain turns the error of a decoder into one for the user. The outermost layer that failed is the
+// one to blame, so an error that has been explained passes through.
+func explain(path string, err error) error {
+	if known, ok := errors.AsType[*ReadError](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return err
+	case isCutOff(err):
+		return &ReadError{path, "the file is cut off; copy or download it again"}
+	case isWindowTooLarge(err):
+		return &ReadError{path, fmt.Sprintf("compressed with a window above the limit of %d MiB; decompress it first", maxWindow>>20)}
+	}
+	return &ReadError{path, fmt.Sprintf("the file is damaged or unreadable (%v); copy or download it again", err)}
+}
+
+// A guardedReader explains errors, repeats the first one for good, and stops when its context ends.
+type guardedReader struct {
+	ctx  context.Context
+	r    io.Reader
+	path string
+	read int64
+	err  error
+}
+
+func (g *guardedReader) Read(p []byte) (int, error) {
+	if g.err == nil {
+		g.err = g.ctx.Err()
+	}
+	if g.err != nil {
+		return 0, g.err
+	}
+	n, err := g.r.Read(p)
+	g.read += int64(n)
+	if g.err = err; err != nil && !errors.Is(err, io.EOF) {
+		g.err = explain(g.path, err)
+	}
+	return n, g.err
+}

@@ -1,0 +1,161 @@
+package input
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var archives = []string{"set.tar.gz", "set.tar.xz", "set.tar.zst", "set.tar.bz2", "set.zip"}
+
+func contents(ctx context.Context, paths ...string) (map[string]string, error) {
+	got := map[string]string{}
+	return got, Walk(ctx, paths, func(f *File) error {
+		data, err := io.ReadAll(io.LimitReader(f, 1<<20))
+		got[f.Name] = string(data)
+		return err
+	})
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func save(t testing.TB, dir, name string, data []byte) string {
+	t.Helper()
+	name = filepath.Join(dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return name
+}
+
+func gzipped(data []byte) []byte {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	must(w.Write(data))
+	must(0, w.Close())
+	return b.Bytes()
+}
+
+func tarred(header tar.Header, data []byte) []byte {
+	var b bytes.Buffer
+	w := tar.NewWriter(&b)
+	header.Size = int64(len(data))
+	must(0, w.WriteHeader(&header))
+	must(w.Write(data))
+	must(0, w.Close())
+	return b.Bytes()
+}
+
+func TestFoldersAndArchivesGiveTheSameFiles(t *testing.T) {
+	dir := t.TempDir()
+	save(t, dir, "set/a", []byte("one\n"))
+	save(t, dir, "set/sub/b.gz", gzipped([]byte("two\n")))
+	for _, litter := range []string{"set/.DS_Store", "set/._a", "__MACOSX/set/a", ".git/HEAD"} {
+		save(t, dir, litter, []byte("x"))
+	}
+	_ = os.Symlink(dir, filepath.Join(dir, "set", "loop")) // Windows may refuse
+	paths := []string{dir}
+	for _, name := range archives {
+		paths = append(paths, save(t, t.TempDir(), "no-ending", must(os.ReadFile("testdata/"+name))))
+	}
+	want := map[string]string{"set/a": "one\n", "set/sub/b": "two\n"}
+	for i, p := range paths {
+		if got, err := contents(t.Context(), p); err != nil || !maps.Equal(got, want) {
+			t.Errorf("path %d: got %q, %v", i, got, err)
+		}
+	}
+}
+
+func TestByteOrderMarks(t *testing.T) {
+	for _, data := range []string{"é\n", "\xef\xbb\xbfé\n", "\xff\xfe\xe9\x00\n\x00", "\xfe\xff\x00\xe9\x00\n"} {
+		got, err := contents(t.Context(), save(t, t.TempDir(), "f", []byte(data)))
+		if err != nil || got["f"] != "é\n" {
+			t.Errorf("%q: got %q, %v", data, got, err)
+		}
+	}
+}
+
+func TestEveryCutIsNoticed(t *testing.T) {
+	dir := t.TempDir()
+	check := func(name string, data []byte) {
+		_, err := contents(t.Context(), save(t, dir, name, data))
+		if _, ok := errors.AsType[*ReadError](err); !ok || !strings.Contains(err.Error(), name+": the file is cut off") {
+			t.Errorf("%s cut to %d bytes: got %v", name, len(data), err)
+		}
+	}
+	for _, name := range archives {
+		data := must(os.ReadFile("testdata/" + name))
+		for n := len(data) - 1; n >= 10; n -= 17 {
+			check(name, data[:n])
+		}
+	}
+	plain := tarred(tar.Header{Name: "a"}, make([]byte, 600))
+	for _, n := range []int{512, 700, 1200, 1536} { // the last lacks only the end marker
+		check("plain.tar", plain[:n])
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	dir := t.TempDir()
+	nested := []byte("x")
+	for range maxLayers + 1 {
+		nested = gzipped(nested)
+	}
+	link := tarred(tar.Header{Name: "a", Typeflag: tar.TypeLink, Linkname: "b"}, nil)
+	for path, want := range map[string]string{
+		filepath.Join(dir, "missing"):  "does not exist",
+		t.TempDir():                    "holds no files",
+		save(t, dir, "nested", nested): "layers",
+		save(t, dir, "link", link):     "links inside an archive",
+		save(t, dir, "window", []byte("\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00")): "window above the limit",
+	} {
+		if _, err := contents(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestNamesStayInsideTheArchive(t *testing.T) {
+	got, err := contents(t.Context(), save(t, t.TempDir(), "t", tarred(tar.Header{Name: "../../etc/a"}, []byte("x"))))
+	if err != nil || got["etc/a"] != "x" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestRandomAccess(t *testing.T) {
+	dir := t.TempDir()
+	save(t, dir, "plain", []byte("0123456789"))
+	save(t, dir, "packed.gz", gzipped([]byte("0123456789")))
+	err := Walk(t.Context(), []string{dir, dir}, func(f *File) error {
+		f.Head()
+		tail := must(io.ReadAll(io.NewSectionReader(must(f.RandomAccess()), 7, 9)))
+		if string(tail) != "789" || (f.DiskPath != "") != (f.Name == "plain") {
+			t.Errorf("%s: got %q from %q", f.Name, tail, f.DiskPath)
+		}
+		return nil
+	})
+	if sources := must(Find([]string{dir, dir})); err != nil || len(sources) != 2 {
+		t.Errorf("got %v and %d sources", err, len(sources))
+	}
+}
+
+func TestCancel(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := contents(ctx, "testdata/set.tar.gz"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
