@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/extractor"
+)
+
+// builtinModel stands for the built-in model where a file is expected.
+const builtinModel = "built-in"
+
+// modelFlags are the flags of every command that uses an extractor.
+type modelFlags struct {
+	path    string
+	options extractor.Options
+}
+
+func (f *modelFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.path, "model", builtinModel, "model `FILE`, as made by 'traces train'")
+	f.registerOptions(cmd)
+}
+
+// registerOptions adds all but --model, for commands that have their own.
+func (f *modelFlags) registerOptions(cmd *cobra.Command) {
+	f.options.Device = extractor.Auto
+	choiceFlag(cmd, &f.options.View, "view", "what the model sees of a trace (default both, or direction without cell times)",
+		extractor.Direction, extractor.Timing, extractor.Both)
+	choiceFlag(cmd, &f.options.Device, "device", "where the model runs; auto takes a GPU if one works and the job is large",
+		extractor.Auto, extractor.CPU, extractor.CUDA)
+}
+
+func readModel(path string) (*extractor.Model, error) {
+	if path == builtinModel {
+		return extractor.Builtin()
+	}
+	return extractor.ReadFile(path)
+}
+
+// open loads the model for embedding the traces, or a live stream if they are nil.
+func (f *modelFlags) open(traces []trace.Trace) (*extractor.Extractor, error) {
+	return f.openFile(cmp.Or(f.path, builtinModel), traces)
+}
+
+// openFile is open for another model than that of --model.
+func (f *modelFlags) openFile(path string, traces []trace.Trace) (*extractor.Extractor, error) {
+	model, err := readModel(path)
+	if err != nil {
+		return nil, err
+	}
+	return model.Open(f.options, traces)
+}
+
+// record adds to a result's settings which model ran, on what view and where.
+func (f *modelFlags) record(r *result.Result, e *extractor.Extractor) {
+	r.Set("model", cmp.Or(f.path, builtinModel))
+	r.Set("view", string(e.View()))
+	r.Set("device", e.Device())
+}
