@@ -39,21 +39,3 @@ type State struct {
 	// Nil stands for zeros.
 	Velocity, Variance []float32
 }
-
-// A Step is one update by an optimizer.
-type Step struct {
-	Optimizer   Optimizer
-	Rate        float32
-	Momentum    float32 // the decay of Velocity
-	WeightDecay float32 // AdamW only
-	Number      int     // counted from 1; AdamW only
-}
-
-// An Optimizer is a rule for updating parameters, as PyTorch defines it.
-type Optimizer int
-
-// The optimizers.
-const (
-	NesterovSGD Optimizer = iota
-	AdamW
-)

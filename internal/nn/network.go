@@ -2,7 +2,7 @@
 //
 // The network is that of Triplet Fingerprinting (Sirinam et al., CCS 2019): four blocks of two
 // width-8 convolutions and a max-pool, then a dense layer. Activations are stored channels last,
-// a row for each position. [Reference] defines the right answer; packages cpu and cuda are fast.
+// a row for each position. Package nntest defines the right answer; packages cpu and cuda are fast.
 package nn
 
 import (

@@ -1,0 +1,16 @@
+module github.com/telltale-privacy/telltale/internal/nn/cpu/gen
+
+go 1.26.0
+
+replace github.com/telltale-privacy/telltale => ../../../..
+
+require (
+	github.com/mmcloughlin/avo v0.6.0
+	github.com/telltale-privacy/telltale v0.0.0
+)
+
+require (
+	golang.org/x/mod v0.43.0 // indirect
+	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/tools v0.53.0 // indirect
+)

@@ -1,0 +1,184 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/nn/cpu/winograd"
+)
+
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg cpu -neon ../kernels_arm64.s
+
+// kernels is the arithmetic for one instruction set. The plain Go functions in this file say what
+// each kernel does. Assembly checks no bounds, and needs rows that are multiples of 32 values.
+type kernels struct {
+	name  string
+	panel int // the number of columns that multiply works on
+
+	multiply func(product)
+	// multiplyPairs, if set, is multiply for factors whose elements are pairs of bfloat16,
+	// as narrow makes them.
+	multiplyPairs func(product)
+	narrow        func(dst, src []float32)
+
+	// Winograd's transforms, and their transposes.
+	mixInputs, mixTaps, mixOutputs       func(mix)
+	unmixInputs, unmixTaps, unmixOutputs func(mix)
+
+	pool   func(dst, src []float32, channels int)
+	unpool func(dst, gradient, pooled []float32, channels int)
+	lookUp func(dst, table []float32, patterns []int32)
+
+	relu, elu, gateReLU, gateELU, add func(dst, src []float32)
+}
+
+// A product is c = start + a·b. The ints but rows and depth are strides.
+type product = struct {
+	c, start, a, b                     []float32
+	rows, depth                        int
+	cRow, startRow, aRow, aStep, bStep int
+}
+
+// A mix takes each tile's rows of src through a small matrix, to rows of dst.
+// The ints but tiles and channels are strides.
+type mix = struct {
+	dst, src                         []float32
+	tiles, channels                  int
+	dstTile, dstRow, srcTile, srcRow int
+}
+
+const plainPanel = 16
+
+var plain = kernels{
+	name:         "go",
+	panel:        plainPanel,
+	multiply:     multiply,
+	mixInputs:    mixBy(winograd.Inputs, 0),
+	mixTaps:      mixBy(winograd.Taps, 0),
+	mixOutputs:   mixBy(winograd.Outputs, 0),
+	unmixInputs:  mixBy(winograd.Inputs.Transposed(), winograd.Points-winograd.Tile),
+	unmixTaps:    mixBy(winograd.Taps.Transposed(), 0),
+	unmixOutputs: mixBy(winograd.Outputs.Transposed(), 0),
+	pool:         pool,
+	unpool:       unpool,
+	lookUp:       lookUp,
+	relu:         relu,
+	elu:          elu,
+	gateReLU:     gateReLU,
+	gateELU:      gateELU,
+	add:          add,
+}
+
+func multiply(p product) {
+	for row := range p.rows {
+		// Eight sums at a time stay in registers.
+		for col := 0; col < plainPanel; col += 8 {
+			s := p.start[row*p.startRow+col:][:8]
+			s0, s1, s2, s3, s4, s5, s6, s7 := s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]
+			for k := range p.depth {
+				a, b := p.a[row*p.aRow+k*p.aStep], p.b[k*p.bStep+col:][:8]
+				s0, s1, s2, s3 = s0+a*b[0], s1+a*b[1], s2+a*b[2], s3+a*b[3]
+				s4, s5, s6, s7 = s4+a*b[4], s5+a*b[5], s6+a*b[6], s7+a*b[7]
+			}
+			copy(p.c[row*p.cRow+col:][:8], []float32{s0, s1, s2, s3, s4, s5, s6, s7})
+		}
+	}
+}
+
+// mixBy returns the kernel for one matrix. A tile adds to its first overlap rows,
+// which the tile before it has written.
+func mixBy(matrix winograd.Matrix, overlap int) func(mix) {
+	return func(m mix) {
+		for tile := range m.tiles {
+			for r, factors := range matrix {
+				dst := m.dst[tile*m.dstTile+r*m.dstRow:][:m.channels]
+				if r >= overlap {
+					clear(dst)
+				}
+				for s, factor := range factors {
+					if factor == 0 {
+						continue
+					}
+					for c, x := range m.src[tile*m.srcTile+s*m.srcRow:][:len(dst)] {
+						dst[c] += factor * x
+					}
+				}
+			}
+		}
+	}
+}
+
+// tagBits are the lowest bits of a pooled value. They say which row of its window it came from,
+// at the price of one part in a million.
+const tagBits = nn.Taps - 1
+
+// pool fills dst with the largest value of each window of src, tagged.
+func pool(dst, src []float32, channels int) {
+	for ; len(dst) > 0; dst, src = dst[channels:], src[nn.Stride*channels:] {
+		for tap := range nn.Taps {
+			for c, x := range src[tap*channels:][:channels] {
+				x = math.Float32frombits(math.Float32bits(x)&^tagBits | uint32(tap))
+				if tap > 0 {
+					x = max(x, dst[c])
+				}
+				dst[c] = x
+			}
+		}
+	}
+}
+
+// unpool sends each gradient to the row that its pooled value came from, and zero to the others.
+// It adds to the first half of each window, which the window before it has written.
+func unpool(dst, gradient, pooled []float32, channels int) {
+	for row := 0; row < len(gradient); row += channels {
+		window := dst[nn.Stride*row:][:nn.Taps*channels]
+		clear(window[nn.Stride*channels:])
+		for c, g := range gradient[row:][:channels] {
+			window[int(math.Float32bits(pooled[row+c])&tagBits)*channels+c] += g
+		}
+	}
+}
+
+// lookUp makes each row of dst the sum, over the taps, of the table's row for that tap and for the
+// pattern that lies under it.
+func lookUp(dst, table []float32, patterns []int32) {
+	clear(dst)
+	for ; len(dst) > 0; dst, patterns = dst[tableWidth:], patterns[1:] {
+		for tap, pattern := range patterns[:nn.Taps] {
+			add(dst[:tableWidth], table[(int(pattern)*nn.Taps+tap)*tableWidth:])
+		}
+	}
+}
+
+func relu(dst, src []float32) {
+	for i := range dst {
+		dst[i] = max(src[i], 0)
+	}
+}
+
+func elu(dst, src []float32) {
+	for i := range dst {
+		dst[i] = max(src[i], 0) + float32(math.Expm1(float64(min(src[i], 0))))
+	}
+}
+
+// gateReLU takes a gradient back through the activation that gave the outputs.
+func gateReLU(gradient, outputs []float32) {
+	for i := range gradient {
+		if outputs[i] <= 0 {
+			gradient[i] = 0
+		}
+	}
+}
+
+func gateELU(gradient, outputs []float32) {
+	for i := range gradient {
+		gradient[i] *= min(outputs[i], 0) + 1
+	}
+}
+
+func add(dst, src []float32) {
+	for i := range dst {
+		dst[i] += src[i]
+	}
+}

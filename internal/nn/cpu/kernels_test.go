@@ -1,0 +1,166 @@
+package cpu
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+)
+
+// A trial runs one kernel on random values. It returns all that the kernel could have written,
+// with room around it, so that a stray write shows too.
+type trial func(k *kernels, rng *rand.Rand) []float32
+
+func random(rng *rand.Rand, n int) []float32 {
+	values := make([]float32, n)
+	for i := range values {
+		values[i] = float32(rng.NormFloat64())
+	}
+	return values
+}
+
+func randomWidth(rng *rand.Rand) int { return 32 * (1 + rng.IntN(3)) }
+
+func randomProduct(rng *rand.Rand, cols int) product {
+	p := product{rows: rng.IntN(30), depth: rng.IntN(40), cRow: cols + rng.IntN(3), startRow: rng.IntN(2) * cols, aRow: rng.IntN(9), aStep: rng.IntN(9), bStep: cols + rng.IntN(3)}
+	p.c, p.start = random(rng, (p.rows+1)*p.cRow), random(rng, (p.rows+1)*cols)
+	p.a, p.b = random(rng, p.rows*p.aRow+p.depth*p.aStep+1), random(rng, (p.depth+1)*p.bStep)
+	return p
+}
+
+func mixTrial(kernel func(*kernels) func(mix)) trial {
+	return func(k *kernels, rng *rand.Rand) []float32 {
+		m := mix{tiles: rng.IntN(4), channels: randomWidth(rng)}
+		m.dstRow, m.srcRow = m.channels+rng.IntN(3), m.channels+rng.IntN(3)
+		m.dstTile, m.srcTile = tile*m.dstRow, rng.IntN(200)
+		m.dst, m.src = random(rng, m.tiles*m.dstTile+points*m.dstRow), random(rng, m.tiles*m.srcTile+points*m.srcRow)
+		kernel(k)(m)
+		return m.dst
+	}
+}
+
+// elementwiseTrial can put the kernel's source through an activation first.
+func elementwiseTrial(kernel func(*kernels) func(dst, src []float32), activate func(dst, src []float32)) trial {
+	return func(k *kernels, rng *rand.Rand) []float32 {
+		n := randomWidth(rng)
+		dst, src := random(rng, n+32), random(rng, n)
+		copy(src, []float32{0, -1e-9, -9, -200, -1e30, 50})
+		if activate != nil {
+			activate(src, src)
+		}
+		kernel(k)(dst[:n], src)
+		return dst
+	}
+}
+
+var trials = map[string]trial{
+	"multiply": func(k *kernels, rng *rand.Rand) []float32 {
+		cols := randomWidth(rng)
+		p := randomProduct(rng, cols)
+		k.multiplyWide(p, cols)
+		return p.c
+	},
+	"mixInputs":    mixTrial(func(k *kernels) func(mix) { return k.mixInputs }),
+	"mixTaps":      mixTrial(func(k *kernels) func(mix) { return k.mixTaps }),
+	"mixOutputs":   mixTrial(func(k *kernels) func(mix) { return k.mixOutputs }),
+	"unmixInputs":  mixTrial(func(k *kernels) func(mix) { return k.unmixInputs }),
+	"unmixTaps":    mixTrial(func(k *kernels) func(mix) { return k.unmixTaps }),
+	"unmixOutputs": mixTrial(func(k *kernels) func(mix) { return k.unmixOutputs }),
+	"relu":         elementwiseTrial(func(k *kernels) func(_, _ []float32) { return k.relu }, nil),
+	"elu":          elementwiseTrial(func(k *kernels) func(_, _ []float32) { return k.elu }, nil),
+	"add":          elementwiseTrial(func(k *kernels) func(_, _ []float32) { return k.add }, nil),
+	"gateReLU":     elementwiseTrial(func(k *kernels) func(_, _ []float32) { return k.gateReLU }, relu),
+	"gateELU":      elementwiseTrial(func(k *kernels) func(_, _ []float32) { return k.gateELU }, elu),
+	"pool and unpool": func(k *kernels, rng *rand.Rand) []float32 {
+		channels := randomWidth(rng)
+		n := channels * (1 + rng.IntN(4))
+		pooled, rows := random(rng, n+channels), random(rng, nn.Stride*n+nn.Taps*channels)
+		k.pool(pooled[:n], rows, channels)
+		k.unpool(rows, random(rng, n), pooled, channels)
+		return append(pooled, rows...)
+	},
+	"lookUp": func(k *kernels, rng *rand.Rand) []float32 {
+		rows := rng.IntN(5)
+		dst, patterns := random(rng, (rows+1)*tableWidth), make([]int32, rows+nn.Taps-1)
+		for i := range patterns {
+			patterns[i] = rng.Int32N(9)
+		}
+		k.lookUp(dst[:rows*tableWidth], random(rng, 9*nn.Taps*tableWidth), patterns)
+		return dst
+	},
+}
+
+func TestKernelsMatchTheirTwins(t *testing.T) {
+	sets := supported()
+	for _, k := range sets[:len(sets)-1] {
+		for name, run := range trials {
+			t.Run(k.name+"/"+name, func(t *testing.T) {
+				for seed := range uint64(100) {
+					agree(t, run(&k, rand.New(rand.NewPCG(seed, 0))), run(&plain, rand.New(rand.NewPCG(seed, 0))))
+				}
+			})
+		}
+	}
+}
+
+func TestBFloat16KernelsMatchTheirTwins(t *testing.T) {
+	sets := supported()
+	i := slices.IndexFunc(sets, func(k kernels) bool { return k.multiplyPairs != nil })
+	if i < 0 {
+		t.Skip("this processor has no bfloat16 instructions")
+	}
+	rng := rand.New(rand.NewPCG(1, 0))
+	for range 100 {
+		p := randomProduct(rng, sets[i].panel)
+		want := p
+		want.c = slices.Clone(p.c)
+		for _, factor := range []*[]float32{&p.a, &p.b} {
+			values := random(rng, (len(*factor)+15)/16*32)
+			*factor = make([]float32, len(values)/2)
+			sets[i].narrow(*factor, values)
+			if !slices.Equal(*factor, narrowed(values)) {
+				t.Fatal("narrow rounds differently")
+			}
+		}
+		want.a, want.b = p.a, p.b
+		sets[i].multiplyPairs(p)
+		multiplyPairs(want, sets[i].panel)
+		agree(t, p.c, want.c)
+	}
+}
+
+func narrowed(values []float32) []float32 {
+	pairs := make([]float32, len(values)/2)
+	round := func(x float32) uint32 { bits := math.Float32bits(x); return (bits + 0x7fff + bits>>16&1) >> 16 }
+	for i := range pairs {
+		pairs[i] = math.Float32frombits(round(values[2*i]) | round(values[2*i+1])<<16)
+	}
+	return pairs
+}
+
+// multiplyPairs is a product of the pairs' first halves plus one of their second halves.
+func multiplyPairs(p product, cols int) {
+	for _, shift := range []int{16, 0} {
+		half := func(pairs []float32) (values []float32) {
+			for _, pair := range pairs {
+				values = append(values, math.Float32frombits(math.Float32bits(pair)<<shift&0xffff0000))
+			}
+			return values
+		}
+		q := p
+		q.a, q.b = half(p.a), half(p.b)
+		plain.multiplyWide(q, cols)
+		p.start, p.startRow = p.c, p.cRow
+	}
+}
+
+func agree(t *testing.T, got, want []float32) {
+	t.Helper()
+	for i := range want {
+		if difference := math.Abs(float64(got[i] - want[i])); difference > 2e-5*max(1, math.Abs(float64(want[i]))) || math.IsNaN(difference) {
+			t.Fatalf("value %d is %g, want %g", i, got[i], want[i])
+		}
+	}
+}

@@ -1,0 +1,12 @@
+package cpu
+
+// supported returns the kernels that this processor can run, the fastest first.
+// Every arm64 processor has NEON.
+func supported() []kernels {
+	neon := plain
+	neon.name, neon.multiply = "neon", multiplyNEON
+	return []kernels{neon, plain}
+}
+
+//go:noescape
+func multiplyNEON(p product)

@@ -1,0 +1,36 @@
+package nn
+
+import "math"
+
+// Dropout follows every pool but the last, in training.
+const (
+	// DropBelow is the 16-bit draw under which a value is dropped: a tenth of them.
+	DropBelow = 6554
+	// KeepScale makes up for the dropped values.
+	KeepScale = 1 / 0.9
+)
+
+// Drop applies a batch's dropout to the first values that follow a block's pool, or to their
+// gradient. The owner is 1 for the batch's first input. Rows that are not live have the owner 0:
+// all tails share one mask, and so remain equal to the all-zero input's.
+func Drop(values []float32, seed uint64, owner, block int) {
+	counter := uint64(owner)<<22 | uint64(block)<<20
+	for ; len(values) >= 4; values = values[4:] {
+		draws := splitMix(seed, counter)
+		counter++
+		for i, v := range values[:4] {
+			// Masking the bits spares a branch that no processor could predict.
+			kept := uint32((DropBelow - 1 - int32(uint16(draws))) >> 31)
+			values[i] = math.Float32frombits(math.Float32bits(v*KeepScale) & kept)
+			draws >>= 16
+		}
+	}
+}
+
+// splitMix returns the nth number of a SplitMix64 stream (Steele, Lea and Flood, 2014).
+func splitMix(seed, n uint64) uint64 {
+	x := seed + (n+1)*0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
