@@ -41,9 +41,42 @@ func (t Trace) Duration() time.Duration {
 	return slices.Max(t.Times)
 }
 
+// Rebase shifts Times in place, so that the earliest is 0.
+func (t Trace) Rebase() {
+	if len(t.Times) == 0 {
+		return
+	}
+	if first := slices.Min(t.Times); first != 0 {
+		for i := range t.Times {
+			t.Times[i] -= first
+		}
+	}
+}
+
+// Cut returns t without the cells that came later than limit. It leaves t's own cells as they are.
+func (t Trace) Cut(limit time.Duration) Trace {
+	if t.Duration() <= limit {
+		return t
+	}
+	cut := t
+	cut.Directions, cut.Times, cut.Padding = nil, nil, nil
+	for i, at := range t.Times {
+		if at > limit {
+			continue
+		}
+		cut.Directions, cut.Times = append(cut.Directions, t.Directions[i]), append(cut.Times, at)
+		if t.Padding != nil {
+			cut.Padding = append(cut.Padding, t.Padding[i])
+		}
+	}
+	return cut
+}
+
 // A Dataset is traces in the order of their source. None of them is empty.
 type Dataset struct {
 	Traces []Trace
+	// Logged says that Traces is in the order in which a relay reported the circuits as they closed.
+	Logged bool
 	// Warnings say what was left out or looked wrong in reading.
 	Warnings []string
 }

@@ -21,6 +21,9 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
+// IndexName is the one hidden file that is not passed over: Telltale writes it into folders of traces.
+const IndexName = ".telltale-index.json"
+
 // Walk calls visit for each plain file behind the paths, one at a time, and stops at the first error.
 // Folders are taken in the order of their names, and archives in the order in which they were packed.
 func Walk(ctx context.Context, paths []string, visit func(*File) error) error {
@@ -108,10 +111,10 @@ func list(dir, name string, ancestors []fs.FileInfo) ([]Source, error) {
 }
 
 // isLitter reports whether any part of a slash-separated name is hidden, or left behind by macOS or
-// Windows. Telltale's own hidden files are not litter.
+// Windows.
 func isLitter(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
-		hidden := strings.HasPrefix(part, ".") && part != "." && part != ".." && !strings.HasPrefix(part, ".telltale")
+		hidden := strings.HasPrefix(part, ".") && part != "." && part != ".." && part != IndexName
 		if hidden || part == "__MACOSX" || part == "Thumbs.db" || part == "desktop.ini" {
 			return true
 		}
