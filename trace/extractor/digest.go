@@ -14,11 +14,12 @@ import (
 
 // These define the digests of format version 1. Models that users have depend on them.
 const (
-	// With fewer changes of direction, visits to unrelated sites can look the same.
-	tellingTurns = 40
+	// With fewer changes of direction, or fewer timed cells, visits to unrelated sites can look the same.
+	tellingTurns = 10
+	tellingCells = 4
 	// The opening of a trace is its first seconds, and more if those hold few cells.
 	openingTime  = 5 * time.Second
-	openingCells = 32
+	openingCells = 8
 	// Only a few of its times count, and coarsely, since formats round them.
 	openingTimes = 8
 	timeStep     = time.Millisecond
@@ -63,7 +64,7 @@ func appendDigests(digests []uint64, t trace.Trace) []uint64 {
 	if turns == tellingTurns {
 		digests = append(digests, xxhash.Sum64(asBytes(directions)))
 	}
-	if len(t.Times) < openingTimes {
+	if len(t.Times) < tellingCells {
 		return digests
 	}
 	n := min(openingCells, len(directions))
