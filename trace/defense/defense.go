@@ -1,0 +1,111 @@
+// Package defense simulates defenses against website fingerprinting on recorded traces, and
+// measures what they cost. Package trial measures what they buy.
+//
+// A simulator cannot see which cell caused which, so a delayed request does not delay its response.
+// Live, a defense that delays cells costs more than it does here.
+package defense
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// A Defense adds dummy cells to a visit, and may delay its real ones.
+type Defense interface {
+	// Defend returns what an observer would see of a trace with times. Padding marks the dummies.
+	// Every cell of the trace is there, in its order within its direction, and none is early.
+	// Several goroutines call it at once.
+	Defend(t trace.Trace, rng *rand.Rand) trace.Trace
+}
+
+// longestVisit bounds the memory that a constant rate of dummies takes.
+const longestVisit = time.Hour
+
+// Apply defends each trace. The same traces and seed give the same result.
+func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([]trace.Trace, error) {
+	if s, ok := d.(simulator); ok {
+		if err := check(s); err != nil {
+			return nil, err
+		}
+	}
+	for _, t := range traces {
+		if len(t.Times) != len(t.Directions) || len(t.Times) == 0 {
+			return nil, errors.New("a defense needs cell times, and some traces have none; use a dataset that has them")
+		}
+		if t.Duration() > longestVisit {
+			return nil, fmt.Errorf("a trace lasts %v, and at most an hour is simulated; cut the traces", t.Duration().Round(time.Second))
+		}
+	}
+	defended := make([]trace.Trace, len(traces))
+	seeds := rand.New(rand.NewPCG(seed, 0))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < len(traces) && ctx.Err() == nil; i++ {
+		rng := rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
+		group.Go(func() error {
+			defended[i] = d.Defend(traces[i], rng)
+			return nil
+		})
+	}
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	return defended, nil
+}
+
+// A cell is one that a defense sends.
+type cell struct {
+	at        time.Duration
+	direction int8
+	dummy     bool
+}
+
+func cellsOf(t trace.Trace) []cell {
+	cells := make([]cell, len(t.Directions))
+	for i, direction := range t.Directions {
+		cells[i] = cell{at: t.Times[i], direction: direction}
+	}
+	return cells
+}
+
+// timesOf returns the times of the cells that go one way.
+func timesOf(t trace.Trace, direction int8) []time.Duration {
+	times := make([]time.Duration, 0, len(t.Times))
+	for i, d := range t.Directions {
+		if d == direction {
+			times = append(times, t.Times[i])
+		}
+	}
+	return times
+}
+
+// merge interleaves two series of cells by time. Each keeps its order, and the first wins a tie.
+func merge(first, second []cell) []cell {
+	merged := make([]cell, 0, len(first)+len(second))
+	for _, c := range first {
+		for len(second) > 0 && second[0].at < c.at {
+			merged, second = append(merged, second[0]), second[1:]
+		}
+		merged = append(merged, c)
+	}
+	return append(merged, second...)
+}
+
+// withCells returns the same visit with other cells.
+func withCells(t trace.Trace, cells []cell) trace.Trace {
+	t.Directions, t.Times, t.Padding = make([]int8, len(cells)), make([]time.Duration, len(cells)), make([]bool, len(cells))
+	for i, c := range cells {
+		t.Directions[i], t.Times[i], t.Padding[i] = c.direction, c.at, c.dummy
+	}
+	return t
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
