@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 )
 
 // A Device says what hardware to use. The zero value is Auto.
@@ -28,10 +29,10 @@ type device struct {
 	chunk int // how many inputs keep it busy, between reports of progress
 }
 
-func noEngine() (nn.Device, error) { return nil, errors.New("this build has no engine") }
+func noEngine() (nn.Device, error) { return nil, errors.New("this build cannot use a GPU") }
 
 var (
-	openCPU  = sync.OnceValues(noEngine)
+	openCPU  = sync.OnceValues(cpu.Open)
 	openCUDA = sync.OnceValues(noEngine)
 )
 

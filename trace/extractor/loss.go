@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 )
 
 // tripletLoss returns the mean of max(0, cos(a, n) - cos(a, p) + margin) over vectors that come as
@@ -68,7 +69,7 @@ func (c *contrast) loss(classes []int, vectors, gradients []float32) float32 {
 			c.cross[k*c.stride+i] = x
 		}
 	}
-	multiply(c.pairs, c.units, c.cross, c.n, nn.VectorSize, c.stride)
+	cpu.Multiply(c.pairs, c.units, c.cross, c.n, nn.VectorSize, c.stride)
 
 	var loss float64
 	eachClassPair(classes, func(i, j int, share float32) {
@@ -90,7 +91,7 @@ func (c *contrast) loss(classes []int, vectors, gradients []float32) float32 {
 		}
 	}
 	eachClassPair(classes, func(i, j int, share float32) { c.row(i)[j] -= 2 * share * (1 - c.smoothing) })
-	multiply(gradients, c.pairs, c.units, c.n, c.stride, nn.VectorSize)
+	cpu.Multiply(gradients, c.pairs, c.units, c.n, c.stride, nn.VectorSize)
 
 	// Only the part across a vector changes its cosines.
 	for i, scale := range c.scales {
@@ -147,16 +148,5 @@ func eachClassPair(classes []int, visit func(i, j int, share float32)) {
 			}
 		}
 		first += size
-	}
-}
-
-func multiply(c, a, b []float32, rows, depth, cols int) {
-	clear(c[:rows*cols])
-	for i := range rows {
-		for k := range depth {
-			for j := range cols {
-				c[i*cols+j] += a[i*depth+k] * b[k*cols+j]
-			}
-		}
 	}
 }
