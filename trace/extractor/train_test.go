@@ -1,0 +1,215 @@
+package extractor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/tracegen"
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+var onCPU = Options{Device: CPU}
+
+// shortTraces are cheap to train on.
+func shortTraces(sites, visits, unmonitored int) []trace.Trace {
+	return tracegen.World{Sites: sites, Cells: 60}.Crawl(visits, unmonitored)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func mustTrain(t *testing.T, traces []trace.Trace, training Training) (*Model, Summary) {
+	t.Helper()
+	training.Device = CPU
+	m, summary, err := Train(t.Context(), traces, training)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m, summary
+}
+
+func saved(t *testing.T, write func(io.Writer) error) string {
+	t.Helper()
+	var data bytes.Buffer
+	path := filepath.Join(t.TempDir(), "file")
+	if err := errors.Join(write(&data), os.WriteFile(path, data.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func modelBytes(m *Model, precision Precision) []byte {
+	var data bytes.Buffer
+	must(0, m.Write(&data, precision))
+	return data.Bytes()
+}
+
+func TestTrainingLowersTheLoss(t *testing.T) {
+	_, summary := mustTrain(t, shortTraces(4, 3, 4), Training{Options: Options{View: Direction}, Passes: 400})
+	if first, last := summary.losses[0], summary.losses[len(summary.losses)-1]; last > first*0.8 {
+		t.Errorf("the loss went from %v to %v", first, last)
+	}
+}
+
+func TestResumingGivesTheSameModel(t *testing.T) {
+	for name, c := range map[string]struct {
+		Training
+		traces []trace.Trace
+		stopAt int
+	}{
+		"in the second view":   {Training{Passes: 24}, shortTraces(2, 2, 2), 30},
+		"inside a mined epoch": {Training{Recipe: Paper, Passes: 800, Options: Options{View: Direction}}, stubs(shortTraces(2, 12, 0)), 500},
+	} {
+		t.Run(name, func(t *testing.T) {
+			whole, _ := mustTrain(t, c.traces, c.Training)
+
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			broken := c.Training
+			broken.Device, broken.Progress = CPU, func(done, _ int) {
+				if done >= c.stopAt {
+					cancel()
+				}
+			}
+			_, _, err := Train(ctx, c.traces, broken)
+			interrupted, ok := errors.AsType[*Interrupted](err)
+			if !ok || !errors.Is(err, context.Canceled) {
+				t.Fatalf("got %v, want an interruption", err)
+			}
+			c.Resume = must(ReadCheckpoint(saved(t, interrupted.Checkpoint.Write)))
+			resumed, summary := mustTrain(t, c.traces, c.Training)
+			if summary.Resumed < c.stopAt || !bytes.Equal(modelBytes(resumed, Float32), modelBytes(whole, Float32)) {
+				t.Errorf("resuming after %d passes gave another model", summary.Resumed)
+			}
+
+			c.traces[0], c.traces[1] = c.traces[1], c.traces[0]
+			if _, _, err := Train(t.Context(), c.traces, c.Training); !errors.Is(err, ErrOtherTraining) {
+				t.Errorf("with other traces: %v", err)
+			}
+		})
+	}
+}
+
+func stubs(traces []trace.Trace) []trace.Trace {
+	for i, t := range traces {
+		n := min(len(t.Times), 12)
+		traces[i].Directions, traces[i].Times = t.Directions[:n], t.Times[:n]
+	}
+	return traces
+}
+
+func TestFineTuningStartsFromTheModel(t *testing.T) {
+	traces := shortTraces(4, 2, 0)
+	first, _ := mustTrain(t, traces[:4], Training{Passes: 1, Options: Options{View: Timing}})
+	tuned, _ := mustTrain(t, traces[4:], Training{Passes: 1, Seed: 7, From: first})
+	if c := cosine(first.networks[Timing], tuned.networks[Timing]); tuned.View() != Timing || c < 0.99 || slices.Equal(first.networks[Timing], tuned.networks[Timing]) {
+		t.Errorf("view %s, cosine %v between the weights", tuned.View(), c)
+	}
+	if first.TrainedOn(traces[7]) || !tuned.TrainedOn(traces[7]) || !tuned.TrainedOn(traces[0]) {
+		t.Error("a tuned model must know the traces of both trainings, and leave the first as it was")
+	}
+}
+
+func courseOf(traces []trace.Trace, training Training, view View) (course, error) {
+	t, err := newTrainer(traces, training)
+	if err != nil {
+		return nil, err
+	}
+	return t.course(view)
+}
+
+func TestFastBatchesFitAnyDataset(t *testing.T) {
+	oneCell := []trace.Trace{{Site: "a", Directions: []int8{1}}, {Site: "b", Directions: []int8{-1}}}
+	for i, traces := range [][]trace.Trace{
+		shortTraces(40, 5, 50), shortTraces(2, 2, 0), shortTraces(3, 60, 0), shortTraces(100, 1, 0),
+		shortTraces(1, 5, 1), shortTraces(0, 0, 2), shortTraces(2, 2, 300), oneCell,
+	} {
+		for _, view := range must(View("").settle(Both, traces)).parts() {
+			c := must(courseOf(traces, Training{}, view))
+			for b := range prepareBatches(c, defaultTimeline, 0, 5) {
+				sizes := map[int]int{}
+				for k, input := range b.inputs {
+					sizes[b.classes[k]]++
+					if len(input) == 0 || len(input) > nn.InputSize || view == Direction && slices.Contains(input, 0) {
+						t.Fatalf("dataset %d: the %s input %v", i, view, input)
+					}
+				}
+				for _, size := range sizes {
+					if size < 2 || len(sizes) < 2 || len(b.inputs) != c.passesBefore(1) {
+						t.Fatalf("dataset %d: classes of sizes %v", i, sizes)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestPaperRecipeCountsAsPublished(t *testing.T) {
+	c := must(courseOf(stubs(shortTraces(50, 30, 5)), Training{Recipe: Paper}, Direction))
+	if got := c.passesBefore(c.steps()); got != 1_350_000 {
+		t.Errorf("%d passes for 50 sites, want 30 epochs of 3 for each of 15,000 pairs", got)
+	}
+}
+
+func TestMiningPicksNegativesWithinTheMargin(t *testing.T) {
+	c := must(courseOf(shortTraces(3, 2, 0), Training{Recipe: Paper}, Direction)).(*paperCourse)
+	c.mined = make([]float32, 6*nn.VectorSize)
+	for i, axis := range []int{1, 2, 0, 0, 0, 3} { // only trace 4 is as near to trace 2 as its own site's
+		vectorAt(c.mined, i)[axis] = 1
+	}
+	for step := range 50 {
+		if got := c.negative(random(1, streamStep, Direction, step), 2, 3); got != 4 {
+			t.Fatalf("mined trace %d", got)
+		}
+	}
+}
+
+func TestTrainRefuses(t *testing.T) {
+	untimed := []trace.Trace{{Site: "a", Directions: []int8{1}}, {Site: "b", Directions: []int8{1}}}
+	for _, c := range []struct {
+		traces []trace.Trace
+		Training
+		want string
+	}{
+		{nil, Training{}, "needs two sites"},
+		{shortTraces(1, 9, 0), Training{}, "needs two sites"},
+		{shortTraces(9, 1, 9), Training{Recipe: Paper}, "one of them with two traces"},
+		{untimed, Training{Options: Options{View: Both}}, "needs cell times"},
+		{untimed, Training{Recipe: "slow"}, "unknown recipe"},
+		{untimed, Training{Passes: -1}, "passes must lie"},
+		{untimed, Training{Options: Options{Device: "tpu"}}, "unknown device"},
+	} {
+		if _, _, err := Train(t.Context(), c.traces, c.Training); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+// BenchmarkFill shows how many passes one core can prepare for a GPU.
+func BenchmarkFill(b *testing.B) {
+	traces := tracegen.World{Sites: 50, Cells: 2000}.Crawl(10, 100)
+	for _, view := range Both.parts() {
+		b.Run(string(view), func(b *testing.B) {
+			c := must(courseOf(traces, Training{}, view))
+			for range prepareBatches(c, defaultTimeline, 0, b.N) {
+				continue
+			}
+			b.ReportMetric(float64(c.passesBefore(b.N))/b.Elapsed().Seconds(), "passes/s")
+		})
+	}
+}
