@@ -24,6 +24,7 @@ type knobs struct {
 	rate, tuningRate float64 // the peak, from random weights and from a trained model
 	warmUp           float64 // the share of the steps before the peak
 	weightDecay      float64
+	gain             float64 // of the first weights over PyTorch's, with no biases; 0 keeps PyTorch's
 
 	timeline timeline
 	remix    remix

@@ -156,7 +156,7 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 	state := t.at.state
 	if state.Params == nil {
 		if state.Params = t.model.networks[view]; state.Params == nil {
-			state.Params = nn.RandomParams(random(t.Seed, streamWeights, view, 0))
+			state.Params = t.firstParams(view)
 		}
 	}
 	engine, err := t.device.Load(view.coding(), state)
@@ -181,6 +181,19 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 	}
 	t.at = &Checkpoint{finished: append(t.at.finished, t.at.state.Params), losses: t.at.losses}
 	return nil
+}
+
+func (t *trainer) firstParams(view View) []float32 {
+	params := nn.RandomParams(random(t.Seed, streamWeights, view, 0))
+	if t.Recipe == Fast && t.knobs.gain > 0 {
+		for _, l := range nn.Layers {
+			clear(l.Biases(params))
+		}
+		for i := range params {
+			params[i] *= float32(t.knobs.gain)
+		}
+	}
+	return params
 }
 
 var errDiverged = errors.New("the weights grew without bound; try another seed")
