@@ -1,0 +1,104 @@
+package extractor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+func embed(t *testing.T, m *Model, view View, traces []trace.Trace) [][]float32 {
+	t.Helper()
+	e := must(m.Open(Options{View: view, Device: CPU}, traces))
+	defer e.Close()
+	e.device.chunk = 2
+	return must(e.Embed(t.Context(), traces, nil))
+}
+
+func TestBothViewsJoinUnitVectors(t *testing.T) {
+	m, traces := testModel(Both), shortTraces(5, 1, 0)
+	directions, timings := embed(t, m, Direction, traces), embed(t, m, Timing, traces)
+	for i, joined := range embed(t, m, "", traces) {
+		normalize(directions[i], directions[i])
+		normalize(timings[i], timings[i])
+		if !slices.Equal(joined, slices.Concat(directions[i], timings[i])) {
+			t.Errorf("trace %d: the joined vector is not the two views end to end", i)
+		}
+		if alone := embed(t, m, Both, traces[i:i+1]); !slices.Equal(alone[0], joined) {
+			t.Errorf("trace %d: its vector depends on the others", i)
+		}
+	}
+}
+
+func TestSettlingTheView(t *testing.T) {
+	timed := shortTraces(1, 1, 0)
+	mixed := append(shortTraces(1, 1, 0), trace.Trace{Directions: []int8{1}})
+	for _, c := range []struct {
+		asked, offered View
+		traces         []trace.Trace
+		want           string
+	}{
+		{"", Both, timed, "both"},
+		{"", Both, nil, "both"},
+		{"", Both, mixed, "direction"},
+		{"", Direction, timed, "direction"},
+		{"", Timing, mixed, "the timing view needs cell times"},
+		{Both, Both, mixed, "the timing view needs cell times"},
+		{Both, Direction, timed, "the model has the direction view only"},
+		{"size", Both, timed, "unknown view"},
+	} {
+		view, err := c.asked.settle(c.offered, c.traces)
+		got := string(view)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.HasPrefix(got, c.want) {
+			t.Errorf("%q of %s: got %q, want %q", c.asked, c.offered, got, c.want)
+		}
+	}
+}
+
+func TestTimingInput(t *testing.T) {
+	const ms = time.Millisecond
+	counter := timeline{slot: 40 * ms, knee: 20 * time.Second}.counter()
+	// The last cell is out of order, as cells of real traces can be.
+	got := counter.appendInput(nil, []int8{1, 1, -1, -1, -1, 1}, []time.Duration{0, 39 * ms, 80 * ms, 81 * ms, 82 * ms, 40 * ms})
+	if want := []int8{18, 0, 11, 0, 0, -22}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got := counter.appendInput(nil, slices.Repeat([]int8{-1}, 9000), make([]time.Duration, 9000)); !slices.Equal(got, []int8{0, -127}) {
+		t.Errorf("a flood of cells: %v", got)
+	}
+}
+
+func TestNoDelayHidesACell(t *testing.T) {
+	counter, previous := defaultTimeline.counter(), 0
+	for _, delay := range []time.Duration{time.Second, 100 * time.Second, 105 * time.Second, 15 * time.Minute, math.MaxInt64} {
+		input := counter.appendInput(nil, []int8{1, -1}, []time.Duration{0, delay})
+		if len(input) <= previous || len(input) > nn.InputSize || input[len(input)-1] >= 0 {
+			t.Errorf("a cell after %v gave %d inputs, after %d for an earlier one", delay, len(input), previous)
+		}
+		previous = len(input)
+	}
+}
+
+func TestEmbedStops(t *testing.T) {
+	e := must(testModel(Both).Open(onCPU, nil))
+	defer e.Close()
+	if _, err := e.Embed(t.Context(), []trace.Trace{{Directions: []int8{1}}}, nil); !strings.Contains(fmt.Sprint(err), "needs cell times") {
+		t.Errorf("a stream without times: %v", err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	e.device.chunk = 1
+	if _, err := e.Embed(ctx, shortTraces(2, 1, 0), func(int, int) { cancel() }); !errors.Is(err, context.Canceled) {
+		t.Errorf("after the context ended: %v", err)
+	}
+}
