@@ -113,3 +113,24 @@ func isText(t result.Table, column int) bool {
 	}
 	return true
 }
+
+// shorten cuts text to at most limit characters.
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:max(limit-1, 0)]) + "…"
+	}
+	return text
+}
+
+// wrap breaks text between words into lines that fit. A word that is too long gets a line of its own.
+func wrap(text string, fits func(line string) bool) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && fits(lines[last]+" "+word) {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

@@ -20,7 +20,7 @@ func JSON(w io.Writer, r *result.Result, version string) error {
 		tables = append(tables, member{t.Name, jsonRows(t)})
 	}
 	for _, f := range r.Figures {
-		tables = append(tables, member{"figure_" + f.Name, jsonRows(figureTable(f))})
+		tables = append(tables, member{"figure_" + f.Name, jsonRows(f.Table())})
 	}
 	for _, m := range r.Metrics {
 		metrics = append(metrics, member{m.Name, jsonValue(m.Estimate)})
@@ -93,27 +93,4 @@ func (o object) MarshalJSON() ([]byte, error) {
 	}
 	text.WriteByte('}')
 	return text.Bytes(), nil
-}
-
-// figureTable lists the points of a figure, one to a row.
-func figureTable(f result.Figure) result.Table {
-	t := result.Table{Name: f.Name, Columns: []result.Column{{Name: "series"}, {Name: "x"}, {Name: "y"}, {Name: "low"}, {Name: "high"}}}
-	for _, s := range f.Series {
-		for i := range min(len(s.X), len(s.Y)) {
-			e := result.Undefined()
-			if i < min(len(s.Low), len(s.High)) {
-				e.Low, e.High = s.Low[i], s.High[i]
-			}
-			t.Rows = append(t.Rows, []any{s.Label, position(f.X, s.X[i]), position(f.Y, s.Y[i]), e.Low, e.High})
-		}
-	}
-	return t
-}
-
-// position returns the name that an axis gives to x, or else x.
-func position(axis result.Axis, x float64) any {
-	if i := int(x); float64(i) == x && i >= 0 && i < len(axis.Names) {
-		return axis.Names[i]
-	}
-	return x
 }

@@ -79,7 +79,8 @@ func (t *terminal) gap() {
 
 // paragraph wraps text on a screen. In a pipe it stays on one line, where a search can find it.
 func (t *terminal) paragraph(text string, s style) {
-	for _, line := range wrap(Printable(text), min(t.Width, proseWidth)) {
+	fits := func(line string) bool { return t.Width == 0 || columns(line) <= min(t.Width, proseWidth) }
+	for _, line := range wrap(Printable(text), fits) {
 		t.text.WriteString(t.paint(line, s) + "\n")
 	}
 }
@@ -216,25 +217,4 @@ func columns(text string) int {
 		}
 	}
 	return n
-}
-
-// shorten cuts text to at most limit characters.
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:max(limit-1, 0)]) + "…"
-	}
-	return text
-}
-
-// wrap breaks text between words into lines of at most limit columns, or not at all if limit is 0.
-func wrap(text string, limit int) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && (limit == 0 || columns(lines[last])+1+columns(word) <= limit) {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }

@@ -36,3 +36,38 @@ const (
 	Points
 	Bars // X holds their centers
 )
+
+// At returns the ith Y of s, with its interval if it has one.
+func (s Series) At(i int) Estimate {
+	e := Exact(s.Y[i])
+	if i < min(len(s.Low), len(s.High)) {
+		e.Low, e.High = s.Low[i], s.High[i]
+	}
+	return e
+}
+
+// Table returns the numbers of f, one point to a row, in the columns series, x, y, low and high.
+func (f Figure) Table() Table {
+	t := Table{Name: f.Name, Title: f.Title, Caption: f.Caption, Columns: []Column{
+		{"series", "Series", Number},
+		{"x", f.X.Label, f.X.Unit},
+		{"y", f.Y.Label, f.Y.Unit},
+		{"low", "Low", f.Y.Unit},
+		{"high", "High", f.Y.Unit},
+	}}
+	for _, s := range f.Series {
+		for i := range min(len(s.X), len(s.Y)) {
+			y := s.At(i)
+			t.Rows = append(t.Rows, []any{s.Label, f.X.cell(s.X[i]), f.Y.cell(y.Value), y.Low, y.High})
+		}
+	}
+	return t
+}
+
+// cell returns the name that the axis gives to a position, or else the position.
+func (a Axis) cell(position float64) any {
+	if i := int(position); float64(i) == position && i >= 0 && i < len(a.Names) {
+		return a.Names[i]
+	}
+	return position
+}

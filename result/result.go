@@ -75,6 +75,15 @@ func (r *Result) Metric(name string) (Metric, bool) {
 	return r.Metrics[i], true
 }
 
+// MetricsTable returns the metrics of r, one to a row, in the columns metric, label and value.
+func (r *Result) MetricsTable() Table {
+	t := Table{Name: "metrics", Columns: []Column{{Name: "metric"}, {Name: "label"}, {Name: "value"}}}
+	for _, m := range r.Metrics {
+		t.Rows = append(t.Rows, []any{m.Name, m.Label, m.Estimate})
+	}
+	return t
+}
+
 // AddCount appends a metric that is a plain count.
 func (r *Result) AddCount(name, label string, n int) {
 	r.Metrics = append(r.Metrics, Metric{Name: name, Label: label, Unit: Count, Estimate: Exact(float64(n))})

@@ -52,6 +52,24 @@ func (j *job) checkFile(path string) error { return output.CheckFile(path, j.inp
 // outputFlags are the flags that name something to write.
 var outputFlags = []string{"out", "html", "figures", "checkpoint"}
 
+// checkOutputsDiffer returns an error if one output would replace another.
+func (j *job) checkOutputsDiffer() error {
+	var seen []*pflag.Flag
+	for _, name := range outputFlags {
+		if !j.cmd.Flags().Changed(name) {
+			continue
+		}
+		flag := j.cmd.Flags().Lookup(name)
+		for _, other := range seen {
+			if output.Same(flag.Value.String(), other.Value.String()) {
+				return usagef("--%s and --%s name the same path; give each its own", other.Name, name)
+			}
+		}
+		seen = append(seen, flag)
+	}
+	return nil
+}
+
 // inputs returns every word of the command line that might name something to read.
 func (j *job) inputs() []string {
 	inputs := slices.Clone(j.args)

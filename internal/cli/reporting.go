@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strings"
 
@@ -13,9 +14,11 @@ import (
 
 // reportFlags are the flags of every command that has results.
 type reportFlags struct {
-	json   bool
-	seed   uint64
-	limits limits
+	json    bool
+	html    string
+	figures string
+	seed    uint64
+	limits  limits
 }
 
 // reporting completes cmd with the function that does its work, and with the flags that say how to
@@ -24,18 +27,25 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 	var f reportFlags
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document")
+	flags.StringVar(&f.html, "html", "", "write a report for the browser to `FILE`")
+	flags.StringVar(&f.figures, "figures", "", "save each figure as SVG, PDF and CSV, and each table as CSV, in `DIR`")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed of every random choice, other than secrets")
 	flags.Var(&f.limits, "fail-above", "exit with status 3 if a metric is above a limit, given as `NAME=VALUE`; may be repeated")
 
 	return running(cmd, func(ctx context.Context, j *job) error {
 		j.seed = f.seed
+		if err := f.checkFiles(j); err != nil {
+			return err
+		}
 		r, err := work(ctx, j)
 		if err != nil {
 			return err
 		}
 		r.Command = strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
 		r.Set("seed", f.seed)
-		if err := f.print(j, r); err != nil {
+		r.Set("command_line", j.commandLine())
+		// Files come first: a reader that closes the pipe early must not cost the user a report.
+		if err := errors.Join(f.writeFiles(j, r), f.print(j, r)); err != nil {
 			return err
 		}
 		return f.limits.check(r)

@@ -15,6 +15,8 @@ func CheckFile(path string, inputs ...string) error {
 	switch {
 	case path == "":
 		return errors.New("the output has no name; give it one")
+	case path == "-":
+		return errors.New("cannot write to -; name a file")
 	case os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
 		return fmt.Errorf("cannot write %s: it is a folder; name a file", path)
 	case err == nil && !info.Mode().IsRegular():
@@ -37,6 +39,17 @@ func CheckFolder(path string) error {
 		return failure(path, err)
 	}
 	return checkParent(path)
+}
+
+// CheckReusableFolder returns an error if [Files] could not write into dir, or would mix its files with inputs.
+func CheckReusableFolder(dir string, inputs ...string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return CheckFolder(dir)
+	}
+	if isInput(dir, inputs) {
+		return fmt.Errorf("will not write into %s: it is among the inputs; choose another folder", dir)
+	}
+	return probe(dir, dir)
 }
 
 // Same reports whether two paths name one file, which need not exist yet.
@@ -71,14 +84,16 @@ func isInput(path string, inputs []string) bool {
 	return false
 }
 
-// checkParent makes a file beside path, which is the one sure way to learn whether that is allowed.
-func checkParent(path string) error {
-	probe, err := os.CreateTemp(filepath.Dir(resolve(path)), draftPattern)
+func checkParent(path string) error { return probe(path, filepath.Dir(resolve(path))) }
+
+// probe makes a file in dir on behalf of path, which is the one sure way to learn whether that is allowed.
+func probe(path, dir string) error {
+	file, err := os.CreateTemp(dir, draftPattern)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot write %s: there is no folder %s; make it first", path, filepath.Dir(filepath.Clean(path)))
 	}
 	if err != nil {
 		return failure(path, err)
 	}
-	return failure(path, errors.Join(probe.Close(), os.Remove(probe.Name())))
+	return failure(path, errors.Join(file.Close(), os.Remove(file.Name())))
 }

@@ -9,8 +9,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // draftPattern names work in progress. It is hidden, so that readers of the folder pass it by.
@@ -61,6 +64,26 @@ func Folder(path string, write func(dir string) error) error {
 		return failure(path, err)
 	}
 	return failure(path, os.Rename(draft, target))
+}
+
+// Files writes each named file into dir, as [File] does, and makes dir if need be. Other files there stay.
+// A name is escaped as far as it takes to keep it in dir. If one names an input, nothing is written.
+func Files(dir string, files map[string]func(io.Writer) error, inputs ...string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return failure(dir, err)
+	}
+	names := slices.Sorted(maps.Keys(files))
+	for _, name := range names {
+		if err := CheckFile(filepath.Join(dir, url.QueryEscape(name)), inputs...); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		if err := File(filepath.Join(dir, url.QueryEscape(name)), files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func fill(file *os.File, write func(io.Writer) error) error {

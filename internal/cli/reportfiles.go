@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"errors"
+	"io"
+
+	"github.com/telltale-privacy/telltale/internal/output"
+	"github.com/telltale-privacy/telltale/report"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// checkFiles finds out, before the work, whether its reports can be written.
+func (f *reportFlags) checkFiles(j *job) error {
+	if err := j.checkOutputsDiffer(); err != nil {
+		return err
+	}
+	if j.cmd.Flags().Changed("html") {
+		if err := j.checkFile(f.html); err != nil {
+			return err
+		}
+	}
+	if j.cmd.Flags().Changed("figures") {
+		return output.CheckReusableFolder(f.figures, j.inputs()...)
+	}
+	return nil
+}
+
+func (f *reportFlags) writeFiles(j *job, r *result.Result) error {
+	var errs []error
+	if f.html != "" {
+		errs = append(errs, writeHTML(f.html, r))
+	}
+	if f.figures != "" {
+		errs = append(errs, writeFigures(j, f.figures, r))
+	}
+	return errors.Join(errs...)
+}
+
+func writeHTML(path string, r *result.Result) error {
+	return output.File(path, func(w io.Writer) error { return report.HTML(w, r, version()) })
+}
+
+// writeFigures saves each figure as SVG, PDF and CSV, and each table and the metrics as CSV.
+func writeFigures(j *job, dir string, r *result.Result) error {
+	files := map[string]func(io.Writer) error{}
+	for _, figure := range r.Figures {
+		files[figure.Name+".svg"] = func(w io.Writer) error { return report.SVG(w, figure) }
+		files[figure.Name+".pdf"] = func(w io.Writer) error { return report.PDF(w, figure) }
+		files[figure.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, figure.Table()) }
+	}
+	for _, table := range r.Tables {
+		files["table_"+table.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, table) }
+	}
+	files["metrics.csv"] = func(w io.Writer) error { return report.CSV(w, r.MetricsTable()) }
+	return output.Files(dir, files, j.inputs()...)
+}
