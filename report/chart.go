@@ -59,7 +59,7 @@ func (c *chart) setScales() bool {
 		return false
 	}
 	c.x, c.y = newScale(c.figure.X, xs), newScale(c.figure.Y, ys)
-	if centers := c.barCenters(); len(centers) > 0 && !c.x.log {
+	if centers := c.barCenters(); len(centers) > 0 && !c.x.log && len(c.figure.X.Names) == 0 {
 		half := c.slot(centers) / 2 * (c.x.high - c.x.low)
 		c.x.low, c.x.high = min(c.x.low, centers[0]-half), max(c.x.high, centers[len(centers)-1]+half)
 	}
@@ -126,13 +126,14 @@ func (c *chart) axes() {
 	c.right = figureWidth - lineHeight
 	c.sideTicks(side, sideLabels)
 	c.footTicks(foot, len(level.Names) > 0)
-	c.paragraph(level.Label, figureWidth/2, alignCenter)
+	c.paragraph(level.Label, (c.left+c.right)/2, alignCenter)
 	c.height += edge
 }
 
 // paragraph adds the title of an axis at the foot of the drawing.
 func (c *chart) paragraph(text string, x float64, align alignment) {
 	lines := fit(text, figureWidth-2*edge, 2)
+	x = min(x, figureWidth-edge-widest(lines)*(1-float64(align)))
 	c.text(point{x, c.height + lineHeight/2}, align, textInk, lines...)
 	c.height += float64(len(lines)) * lineHeight
 }

@@ -15,10 +15,16 @@ const undefined = "n/a"
 // Printable returns text with each character that could steer a terminal or reorder a line written as an
 // escape, such as \x1b. Bytes that are not UTF-8 become U+FFFD.
 func Printable(text string) string {
+	return escape(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+}
+
+// escape spells out control characters, and the two others that XML forbids.
+func escape(text string, spell func(rune) string) string {
 	var b strings.Builder
+	b.Grow(len(text))
 	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp, unicode.Noncharacter_Code_Point) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		if r < ' ' || r > '~' && (r == 0xfffe || r == 0xffff || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
+			b.WriteString(spell(r))
 		} else {
 			b.WriteRune(r)
 		}

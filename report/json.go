@@ -25,16 +25,25 @@ func JSON(w io.Writer, r *result.Result, version string) error {
 	for _, m := range r.Metrics {
 		metrics = append(metrics, member{m.Name, jsonValue(m.Estimate)})
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(object{
+	document, err := json.MarshalIndent(object{
 		{"command", r.Command},
 		{"version", version},
 		{"settings", settings},
 		{"warnings", append([]string{}, r.Warnings...)},
 		{"tables", tables},
 		{"metrics", metrics},
-	})
+	}, "", "  ")
+	if err != nil {
+		return err
+	}
+	// JSON must escape only the ASCII control characters, but this document is often shown on a terminal.
+	_, err = fmt.Fprintln(w, escape(string(document), func(r rune) string {
+		if r == '\n' {
+			return "\n"
+		}
+		return fmt.Sprintf(`\u%04x`, r)
+	}))
+	return err
 }
 
 func jsonRows(t result.Table) []object {

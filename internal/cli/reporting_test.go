@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// runSample runs a command that reports a fixed result, in the working folder.
+func runSample(ctx context.Context, line string) (status int, stdout, stderr string, worked bool) {
+	cmd := &cobra.Command{Use: "sample", Args: needPaths}
+	cmd.Flags().String("model", "", "")
+	cmd.Flags().String("out", "", "")
+	reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
+		worked = true
+		if j.args[0] == "damaged" {
+			return nil, errors.Join(errors.New("bad \x1b[2J"), errors.New("worse"))
+		}
+		r := &result.Result{
+			Finding: "Half are linked.", Warnings: []string{"few users"},
+			Metrics: []result.Metric{{Name: "rate", Estimate: result.Proportion(5, 10)}, {Name: "unknown", Estimate: result.Undefined()}},
+			Figures: []result.Figure{{Name: "days"}}, Tables: []result.Table{{Name: "days"}},
+		}
+		return r, ctx.Err()
+	})
+	root := newRoot()
+	root.AddCommand(cmd)
+	var out, errs strings.Builder
+	status = execute(ctx, root, strings.Fields("sample "+line), &out, &errs)
+	return status, out.String(), errs.String(), worked
+}
+
+func TestExitStatuses(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("in", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		line    string
+		status  int
+		worked  bool
+		message string
+	}{
+		{"in --fail-above rate=0.5", statusDone, true, "telltale: warning: few users\n"},
+		{"in --fail-above unknown=1 --fail-above rate=0.4", statusAboveLimit, true, "rate is 0.5, above the limit of 0.4"},
+		{"in --fail-above unknown=1", statusFailed, true, "cannot check the limit on unknown"},
+		{"in --fail-above rat=1", statusUsage, true, "choose from rate, unknown"},
+		{"in --fail-above rate=NaN", statusUsage, false, "write it as NAME=VALUE"},
+		{"", statusUsage, false, "name a file"},
+		{"damaged --html x", statusFailed, true, `telltale: bad \x1b[2J; worse` + "\n"},
+		{"in --html in", statusFailed, false, "among the inputs"},
+		{"other --model in --html ./in", statusFailed, false, "among the inputs"},
+		{"in --html none/x", statusFailed, false, "there is no folder none"},
+		{"in --figures in", statusFailed, false, "cannot write in"},
+		{"in --out x --html ./x", statusUsage, false, "name the same path"},
+	} {
+		status, _, stderr, worked := runSample(t.Context(), c.line)
+		if status != c.status || worked != c.worked || !strings.Contains(stderr, c.message) {
+			t.Errorf("%s: status %d, work done: %v, %q; want %+v", c.line, status, worked, stderr, c)
+		}
+	}
+	if left, _ := filepath.Glob("*"); !slices.Equal(left, []string{"in"}) {
+		t.Errorf("failed runs left %v", left)
+	}
+}
+
+func TestInterruptIsOneLine(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if status, stdout, stderr, _ := runSample(ctx, "in"); status != statusFailed || stdout != "" || stderr != "telltale: interrupted\n" {
+		t.Errorf("status %d, %q, %q", status, stdout, stderr)
+	}
+}
+
+func TestReportsCanBeWrittenAgain(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for range 2 {
+		status, stdout, stderr, _ := runSample(t.Context(), "it's --model https://me:secret@host/a?key=secret --seed 7 --json --html r.html --figures f")
+		if want := `"telltale sample 'it'\\''s' --model https://host/a --seed 7"`; status != statusDone || !strings.Contains(stdout, want) {
+			t.Fatalf("status %d, %s, %s; want %s", status, stdout, stderr, want)
+		}
+	}
+	for _, name := range []string{"r.html", "f/days.svg", "f/days.pdf", "f/days.csv", "f/table_days.csv", "f/metrics.csv"} {
+		if content, err := os.ReadFile(name); len(content) == 0 {
+			t.Errorf("%s is empty or missing: %v", name, err)
+		}
+	}
+}
+
+func TestProgress(t *testing.T) {
+	var screen, pipe strings.Builder
+	var now time.Time
+	clock := func() time.Time {
+		now = now.Add(10 * time.Second)
+		return now
+	}
+	for _, m := range []*meter{{out: &screen, width: 80}, newMeter(&pipe)} {
+		m.now = clock
+		step := m.step("Training")
+		step(40, 100) // as after resuming
+		step(50, 100)
+		m.clear()
+	}
+	line := "Training  ██████████░░░░░░░░░░  50%  50s left"
+	if want := "\r" + line + "\r\r" + strings.Repeat(" ", len([]rune(line))) + "\r"; screen.String() != want || pipe.Len() > 0 {
+		t.Errorf("a terminal got %q, want %q; a pipe got %q", screen.String(), want, pipe.String())
+	}
+}

@@ -1,0 +1,100 @@
+package report_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/report"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+func render(t rapid.TB, write func(io.Writer) error) string {
+	t.Helper()
+	var b strings.Builder
+	if err := write(&b); err != nil {
+		t.Fatal(err)
+	}
+	return b.String()
+}
+
+func TestJSONContract(t *testing.T) {
+	r := sample(2)
+	r.Tables[0].Rows = [][]any{{"a.example", 3, result.Undefined()}}
+	r.Figures = []result.Figure{{Name: "bars", X: result.Axis{Names: []string{"one"}}, Series: []result.Series{{X: []float64{0}, Y: []float64{2}}}}}
+	r.Settings, r.Warnings = []result.Setting{{Name: "cut", Value: time.Minute}}, nil
+	want := `{"command":"traces audit","version":"v1","settings":{"cut":"1m0s"},"warnings":[],` +
+		`"tables":{"sites":[{"site":"a.example","traces":3,"missed":{"value":null}}],` +
+		`"figure_bars":[{"series":"","x":"one","y":2,"low":null,"high":null}]},` +
+		`"metrics":{"accuracy":{"value":0.91,"low":0.9,"high":0.92,"n":3300},"average_precision":{"value":null},` +
+		`"baseline_accuracy":{"value":0.1,"low":0.05,"high":0.15,"n":3300},"traces":{"value":3300}}}`
+	for want, r := range map[string]*result.Result{
+		want: r,
+		`{"command":"","version":"v1","settings":{},"warnings":[],"tables":{},"metrics":{}}`: {},
+	} {
+		var got bytes.Buffer
+		err := json.Compact(&got, []byte(render(t, func(w io.Writer) error { return report.JSON(w, r, "v1") })))
+		if err != nil || got.String() != want {
+			t.Errorf("got  %s (%v)\nwant %s", &got, err, want)
+		}
+	}
+}
+
+func TestNamesNeverSteerATerminal(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		name := rapid.StringOf(rapid.RuneFrom([]rune("a 日\x00\a\b\r\x1b\x7f\u009b\u202e\u2066"))).Draw(t, "name")
+		r := &result.Result{
+			Finding: name, Advice: name, Metrics: []result.Metric{{Label: name}},
+			Tables: []result.Table{{Title: name, Columns: []result.Column{{Label: name}}, Rows: [][]any{{name}}}},
+		}
+		text := render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{Width: 40}) })
+		document := render(t, func(w io.Writer) error { return report.JSON(w, r, name) })
+		if strings.ContainsAny(text+document, "\x00\a\b\r\x1b\x7f\u009b\u202e\u2066") {
+			t.Fatalf("a control character got through: %q", text+document)
+		}
+		var parsed struct{ Version string }
+		if err := json.Unmarshal([]byte(document), &parsed); err != nil || parsed.Version != name {
+			t.Fatalf("JSON changed the name to %q (%v)", parsed.Version, err)
+		}
+	})
+}
+
+func TestTerminalOnAScreen(t *testing.T) {
+	r := sample(100)
+	r.Tables[0].Rows[0][0] = "日本"
+	text := render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{Width: 44, Color: true}) })
+	for _, want := range []string{
+		"\x1b[1mAn observer names the right site for 91 of\x1b[0m\n",
+		"\n  日本                 0            n/a\n  site1.example    1,001           0.1%\n",
+		"and 88 more rows",
+	} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in\n%s", want, text)
+		}
+	}
+}
+
+func TestCSVKeepsTextAsText(t *testing.T) {
+	table := result.Table{Columns: []result.Column{{Name: "site"}, {Name: "rate"}}, Rows: [][]any{
+		{"=1+1", result.Estimate{Value: 0.5, Low: 0.25, High: 0.75, N: 1200}},
+		{" @a", -2.5},
+		{"a;-b,c", result.Undefined()},
+		{"\t+1", 3},
+	}}
+	want := "site,rate,rate_low,rate_high,rate_n\n'=1+1,0.5,0.25,0.75,1200\n' @a,-2.5,,,\n\"a;'-b,c\",,,,\n\\t+1,3,,,\n"
+	if got := render(t, func(w io.Writer) error { return report.CSV(w, table) }); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestPageOfAHugeTableStaysSmall(t *testing.T) {
+	page := render(t, func(w io.Writer) error { return report.HTML(w, sample(50_000), "v1") })
+	if len(page) > 1<<20 || !strings.Contains(page, "the first 2,000 of 50,000 rows") {
+		t.Errorf("the page has %d bytes, or does not say what it leaves out", len(page))
+	}
+}
