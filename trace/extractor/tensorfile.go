@@ -34,7 +34,7 @@ type tensorFile struct {
 var errNotTensors = errors.New("it is not a safetensors file; make one with `telltale traces train`")
 
 func damaged(why string) error {
-	return fmt.Errorf("it is damaged (%s); copy it again, or train anew", why)
+	return fmt.Errorf("it is damaged (%s); try another copy", why)
 }
 
 func readTensorFile(path string) ([]byte, error) {
