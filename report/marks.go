@@ -237,7 +237,7 @@ func (p pen) bars(all []sample) {
 		return
 	}
 	for _, s := range all {
-		x := p.x.at(s.x) - group/2 + (float64(p.rank)+0.5)*width
+		x := min(max(p.x.at(s.x)-group/2+(float64(p.rank)+0.5)*width, 0), 1)
 		half := max(0.46*width, 0.5/figureWidth)
 		p.box(p.color, p.place(max(x-half, 0), p.y.at(0)), p.place(min(x+half, 1), p.y.at(s.Value)))
 		if len(all) <= fewPoints {
@@ -272,7 +272,7 @@ func (c *chart) barCenters() []float64 {
 // slot returns the share of the X axis that a group of bars has to itself.
 func (c *chart) slot(centers []float64) float64 {
 	if n := len(c.figure.X.Names); n > 0 {
-		return 1 / float64(n)
+		return 1 / float64(max(n, 3))
 	}
 	slot := 0.25
 	for i := 1; i < len(centers); i++ {
