@@ -1,0 +1,92 @@
+package fingerprint
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// finding puts the metrics of an audit in plain words.
+func (s *stream) finding(r *result.Result) string {
+	recall, precision := value(r, "generalized_recall"), value(r, "generalized_precision")
+	sites := int(value(r, "sites"))
+	switch {
+	case s.scored() == 0:
+		return "Nothing has been scored: " + s.stage() + "."
+	case math.IsNaN(value(r, "accuracy")):
+		return "Too few circuits were scored to say anything."
+	case math.IsNaN(recall):
+		return "No visit went to a monitored site, so there is nothing to recognize."
+	case sites == 1 && value(r, "baseline_accuracy") == 0:
+		return "All visits went to one site, so there is nothing to tell it from."
+	}
+	finding := fmt.Sprintf("An observer who watches for %s recognizes %s visits to them; always guessing the most visited gets %s.",
+		count(sites, "site"), ofHundred(recall), percent(value(r, "baseline_recall")))
+	if sites == 1 {
+		finding = fmt.Sprintf("An observer who watches for one site recognizes %s visits to it. Of all visits, %s go there.",
+			ofHundred(recall), ofHundred(value(r, "monitored_share")))
+	}
+	if !math.IsNaN(precision) {
+		finding += fmt.Sprintf(" When it names a site, it is right %s times.", ofHundred(precision))
+	}
+	return finding
+}
+
+func advice(r *result.Result) string {
+	precision, _ := r.Metric("generalized_precision")
+	// An attacker that names the most visited site for every trace is right this often.
+	blind := value(r, "baseline_recall") * value(r, "monitored_share")
+	switch {
+	case !(blind < 1):
+		return "Collect more traces, of several sites."
+	case !(precision.Low > blind):
+		return noEvidence
+	case value(r, "baseline_accuracy") == 0:
+		return "Every trace here is of a monitored site, which flatters the attacker: add visits to other sites for a realistic figure. " + tryDefenses
+	default:
+		return "Start with the most exposed sites. Where monitored visits are rarer than here, more of the alarms are false: " +
+			"see the precision at other base rates. " + tryDefenses
+	}
+}
+
+const (
+	noEvidence = "This attacker did no better than guessing. That does not prove the sites safe: " +
+		"try more traces, or a model trained on traffic like this with 'telltale traces train'."
+	tryDefenses = "'telltale traces defend' shows what padding would buy."
+)
+
+// percent rounds a rate to a whole percentage, but never to 0 or 100 if it is not exactly that.
+func percent(rate float64) string {
+	switch rounded := math.Round(100 * rate); {
+	case rounded == 0 && rate > 0:
+		return "fewer than 1"
+	case rounded == 100 && rate < 1:
+		return "over 99"
+	default:
+		return strconv.Itoa(int(rounded))
+	}
+}
+
+func ofHundred(rate float64) string { return percent(rate) + " of 100" }
+
+// number writes a count with commas between the thousands.
+func number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
+}
+
+// count returns a number with its noun, such as "1 site" or "2 exact copies".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	if stem, ok := strings.CutSuffix(noun, "y"); ok {
+		noun = stem + "ie"
+	}
+	return number(n) + " " + noun + "s"
+}

@@ -1,0 +1,88 @@
+package fingerprint
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// The two sides of a circuit.
+const (
+	atExit = iota
+	atEntry
+)
+
+// A pair is one visit, as seen at the exit and at the entry.
+type pair [2]Visit
+
+// pairUp matches the two sides of each visit, by name or else by row, and says which way it took.
+// It looks only at labeled traces that opted in: nobody else's circuit is followed to the entry.
+func pairUp(exit, entry []trace.Trace) (pairs []pair, by string, err error) {
+	exits, entries := ownVisits(exit, Genuine), ownVisits(entry, AtEntry)
+	if len(exits) == 0 || len(entries) == 0 {
+		return nil, "", errors.New("both sides need traces that have a site's label and that opted in")
+	}
+	if pairs := pairByName(exits, entries); len(pairs) > 0 {
+		return pairs, "by name", nil
+	}
+	if len(exits) != len(entries) {
+		return nil, "", fmt.Errorf("cannot pair %s at the exit with %s at the entry; give the two sides of a visit the same file name, or the same row",
+			count(len(exits), "labeled trace"), number(len(entries)))
+	}
+	for i := range exits {
+		if exits[i].Site != entries[i].Site {
+			return nil, "", fmt.Errorf("trace %d at the exit is of another site than trace %d at the entry; give the two sides of a visit the same file name, or the same row",
+				exits[i].row+1, entries[i].row+1)
+		}
+		pairs = append(pairs, pair{exits[i], entries[i]})
+	}
+	return pairs, "by row", nil
+}
+
+func ownVisits(traces []trace.Trace, role Role) []Visit {
+	return slices.DeleteFunc(visitsOf(traces, role), func(v Visit) bool { return v.Private || v.Site == "" })
+}
+
+// pairByName returns nothing if a name is missing or stands for two visits.
+func pairByName(exits, entries []Visit) []pair {
+	type key struct{ site, name string }
+	index := func(visits []Visit) map[key]Visit {
+		named := make(map[key]Visit, len(visits))
+		for _, v := range visits {
+			if v.Name != "" {
+				named[key{v.Site, v.Name}] = v
+			}
+		}
+		return named
+	}
+	atEntry := index(entries)
+	if len(atEntry) < len(entries) || len(index(exits)) < len(exits) {
+		return nil
+	}
+	var pairs []pair
+	for _, v := range exits {
+		if other, found := atEntry[key{v.Site, v.Name}]; found {
+			pairs = append(pairs, pair{v, other})
+		}
+	}
+	return pairs
+}
+
+// sides returns the pairs that pass the screen with both sides, in seeded random order, as a list for each side.
+func sides(pairs []pair, s *screen, seed uint64) (visits [2][]Visit) {
+	exits := make([]Visit, len(pairs))
+	for i, p := range pairs {
+		exits[i] = p[atExit]
+		exits[i].row = i
+	}
+	shuffleVisits(exits, seed)
+	for _, v := range exits {
+		p := pairs[v.row]
+		if exit, entry := s.admits(p[atExit]), s.admits(p[atEntry]); exit && entry {
+			visits[atExit], visits[atEntry] = append(visits[atExit], p[atExit]), append(visits[atEntry], p[atEntry])
+		}
+	}
+	return visits
+}

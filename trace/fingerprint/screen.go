@@ -1,0 +1,114 @@
+package fingerprint
+
+import (
+	"errors"
+	"hash/maphash"
+	"slices"
+	"unsafe"
+
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// A screen keeps out the traces that would flatter the attacker, and counts them.
+type screen struct {
+	models                  []Model
+	keepCopies, skipRepeats bool
+
+	hashSeed         maphash.Seed
+	whole, sequences recentSet
+
+	seen, trained, copies, repeats int
+}
+
+// newScreen returns a screen that remembers at least the given number of traces.
+func newScreen(remember int, models ...Model) *screen {
+	return &screen{
+		models: models, hashSeed: maphash.MakeSeed(),
+		whole: recentSet{size: remember}, sequences: recentSet{size: remember},
+	}
+}
+
+// filter removes from visits those that must not be scored.
+func (s *screen) filter(visits []Visit) []Visit {
+	return slices.DeleteFunc(visits, func(v Visit) bool { return !s.admits(v) })
+}
+
+func (s *screen) admits(v Visit) bool {
+	s.seen++
+	if slices.ContainsFunc(s.models, func(m Model) bool { return m.trainedOn(v.Trace) }) {
+		s.trained++
+		return false
+	}
+	// The two sides of one visit are no copies of each other, however alike.
+	type sequence struct {
+		directions uint64
+		atEntry    bool
+	}
+	type whole struct {
+		sequence
+		times     uint64
+		site      string
+		collected int64
+	}
+	seq := sequence{hashValues(s.hashSeed, v.Directions), v.Role == AtEntry}
+	repeat := s.sequences.add(maphash.Comparable(s.hashSeed, seq))
+	copied := s.whole.add(maphash.Comparable(s.hashSeed, whole{seq, hashValues(s.hashSeed, v.Times), v.Site, v.Collected.UnixMicro()}))
+	if repeat {
+		s.repeats++
+	}
+	if copied && !s.keepCopies {
+		s.copies++
+		return false
+	}
+	return !repeat || !s.skipRepeats
+}
+
+func hashValues[T ~int8 | ~int64](seed maphash.Seed, values []T) uint64 {
+	var value T
+	return maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value))))
+}
+
+// check returns an error if the model knew every trace.
+func (s *screen) check() error {
+	if s.seen > 0 && s.trained == s.seen {
+		return errors.New("the model was trained on all of these traces, which would flatter the attacker; give other traces, or another --model")
+	}
+	return nil
+}
+
+func (s *screen) report(r *result.Result) {
+	r.AddCount("training_traces", "Left out: the model was trained on them", s.trained)
+	r.AddCount("exact_copies", "Left out: exact copies", s.copies)
+	r.AddCount("repeated_sequences", "Repeats of an earlier direction sequence", s.repeats)
+	if s.trained > 0 {
+		r.Warnf("left out %s that the model was trained on, which would flatter the attacker", count(s.trained, "trace"))
+	}
+	if s.copies > 0 {
+		r.Warnf("left out %s of another trace: the same site, cells and times are scored once", count(s.copies, "exact copy"))
+	}
+	switch others := s.repeats - s.copies; {
+	case others == 0:
+	case s.skipRepeats:
+		r.Warnf("left out %s with the direction sequence of an earlier one", count(others, "more trace"))
+	default:
+		r.Warnf("%s of %s traces repeat an earlier one's direction sequence, which can flatter the attacker; --skip-repeats scores each sequence once",
+			number(s.repeats), number(s.seen))
+	}
+}
+
+// A recentSet remembers at least its last size digests, and at most twice as many.
+type recentSet struct {
+	size              int
+	current, previous map[uint64]struct{}
+}
+
+// add reports whether the digest was there already.
+func (s *recentSet) add(digest uint64) bool {
+	if s.current == nil || len(s.current) > s.size {
+		s.previous, s.current = s.current, map[uint64]struct{}{}
+	}
+	_, old := s.previous[digest]
+	before := len(s.current)
+	s.current[digest] = struct{}{}
+	return old || len(s.current) == before
+}

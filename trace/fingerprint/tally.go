@@ -1,0 +1,118 @@
+package fingerprint
+
+// outcomes counts scored guesses. The counts are floats, so that a resample can weigh them.
+type outcomes struct {
+	// Visits to monitored sites:
+	right, confused, missed float64 // given their site, another site, or "unmonitored"
+	// Other visits:
+	falseAlarms, dismissed float64 // given a site, or "unmonitored"
+}
+
+func outcomeOf(t truth, g guess) outcomes {
+	switch {
+	case t.site == nobody && g.named:
+		return outcomes{falseAlarms: 1}
+	case t.site == nobody:
+		return outcomes{dismissed: 1}
+	case !g.named:
+		return outcomes{missed: 1}
+	case g.nearest == t.site:
+		return outcomes{right: 1}
+	default:
+		return outcomes{confused: 1}
+	}
+}
+
+func (o outcomes) plus(weight float64, p outcomes) outcomes {
+	return outcomes{
+		o.right + weight*p.right, o.confused + weight*p.confused, o.missed + weight*p.missed,
+		o.falseAlarms + weight*p.falseAlarms, o.dismissed + weight*p.dismissed,
+	}
+}
+
+func (o outcomes) monitored() float64   { return o.right + o.confused + o.missed }
+func (o outcomes) unmonitored() float64 { return o.falseAlarms + o.dismissed }
+func (o outcomes) named() float64       { return o.right + o.confused + o.falseAlarms }
+func (o outcomes) traces() float64      { return o.monitored() + o.unmonitored() }
+
+func (o outcomes) accuracy() float64       { return (o.right + o.dismissed) / o.traces() }
+func (o outcomes) baseline() float64       { return o.unmonitored() / o.traces() }
+func (o outcomes) precision() float64      { return o.right / o.named() }
+func (o outcomes) recall() float64         { return o.right / o.monitored() }
+func (o outcomes) f1() float64             { return claims{o.named(), o.right}.f1(o.monitored()) }
+func (o outcomes) falseAlarmRate() float64 { return o.falseAlarms / o.unmonitored() }
+
+// precisionAt returns the precision if baseRate of all visits went to monitored sites.
+// It is Wang's r-precision (IEEE S&P 2020), with r = (1 - baseRate) / baseRate.
+func (o outcomes) precisionAt(baseRate float64) float64 {
+	r := (1 - baseRate) / baseRate
+	return o.right / (o.right + o.confused + r*o.falseAlarmRate()*o.monitored())
+}
+
+// Intervals resample groups of traces. Each monitored site is a group, and shares it only if there are
+// more than siteGroups of them. Unmonitored sites are dealt into otherGroups further groups.
+const (
+	siteGroups  = 256
+	otherGroups = 64
+)
+
+func (t truth) group() int {
+	if t.site == nobody {
+		return siteGroups + t.bucket
+	}
+	return t.site % siteGroups
+}
+
+// A group holds the outcomes of its traces, and a histogram of their distances to the nearest mean.
+type group struct {
+	outcomes
+	distances [bins + 1]binCounts
+}
+
+// binCounts counts the traces of a bin, and those of them whose nearest mean was their own site's.
+type binCounts struct{ all, right uint32 }
+
+// A siteTally is the outcomes of one monitored site.
+type siteTally struct {
+	traces, right int
+	mistakenFor   int // other visits that were given this site
+}
+
+// A tally keeps all that is known of an attacker's guesses. Its size does not grow with their number.
+type tally struct {
+	total    outcomes
+	groups   [siteGroups + otherGroups]*group
+	sites    []siteTally
+	timeline timeline
+}
+
+func (y *tally) add(t truth, g guess, sitesKnown int) {
+	o := outcomeOf(t, g)
+	y.total = y.total.plus(1, o)
+	y.timeline.add(checkpoint{y.total, sitesKnown})
+
+	if y.groups[t.group()] == nil {
+		y.groups[t.group()] = new(group)
+	}
+	own := y.groups[t.group()]
+	own.outcomes = own.plus(1, o)
+	own.distances[g.bin].all++
+
+	if t.site != nobody {
+		if g.nearest == t.site {
+			own.distances[g.bin].right++
+		}
+		y.site(t.site).traces++
+		y.site(t.site).right += int(o.right)
+	}
+	if g.named && g.nearest != t.site {
+		y.site(g.nearest).mistakenFor++
+	}
+}
+
+func (y *tally) site(number int) *siteTally {
+	if missing := number + 1 - len(y.sites); missing > 0 {
+		y.sites = append(y.sites, make([]siteTally, missing)...)
+	}
+	return &y.sites[number]
+}
