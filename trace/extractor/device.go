@@ -26,7 +26,8 @@ const tinyJob = 2000
 
 type device struct {
 	nn.Device
-	chunk int // how many inputs keep it busy, between reports of progress
+	kind  Device // never Auto
+	chunk int    // how many inputs keep it busy, between reports of progress
 }
 
 func noEngine() (nn.Device, error) { return nil, errors.New("this build cannot use a GPU") }
@@ -41,10 +42,10 @@ func (d Device) open(embeddings int) (device, error) {
 	switch d {
 	case CPU:
 		opened, err := openCPU()
-		return device{opened, 256 * runtime.GOMAXPROCS(0)}, err
+		return device{opened, d, 256 * runtime.GOMAXPROCS(0)}, err
 	case CUDA:
 		opened, err := openCUDA()
-		return device{opened, 1 << 16}, err
+		return device{opened, d, 1 << 16}, err
 	case Auto, "":
 		if embeddings > tinyJob {
 			if gpu, err := CUDA.open(embeddings); err == nil {

@@ -66,6 +66,9 @@ func (e *Extractor) Model() *Model { return e.model }
 // View returns the view in use, which is never the zero value.
 func (e *Extractor) View() View { return e.view }
 
+// Options returns the options with their defaults settled, to run other models in the same way.
+func (e *Extractor) Options() Options { return Options{View: e.view, Device: e.device.kind} }
+
 // Device names the hardware that does the arithmetic, such as "cpu (avx2)".
 func (e *Extractor) Device() string { return e.device.Name() }
 
