@@ -10,11 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -45,17 +43,14 @@ func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([
 		}
 	}
 	defended := make([]trace.Trace, len(traces))
-	seeds := rand.New(rand.NewPCG(seed, 0))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < len(traces) && ctx.Err() == nil; i++ {
+	err := parallel.Chunks(ctx, len(traces), 16, func(from, to int) {
+		seeds := rand.NewPCG(seed, uint64(from))
 		rng := rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
-		group.Go(func() error {
+		for i := from; i < to; i++ {
 			defended[i] = d.Defend(traces[i], rng)
-			return nil
-		})
-	}
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
 	return defended, nil

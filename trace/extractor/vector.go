@@ -1,12 +1,12 @@
 package extractor
 
 import (
+	"context"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/parallel"
 )
 
 // vectorAt returns the i-th of a network's outputs.
@@ -36,12 +36,7 @@ func normalize(unit, v []float32) float32 {
 	return factor
 }
 
-// inParallel splits the numbers below n into a range for each core, and waits for work on all.
+// inParallel spreads quick work on n traces over all cores.
 func inParallel(n int, work func(from, to int)) {
-	var group sync.WaitGroup
-	workers := min(n, runtime.GOMAXPROCS(0))
-	for w := range workers {
-		group.Go(func() { work(n*w/workers, n*(w+1)/workers) })
-	}
-	group.Wait()
+	_ = parallel.Chunks(context.Background(), n, 256, work) // only a context can make it fail
 }

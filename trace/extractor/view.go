@@ -76,8 +76,9 @@ func (m *Model) inputs(view View, traces []trace.Trace) [][]int8 {
 		}
 		return inputs
 	}
+	blank := m.timeline.counter()
 	inParallel(len(traces), func(from, to int) {
-		counter := m.timeline.counter()
+		counter := *blank
 		for i := from; i < to; i++ {
 			inputs[i] = counter.appendInput(nil, traces[i].Directions, traces[i].Times)
 		}

@@ -118,6 +118,7 @@ const (
 	forNestedSets
 	forRandomSets
 	forReservoir
+	forTuningSites
 	forSplits // and up, one for each split
 )
 

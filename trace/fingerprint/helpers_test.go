@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -113,7 +114,7 @@ func must(t testing.TB) func(*result.Result, error) *result.Result {
 			if !m.Defined() && len(r.Warnings) == 0 {
 				t.Errorf("%s is undefined, and no warning says why", m.Name)
 			}
-			if m.Low > m.Value || m.High < m.Value || m.Unit == result.Rate && (m.Low < 0 || m.High > 1) {
+			if m.Low > m.Value || m.High < m.Value || m.Unit == result.Rate && (m.Low < 0 || m.High > 1 && !strings.HasSuffix(m.Name, "_overhead")) {
 				t.Errorf("%s = %+v", m.Name, m.Estimate)
 			}
 		}

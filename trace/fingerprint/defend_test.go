@@ -1,0 +1,134 @@
+package fingerprint
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/telltale-privacy/telltale/internal/tracegen"
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/defense"
+	"github.com/telltale-privacy/telltale/trace/extractor"
+)
+
+type defenseFunc func(trace.Trace) trace.Trace
+
+func (f defenseFunc) Defend(t trace.Trace, _ *rand.Rand) trace.Trace { return f(t) }
+
+// pushed sends dummies at once, and the visit after a delay.
+func pushed(dummies int, delay time.Duration) defenseFunc {
+	return func(t trace.Trace) trace.Trace {
+		times := make([]time.Duration, dummies)
+		for _, at := range t.Times {
+			times = append(times, at+delay)
+		}
+		t.Padding = slices.Concat(slices.Repeat([]bool{true}, dummies), make([]bool, len(t.Times)))
+		t.Directions, t.Times = slices.Concat(slices.Repeat([]int8{trace.Incoming}, dummies), t.Directions), times
+		return t
+	}
+}
+
+func trialOptions(t *testing.T, o DefendOptions, defenses ...defense.Defense) DefendOptions {
+	t.Helper()
+	var err error
+	if o.Model, err = extractor.Builtin(); err != nil {
+		t.Fatal(err)
+	}
+	for i, d := range defenses {
+		o.Candidates = append(o.Candidates, Candidate{Name: fmt.Sprint("defense ", i), Defense: d})
+	}
+	o.Device = extractor.CPU
+	return o
+}
+
+func smallCrawl(sites, visits, unmonitored int) *trace.Dataset {
+	return &trace.Dataset{Traces: tracegen.World{Sites: sites, Cells: 100}.Crawl(visits, unmonitored)}
+}
+
+func defend(t *testing.T, data *trace.Dataset, o DefendOptions, defenses ...defense.Defense) *result.Result {
+	t.Helper()
+	return must(t)(Defend(t.Context(), data, trialOptions(t, o, defenses...)))
+}
+
+func TestTrialTellsAPerfectDefenseFromNone(t *testing.T) {
+	data := smallCrawl(6, 8, 12)
+	nothing := defenseFunc(func(t trace.Trace) trace.Trace { return t })
+	perfect := defenseFunc(func(t trace.Trace) trace.Trace {
+		t.Directions, t.Times = data.Traces[0].Directions, data.Traces[0].Times
+		return t
+	})
+	r := defend(t, data, DefendOptions{Passes: 32}, nothing, perfect)
+	expect(t, r, "sites", 3, 3)
+	expect(t, r, "tuning_traces", 30, 30)
+	expect(t, r, "data_overhead", 0, 0)
+	if got := rates(t, r, "defenses", "accuracy"); got[0] < 0.6 || got[1] != got[0] || got[2] != 1.0/3 {
+		t.Errorf("accuracy %v with no defense, an idle one and a perfect one", got)
+	}
+	if got := rates(t, r, "attacks", "accuracy"); len(got) != 6 || value(r, "accuracy_after") != max(got[2], got[3]) {
+		t.Errorf("accuracy_after is not the better of the attacks %v", got)
+	}
+}
+
+func TestPushingThePageOutOfSightBuysNothing(t *testing.T) {
+	for view, d := range map[extractor.View]defenseFunc{extractor.Direction: pushed(5000, 0), extractor.Timing: pushed(1, 30*time.Minute)} {
+		r := defend(t, smallCrawl(3, 7, 0), DefendOptions{NoTuning: true, Options: extractor.Options{View: view}}, d)
+		expect(t, r, "accuracy_before", 0.6, 1)
+		expect(t, r, "accuracy_after", value(r, "accuracy_before"), 1)
+	}
+}
+
+func TestTuningAndScoringShareNoSite(t *testing.T) {
+	data := smallCrawl(9, 7, 10)
+	data.Traces = data.Traces[3:] // too few of the first site to score it
+	tr := &trial{DefendOptions: trialOptions(t, DefendOptions{}, pushed(1, 0)), data: data}
+	_, rows, _ := tr.pair()
+	if err := tr.open(); err != nil {
+		t.Fatal(err)
+	}
+	defer tr.extractor.Close()
+	tr.split(rows)
+	for _, tuned := range pick(data.Traces, tr.tuning) {
+		if slices.ContainsFunc(pick(data.Traces, tr.scored), func(s trace.Trace) bool { return s.Name == tuned.Name || s.Site == tuned.Site && s.Site != "" }) {
+			t.Fatalf("trace %s is of a scored site", tuned.Name)
+		}
+	}
+	if len(tr.scored) != 4*7+5 || len(tr.tuning) != 4+4*7+5 {
+		t.Errorf("%d traces to score and %d to tune on", len(tr.scored), len(tr.tuning))
+	}
+}
+
+func TestTooFewTracesStillGetOverheads(t *testing.T) {
+	r := defend(t, smallCrawl(3, 2, 0), DefendOptions{}, pushed(10, time.Second))
+	expect(t, r, "data_overhead", 0.01, 1)
+	expect(t, r, "time_overhead", 0.01, 10)
+	expectUndefined(t, r, "accuracy_before", "accuracy_after")
+}
+
+func TestLiningUpTracesDefendedElsewhere(t *testing.T) {
+	visits := func(text string) (traces []trace.Trace) { // site/name/page
+		for word := range strings.FieldsSeq(text) {
+			parts := strings.Split(word, "/")
+			traces = append(traces, trace.Trace{Site: parts[0], Name: parts[1], Page: parts[2]})
+		}
+		return traces
+	}
+	for defended, want := range map[string]string{
+		"b/2/z a/0/x":       "x z",
+		"b/-/z a/-/x a/-/y": "xyz",
+		"b//z a//x":         "cannot pair",
+		"b//z b//x a//y":    "cannot pair",
+	} {
+		lined, err := lineUp(visits("a/0/ a/1/ b/2/"), visits(defended))
+		var got strings.Builder
+		for _, t := range lined {
+			fmt.Fprintf(&got, "%1s", t.Page)
+		}
+		if got.String() != want && !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %q, %v; want %q", defended, &got, err, want)
+		}
+	}
+}

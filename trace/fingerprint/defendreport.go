@@ -1,0 +1,212 @@
+package fingerprint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace/extractor"
+)
+
+// openWorldMetrics are those of an audit that a trial reports before and after.
+var openWorldMetrics = []struct{ name, label string }{
+	{"generalized_recall", "Open world: visits named rightly"},
+	{"generalized_precision", "Open world: named sites that are right"},
+	{"average_precision", "Open world: average precision"},
+}
+
+func estimate(r *result.Result, name string) result.Estimate {
+	m, _ := r.Metric(name)
+	return m.Estimate
+}
+
+func (v verdict) accuracy() result.Estimate {
+	return estimate(strongest(v.attacks, inClosedWorld).closed, fiveShots)
+}
+
+// chance is the accuracy of always naming one site.
+func (v verdict) chance() result.Estimate {
+	return estimate(strongest(v.attacks, inClosedWorld).closed, "baseline_"+fiveShots)
+}
+
+func (v verdict) openWorld(name string) result.Estimate {
+	return estimate(strongest(v.attacks, inOpenWorld).open, name)
+}
+
+func (t *trial) report(before verdict, verdicts []verdict) *result.Result {
+	r := &result.Result{Warnings: t.warnings}
+	addTrialMetrics(r, before, verdicts[0])
+	sites := 0
+	if t.scored != nil {
+		sites = int(value(before.attacks[0].closed, "sites"))
+	}
+	r.AddCount("sites", "Sites scored", sites)
+	r.AddCount("traces", "Traces scored", len(t.scored))
+	r.AddCount("tuning_traces", "Traces tuned on", len(t.tuning))
+	t.screen.report(r)
+	r.Finding, r.Advice = trialFinding(before, verdicts, sites), trialAdvice(before, verdicts)
+	addProtection(r, "data", "Dummy cells, as a share of real ones", before, verdicts, func(v verdict) result.Estimate { return v.cost.Data })
+	addProtection(r, "time", "Added time to load a page", before, verdicts, func(v verdict) result.Estimate { return v.cost.Time })
+	addTrialTables(r, append([]verdict{before}, verdicts...))
+	t.addWarnings(r, before, verdicts)
+
+	var defenses []string
+	for _, c := range t.Candidates {
+		if spelled, ok := c.Defense.(fmt.Stringer); ok {
+			c.Name = spelled.String()
+		}
+		defenses = append(defenses, c.Name)
+	}
+	r.Set("defenses", defenses)
+	r.Set("view", string(t.extractor.View()))
+	r.Set("device", t.extractor.Device())
+	if t.tuning != nil {
+		r.Set("passes", t.Passes)
+	}
+	return r
+}
+
+func addTrialMetrics(r *result.Result, before, after verdict) {
+	with := " with " + after.name
+	r.Metrics = append(r.Metrics,
+		headline(rate("accuracy_before", "Accuracy with no defense", before.accuracy()), "baseline_accuracy"),
+		headline(rate("accuracy_after", "Accuracy"+with, after.accuracy()), "baseline_accuracy"),
+		headline(rate("data_overhead", "Data overhead", after.cost.Data), ""),
+		headline(rate("time_overhead", "Time overhead", after.cost.Time), ""),
+		rate("baseline_accuracy", "Always the same site", before.chance()),
+	)
+	for _, m := range openWorldMetrics {
+		r.Metrics = append(r.Metrics,
+			rate(m.name+"_before", m.label+", with no defense", before.openWorld(m.name)),
+			rate(m.name+"_after", m.label+","+with, after.openWorld(m.name)),
+		)
+	}
+	r.Metrics = append(r.Metrics, rate("monitored_share", "Open world: average precision of guessing", before.openWorld("monitored_share")))
+}
+
+func (t *trial) addWarnings(r *result.Result, before verdict, verdicts []verdict) {
+	for _, v := range verdicts {
+		for _, warning := range v.cost.Warnings {
+			r.Warnf("%s: %s", v.name, warning)
+		}
+	}
+	if t.scored == nil {
+		return
+	}
+	if t.extractor.View() == extractor.Direction {
+		r.Warnf("the attacker saw only the directions of 5,000 cells, and no times, which flatters a defense")
+	}
+	if !before.accuracy().Defined() {
+		r.Warnings = append(r.Warnings, before.attacks[0].closed.Warnings...)
+	}
+	for _, v := range append([]verdict{before}, verdicts...) {
+		if slices.ContainsFunc(openWorldMetrics, func(m struct{ name, label string }) bool { return !v.openWorld(m.name).Defined() }) {
+			r.Warnf("some open-world figures are undefined: they need unmonitored traces, and an attacker that names a site at times")
+			return
+		}
+	}
+}
+
+func trialFinding(before verdict, verdicts []verdict, sites int) string {
+	first := verdicts[0]
+	cost := fmt.Sprintf("%.0f%% more data", 100*first.cost.Data.Value)
+	if first.cost.Time.Value == 0 {
+		cost += " and no delay"
+	} else if first.cost.Time.Defined() {
+		cost += fmt.Sprintf(" and %.0f%% more time", 100*first.cost.Time.Value)
+	}
+	if !first.accuracy().Defined() {
+		return fmt.Sprintf("With %s, visits take %s. These traces cannot show what that buys.", first.name, cost)
+	}
+	finding := fmt.Sprintf("With %s, an observer names the right one of %s for %s visits, against %s with no defense and %s by guessing. It costs %s.",
+		first.name, count(sites, "site"), ofHundred(first.accuracy().Value), percent(before.accuracy().Value), percent(before.chance().Value), cost)
+	if best := safest(verdicts); best.name != first.name {
+		finding += fmt.Sprintf(" Of the %d defenses, %s protects most: %s.", len(verdicts), best.name, ofHundred(best.accuracy().Value))
+	}
+	return finding
+}
+
+func safest(verdicts []verdict) verdict {
+	best := verdicts[0]
+	for _, v := range verdicts {
+		if v.accuracy().Value < best.accuracy().Value {
+			best = v
+		}
+	}
+	return best
+}
+
+func trialAdvice(before verdict, verdicts []verdict) string {
+	const lowerBound = " A stronger attacker may do better, and a defense that delays cells costs more live than simulated."
+	after, chance := safest(verdicts).accuracy(), before.chance().Value
+	switch {
+	case !after.Defined():
+		return "Collect more traces of more sites, other than those that the model was trained on."
+	case !(before.accuracy().Low > chance):
+		return "The attack fails even with no defense, so it cannot judge one. Try more traces, or a model trained on traffic like this."
+	case after.High >= before.accuracy().Value:
+		return "The gain is within the margin of error. Try stronger settings, or more sites for a narrower margin."
+	case after.Low > chance:
+		return "Sites can still be told apart better than by guessing. Weigh the gain against the cost, and compare other settings." + lowerBound
+	}
+	return "This attacker did no better than guessing. Try cheaper settings, and more --passes to be sure." + lowerBound
+}
+
+// addProtection plots accuracy against one kind of cost.
+func addProtection(r *result.Result, kind, label string, before verdict, verdicts []verdict, cost func(verdict) result.Estimate) {
+	figure := result.Figure{
+		Name: "protection_" + kind, Title: "Protection against " + kind + " overhead",
+		Caption: "The attacker's closed-world accuracy after 5 visits to each site. The bottom left is best for the defender.",
+		X:       result.Axis{Label: label, Unit: result.Rate},
+		Y:       result.Axis{Label: "Attacker's accuracy", Unit: result.Rate},
+	}
+	if !slices.ContainsFunc(verdicts, func(v verdict) bool { return cost(v).Value > 0 }) {
+		return
+	}
+	for _, v := range append([]verdict{before}, verdicts...) {
+		if series := (result.Series{Label: v.name, Mark: result.Points}); cost(v).Defined() {
+			addPoint(&series, cost(v).Value, v.accuracy())
+			figure.Series = append(figure.Series, series)
+		}
+	}
+	guessing := result.Series{Label: "Guessing", Mark: result.Reference, X: []float64{0}, Y: []float64{before.chance().Value}}
+	figure.Series = append(figure.Series, guessing)
+	addFigure(r, figure)
+}
+
+func addTrialTables(r *result.Result, verdicts []verdict) {
+	column := func(name, label string) result.Column {
+		return result.Column{Name: name, Label: label, Unit: result.Rate}
+	}
+	name, attacker := result.Column{Name: "defense", Label: "Defense"}, result.Column{Name: "attacker", Label: "Model and view"}
+	defenses := result.Table{
+		Name: "defenses", Title: "Defenses",
+		Caption: "What each costs, and how well the strongest attack does: in a closed world after 5 visits, and online in an open world.",
+		Columns: []result.Column{
+			name, column("data_overhead", "Data"), column("time_overhead", "Time"), column("accuracy", "Accuracy"),
+			column("generalized_recall", "Recall"), column("generalized_precision", "Precision"), column("average_precision", "Average precision"),
+		},
+	}
+	attacks := result.Table{
+		Name: "attacks", Title: "Attacks",
+		Caption: "The model as given and fine-tuned, each with its best view. The better one counts.",
+		Columns: []result.Column{name, attacker, column("accuracy", "Accuracy")},
+	}
+	for _, v := range verdicts {
+		row := []any{v.name, v.cost.Data, v.cost.Time, v.accuracy()}
+		for _, m := range openWorldMetrics {
+			row = append(row, v.openWorld(m.name))
+		}
+		defenses.Rows = append(defenses.Rows, row)
+		for _, tuned := range []bool{false, true} {
+			if tried := slices.DeleteFunc(slices.Clone(v.attacks), func(a attack) bool { return a.tuned != tuned }); len(tried) > 0 {
+				best := strongest(tried, inClosedWorld)
+				attacks.Rows = append(attacks.Rows, []any{v.name, best.String(), estimate(best.closed, fiveShots)})
+			}
+		}
+	}
+	r.Tables = append(r.Tables, defenses)
+	if attacks.Rows != nil {
+		r.Tables = append(r.Tables, attacks)
+	}
+}
