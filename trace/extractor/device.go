@@ -1,13 +1,13 @@
 package extractor
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
+	"github.com/telltale-privacy/telltale/internal/nn/cuda"
 )
 
 // A Device says what hardware to use. The zero value is Auto.
@@ -30,11 +30,9 @@ type device struct {
 	chunk int    // how many inputs keep it busy, between reports of progress
 }
 
-func noEngine() (nn.Device, error) { return nil, errors.New("this build cannot use a GPU") }
-
 var (
 	openCPU  = sync.OnceValues(cpu.Open)
-	openCUDA = sync.OnceValues(noEngine)
+	openCUDA = sync.OnceValues(cuda.Open)
 )
 
 // open returns the device for a job that costs as much as the given number of embeddings.

@@ -1,6 +1,7 @@
 package nntest
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -22,6 +23,18 @@ var params = sync.OnceValue(func() []float32 {
 	}
 	return params
 })
+
+// positiveParams returns parameters whose weights are all positive after the first layer.
+func positiveParams() []float32 {
+	params := Params()
+	for _, layer := range nn.Layers[1:] {
+		weights := layer.Weights(params)
+		for i, w := range weights {
+			weights[i] = max(w, -w) / float32(math.Sqrt(float64(layer.Taps*layer.In)))
+		}
+	}
+	return params
+}
 
 // Inputs returns random inputs of the given lengths.
 func Inputs(coding nn.Coding, lengths ...int) [][]int8 {
@@ -50,9 +63,10 @@ func randomValues(n int) []float32 {
 
 // An answer is what the reference makes of some inputs.
 type answer struct {
-	coding            nn.Coding
-	inputs            [][]int8
-	vectors, gradient []float64
+	coding                  nn.Coding
+	inputs                  [][]int8
+	params, vectorGradients []float32
+	vectors, gradient       []float64
 }
 
 const dropoutSeed = 7
@@ -62,7 +76,12 @@ var (
 	embedded = sync.OnceValue(func() []answer {
 		return []answer{embed(nn.Signs, 2, 1234, nn.InputSize), embed(nn.Sixteenths, 777)}
 	})
-	trained = sync.OnceValue(func() answer { return train(nn.Signs, 41, 2050) })
+	mixedSigns = sync.OnceValue(func() answer { return train(params(), randomValues(2*nn.VectorSize), 41, 2050) })
+	// With terms of mixed signs, a rounding that changes which row of a window is the largest shows
+	// in full. Where all terms have one sign it hardly matters, so this case can be held to a tight limit.
+	oneSign = sync.OnceValue(func() answer {
+		return train(positiveParams(), slices.Repeat([]float32{1}, 2*nn.VectorSize), 300, 700)
+	})
 )
 
 func embed(coding nn.Coding, lengths ...int) answer {
@@ -74,15 +93,14 @@ func embed(coding nn.Coding, lengths ...int) answer {
 	return a
 }
 
-// train takes randomValues for the gradient of the vectors.
-func train(coding nn.Coding, lengths ...int) answer {
-	a := answer{coding: coding, inputs: Inputs(coding, lengths...), gradient: make([]float64, nn.ParamCount)}
-	vectorGradients := randomValues(len(lengths) * nn.VectorSize)
+func train(params, vectorGradients []float32, lengths ...int) answer {
+	a := answer{coding: nn.Signs, inputs: Inputs(nn.Signs, lengths...), params: params, vectorGradients: vectorGradients}
+	a.gradient = make([]float64, nn.ParamCount)
 	var pack nn.Pack
 	for i, input := range a.inputs {
 		pack.Add(len(input))
-		r := reference{params: params()}
-		vector := r.forward(coding, input, func(block int) []float32 {
+		r := reference{params: params}
+		vector := r.forward(a.coding, input, func(block int) []float32 {
 			return mask(block, i+1, int(pack.Spans[block+1][i].Live))
 		})
 		for j := range vector.gradients {

@@ -10,13 +10,12 @@ import (
 )
 
 // Limits are the relative errors that a device's arithmetic may make.
-type Limits struct{ Vector, Gradient float64 }
+type Limits struct{ vector, gradient, mixedGradient float64 }
 
-// The limits for each kind of arithmetic. Gradients err more, because a rounding can change which
-// row of a window is the largest. A vector's error of 0.04 is a cosine of 0.9992.
+// The limits for each kind of arithmetic. A vector's error of 0.02 is a cosine of 0.9998.
 var (
-	Float32  = Limits{Vector: 1e-4, Gradient: 0.01}
-	BFloat16 = Limits{Vector: 0.04, Gradient: 0.3}
+	Float32  = Limits{vector: 1e-4, gradient: 1e-3, mixedGradient: 0.01}
+	BFloat16 = Limits{vector: 0.02, gradient: 0.05, mixedGradient: 0.5}
 )
 
 type suite struct {
@@ -31,7 +30,8 @@ func Run(t *testing.T, device nn.Device, limits Limits) {
 		t.Run(name, func(t *testing.T) { test(suite{t, device, limits}) })
 	}
 	run("embeds as the reference does", suite.embedding)
-	run("has the reference's gradient", suite.gradient)
+	run("has the reference's gradient with one sign", func(s suite) { s.gradient(oneSign(), limits.gradient) })
+	run("has the reference's gradient with mixed signs", func(s suite) { s.gradient(mixedSigns(), limits.mixedGradient) })
 	run("has the gradient of finite differences", suite.finiteDifferences)
 	run("skips tails without a trace", suite.tails)
 	run("updates and resumes", suite.updates)
@@ -43,17 +43,16 @@ func (s suite) embedding() {
 		got := s.embed(s.load(want.coding, nn.State{Params: params()}), want.inputs)
 		for i := range want.inputs {
 			from, to := i*nn.VectorSize, (i+1)*nn.VectorSize
-			s.within(s.limits.Vector, relativeError(got[from:to], want.vectors[from:to]), "vector of length", len(want.inputs[i]))
+			s.within(s.limits.vector, relativeError(got[from:to], want.vectors[from:to]), "vector of length", len(want.inputs[i]))
 		}
 	}
 }
 
-func (s suite) gradient() {
-	want := trained()
-	vectors, gradient := s.pass(s.load(want.coding, nn.State{Params: params()}), want.inputs)
-	s.within(s.limits.Vector, relativeError(vectors, want.vectors), "vectors with dropout, inputs:", len(want.inputs))
+func (s suite) gradient(want answer, limit float64) {
+	vectors, gradient := s.passWith(s.load(want.coding, nn.State{Params: want.params}), want.inputs, want.vectorGradients)
+	s.within(s.limits.vector, relativeError(vectors, want.vectors), "vectors with dropout, inputs:", len(want.inputs))
 	eachTensor(func(name string, layer, from, to int) {
-		s.within(s.limits.Gradient, relativeError(gradient[from:to], want.gradient[from:to]), name, layer)
+		s.within(limit, relativeError(gradient[from:to], want.gradient[from:to]), name, layer)
 	})
 }
 
@@ -94,7 +93,7 @@ func (s suite) tails() {
 	got, want := s.embed(engine, inputs), s.embed(s.load(nn.Sixteenths, nn.State{Params: params()}), full)
 	for i, length := range lengths {
 		from, to := i*nn.VectorSize, (i+1)*nn.VectorSize
-		s.within(s.limits.Vector, relativeError(got[from:to], want[from:to]), "vector of length", length)
+		s.within(s.limits.vector, relativeError(got[from:to], want[from:to]), "vector of length", length)
 		if !slices.Equal(got[from:to], s.embed(engine, inputs[i:i+1])) {
 			s.Errorf("the vector of length %d depends on the other inputs", length)
 		}
@@ -157,9 +156,13 @@ func (s suite) embed(engine nn.Engine, inputs [][]int8) []float32 {
 
 // pass goes forward and back, with randomValues for the gradient of the vectors.
 func (s suite) pass(engine nn.Engine, inputs [][]int8) (vectors, gradient []float32) {
+	return s.passWith(engine, inputs, randomValues(len(inputs)*nn.VectorSize))
+}
+
+func (s suite) passWith(engine nn.Engine, inputs [][]int8, vectorGradients []float32) (vectors, gradient []float32) {
 	vectors = make([]float32, len(inputs)*nn.VectorSize)
 	s.check(engine.Forward(inputs, dropoutSeed, vectors))
-	s.check(engine.Backward(randomValues(len(vectors))))
+	s.check(engine.Backward(vectorGradients))
 	gradient, err := engine.Gradient()
 	s.check(err)
 	return vectors, gradient
