@@ -26,7 +26,7 @@ type Counter struct {
 
 type tallyKey struct {
 	user uint32
-	bin int64
+	bin  int64
 }
 
 // A tally is one user's requests in one bin. Each is appended as a visit of its own, and repeats are merged when
@@ -37,7 +37,6 @@ type tally struct {
 	origin     int64   // a time before any request of the bin
 	start, end int64
 	user       uint32
-	hours      [24]uint32
 }
 
 const secondsPerDay = 24 * 60 * 60
@@ -54,13 +53,12 @@ func NewCounter(cut Cut) *Counter {
 
 // Add counts requests. Their users may be numbered in any order.
 func (c *Counter) Add(requests []Request) {
-	var position, hour int64
+	var position int64
 	var slots uint32
 	now, length := int64(math.MinInt64), c.clock.length
 	for _, r := range requests {
 		if r.Time != now {
 			now, position = r.Time, c.clock.Local(r.Time)
-			hour = (position - floorDiv(position, secondsPerDay)*secondsPerDay) / 3600
 			slots = 1 << ((position - floorDiv(position, length)*length) * 24 / length)
 			if c.cut.Gap > 0 {
 				position = now
@@ -83,7 +81,6 @@ func (c *Counter) Add(requests []Request) {
 		at := uint32(now - t.origin)
 		t.visits = append(t.visits, Visit{Host: r.Host, Count: 1, First: at, Last: at, Slots: slots})
 		t.start, t.end = min(t.start, now), max(t.end, now)
-		t.hours[hour]++
 	}
 }
 
@@ -168,9 +165,6 @@ func (c *Counter) join(rank []uint32) []Session {
 			s.Visits = t.visits
 		} else {
 			s.Visits = append(s.Visits, t.visits...)
-		}
-		for hour, n := range t.hours {
-			s.Hours[hour] += n
 		}
 		s.End, t.visits = t.end, nil
 	}

@@ -1,6 +1,7 @@
 package hostlog
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"strings"
 	"unicode/utf8"
@@ -16,8 +17,13 @@ func NormalizeHost(s string) string {
 		return s
 	}
 	s = withoutPort(authority(strings.TrimSpace(s)))
-	if address, err := netip.ParseAddr(s); err == nil {
-		return address.Unmap().String()
+	if isPlainName(s) {
+		return s
+	}
+	if strings.Contains(s, ":") {
+		if address, err := netip.ParseAddr(s); err == nil {
+			return address.Unmap().String()
+		}
 	}
 	if !isASCII(s) {
 		// IDNA refuses some real names, which then stay as they are.
@@ -25,36 +31,62 @@ func NormalizeHost(s string) string {
 			s = ascii
 		}
 	}
-	s = strings.TrimSuffix(strings.ToLower(s), ".")
-	if s == "-" {
+	if s = strings.TrimSuffix(strings.ToLower(s), "."); s == "-" {
 		return ""
 	}
 	return s
 }
 
-// isPlainName reports whether s is normalized already, as nearly all hosts are.
+// isPlainName reports whether s is normalized already, as nearly all hosts are. It runs for every request, so it
+// looks at eight bytes at a time.
 func isPlainName(s string) bool {
-	for _, c := range []byte(s) {
-		if (c < 'a' || c > 'z') && (c < '0' || c > '9') && c != '.' && c != '-' && c != '_' {
+	if len(s) < 8 {
+		word := uint64(0x6161616161616161) // "aaaaaaaa"
+		for _, c := range []byte(s) {
+			word = word<<8 | uint64(c)
+		}
+		return isPlainWord(word) && s != "-" && !strings.HasSuffix(s, ".")
+	}
+	for i := 0; i < len(s)-8; i += 8 {
+		if !isPlainWord(binary.LittleEndian.Uint64([]byte(s[i : i+8]))) {
 			return false
 		}
 	}
-	return s != "-" && !strings.HasSuffix(s, ".")
+	return isPlainWord(binary.LittleEndian.Uint64([]byte(s[len(s)-8:]))) && s[len(s)-1] != '.'
+}
+
+// isPlainWord reports whether each byte is one of "-.", a digit, or in the range from "_" to "z".
+func isPlainWord(word uint64) bool {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	// A byte's top bit turns on when 0x80-c is added if the byte is at least c.
+	within := func(low, high uint64) uint64 { return (word + (0x80-low)*ones) &^ (word + (0x7f-high)*ones) }
+	return (within('-', '.')|within('0', '9')|within('_', 'z'))&^word&tops == tops
 }
 
 func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+	for _, c := range []byte(s) {
+		if c >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // authority drops a URL's scheme, credentials, path, query and fragment.
 func authority(s string) string {
-	if scheme, rest, ok := strings.Cut(s, "//"); ok && (scheme == "" || strings.IndexAny(scheme, ":/?#") == len(scheme)-1) {
-		s = rest
+	start := 0
+	for i := 0; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '@':
+			start = i + 1
+		case c == '/' && start == 0 && (i == 0 || s[i-1] == ':') && strings.HasPrefix(s[i:], "//"):
+			i++
+			start = i + 1
+		case c == '/' || c == '?' || c == '#':
+			return s[start:i]
+		}
 	}
-	if end := strings.IndexAny(s, "/?#"); end >= 0 {
-		s = s[:end]
-	}
-	return s[strings.LastIndexByte(s, '@')+1:]
+	return s[start:]
 }
 
 // withoutPort drops a port and the brackets of an IPv6 address. A bare IPv6 address stays whole.
@@ -63,24 +95,19 @@ func withoutPort(s string) string {
 		inner, _, _ = strings.Cut(inner, "]")
 		return inner
 	}
-	if name, port, ok := strings.Cut(s, ":"); ok && strings.Trim(port, "0123456789") == "" {
-		return name
+	if i := strings.IndexByte(s, ':'); i >= 0 && isDigits(s[i+1:]) {
+		return s[:i]
 	}
 	return s
 }
 
-// NormalizeUser returns the one spelling of a user: an address loses its port, and a name only the spaces around it.
-// It returns "" if s names no user.
-func NormalizeUser(s string) string {
-	s = strings.TrimSpace(s)
-	if s == "-" {
-		return ""
+func isDigits(s string) bool {
+	for _, c := range []byte(s) {
+		if c < '0' || c > '9' {
+			return false
+		}
 	}
-	bare, _, _ := strings.Cut(s, "#") // as resolvers write a port
-	if address, err := netip.ParseAddr(withoutPort(bare)); err == nil {
-		return address.Unmap().String()
-	}
-	return s
+	return true
 }
 
 // IsAddress reports whether a normalized user or host is an IP address.

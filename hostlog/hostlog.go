@@ -9,10 +9,9 @@
 package hostlog
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
+	"errors"
+	"time"
 
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -34,7 +33,7 @@ type Request struct {
 	User, Host uint32
 }
 
-// A Log is a list of requests in no particular order.
+// A Log is a list of requests in no particular order. Its lists may hold names that no request uses.
 type Log struct {
 	Users    []string // sorted, see SortUsers
 	Hosts    []string // normalized, see NormalizeHost
@@ -57,26 +56,39 @@ func (l *Log) Sessions(cut Cut) *Sessions {
 	return counter.Sessions(l.Users, l.Hosts)
 }
 
-// SortUsers sorts names in place, by value if all are whole numbers and otherwise by their bytes.
-// It returns the new position of each old one.
-func SortUsers(names []string) (rank []uint32) {
-	compare := strings.Compare
-	if !slices.ContainsFunc(names, func(name string) bool { return !isWholeNumber(name) }) {
-		compare = func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+// Source returns l as a Source, which can be cut any number of times and has nothing to annotate.
+func (l *Log) Source() Source { return memory{l} }
+
+type memory struct{ log *Log }
+
+func (m memory) Log(context.Context) (*Log, error) { return m.log, nil }
+
+func (m memory) Annotate(*result.Result) {}
+
+func (m memory) Sessions(ctx context.Context, cut Cut) (*Sessions, error) {
+	if err := errors.Join(ctx.Err(), cut.Validate()); err != nil {
+		return nil, err
 	}
-	old := slices.Clone(names)
-	order := make([]uint32, len(names))
-	for i := range order {
-		order[i] = uint32(i)
-	}
-	slices.SortStableFunc(order, func(a, b uint32) int { return compare(old[a], old[b]) })
-	rank = make([]uint32, len(names))
-	for position, i := range order {
-		names[position], rank[i] = old[i], uint32(position)
-	}
-	return rank
+	return m.log.Sessions(cut), nil
 }
 
-func isWholeNumber(s string) bool {
-	return s == "0" || s != "" && s[0] != '0' && strings.Trim(s, "0123456789") == ""
+// A Span selects the requests from one time and before another. A zero time leaves that side open.
+type Span struct{ From, Until time.Time }
+
+// Contains reports whether the span holds a time in Unix seconds.
+func (s Span) Contains(t int64) bool {
+	return (s.From.IsZero() || t >= s.From.Unix()) && (s.Until.IsZero() || t < s.Until.Unix())
 }
+
+// Annotate adds the span to the settings of r.
+func (s Span) Annotate(r *result.Result) {
+	if !s.From.IsZero() {
+		r.Set("from", s.From.Format(time.RFC3339))
+	}
+	if !s.Until.IsZero() {
+		r.Set("until", s.Until.Format(time.RFC3339))
+	}
+}
+
+// Columns names the columns or keys that hold a request. One that is left empty is found by its common names.
+type Columns struct{ Time, User, Host string }

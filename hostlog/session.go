@@ -30,9 +30,8 @@ type Period struct {
 // A Session is what one user asked for in one period, or between two idle gaps.
 type Session struct {
 	User       uint32
-	Start, End int64      // Unix seconds of the first and the last request
-	Visits     []Visit    // sorted by host
-	Hours      [24]uint32 // requests in each hour of the day, on the clock of Cut.Zone
+	Start, End int64   // Unix seconds of the first and the last request
+	Visits     []Visit // sorted by host
 }
 
 // A Visit sums up a session's requests for one host.

@@ -48,7 +48,7 @@ func newLogs() *cobra.Command {
 		Example: `  telltale logs audit access.log --html report.html
   telltale logs sanitize access.log --out safer.csv`,
 	},
-	// inspect
+		newLogsInspect(),
 
 	// audit, simulate, sanitize
 	)

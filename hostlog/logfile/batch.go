@@ -1,0 +1,95 @@
+package logfile
+
+import (
+	"github.com/telltale-privacy/telltale/hostlog"
+)
+
+const (
+	maxName  = 1024 // bytes of a user or host; DNS allows 253
+	examples = 3    // lines that a warning points to
+)
+
+// A batch is a run of records from one file, with all the work done on them that needs no other batch.
+// Its names may point into the text that they came from.
+type batch struct {
+	stamps       []stamp
+	users, hosts []name
+	lines        int // read so far, requests or not
+	left         [verdicts]leftOut
+	orderLine    [MonthFirst + 1]int // the first line whose date can only be in each order, or 0
+	anonymous    bool                // a request took fileUser
+	zoneless     bool                // a time named no zone
+
+	options  *Options
+	fileUser string
+	// The latest time, since the next line often has the same.
+	lastTime, lastDate string
+	lastStamp          stamp
+	lastVerdict        verdict
+}
+
+// leftOut counts the lines with one verdict.
+type leftOut struct {
+	count int
+	lines [examples]int // the first ones, counted from 1 in the batch
+}
+
+func (b *batch) reset(f *file) {
+	*b = batch{
+		stamps: b.stamps[:0], users: b.users[:0], hosts: b.hosts[:0],
+		options: f.options, fileUser: f.user, lastVerdict: noTime,
+	}
+}
+
+// add appends the request in e, or says why it is none.
+func (b *batch) add(e *entry) verdict {
+	if e.time != b.lastTime || e.date != b.lastDate {
+		b.lastTime, b.lastDate = e.time, e.date
+		b.lastStamp, b.lastVerdict = parseTime(withDate(e.date, e.time), b.options)
+	}
+	if b.lastVerdict != request {
+		return b.lastVerdict
+	}
+	return b.addAt(b.lastStamp, e)
+}
+
+// addAt is add for a format whose times are not text.
+func (b *batch) addAt(at stamp, e *entry) verdict {
+	host, user := hostlog.NormalizeHost(e.host), b.fileUser
+	if e.anonymous || b.options.UserPerFile {
+		b.anonymous = true
+	} else if user = hostlog.NormalizeUser(e.user); user == "" {
+		user = hostlog.NormalizeUser(e.client)
+	}
+	if at.order != FromData && b.orderLine[at.order] == 0 {
+		b.orderLine[at.order] = b.lines
+	}
+	switch {
+	case at.doubt == certain && !b.options.Span.Contains(at.unix):
+		return outsideSpan
+	case host == "":
+		return noHost
+	case user == "":
+		return noUser
+	case len(host) > maxName || len(user) > maxName:
+		return longName
+	case hostlog.IsReverseLookup(host):
+		return reverseLookup
+	}
+	b.zoneless = b.zoneless || at.zoneless
+	b.stamps = append(b.stamps, at)
+	b.users = append(b.users, newName(user))
+	b.hosts = append(b.hosts, newName(host))
+	return request
+}
+
+// note records what became of the latest line.
+func (b *batch) note(v verdict) {
+	if v > blank {
+		left := &b.left[v]
+		if left.count < examples {
+			left.lines[left.count] = b.lines
+		}
+		left.count++
+	}
+}
