@@ -13,6 +13,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/report"
+	"github.com/telltale-privacy/telltale/result"
 )
 
 // A job is one run of a command.
@@ -20,6 +21,8 @@ type job struct {
 	cmd  *cobra.Command
 	args []string
 	seed uint64
+	// refresh writes a result so far to the --html file, if one was asked for.
+	refresh func(*result.Result) error
 
 	meter *meter
 }

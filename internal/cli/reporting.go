@@ -37,13 +37,18 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 		if err := f.checkFiles(j); err != nil {
 			return err
 		}
+		stamp := func(r *result.Result) *result.Result {
+			r.Command = strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
+			r.Set("seed", f.seed)
+			r.Set("command_line", j.commandLine())
+			return r
+		}
+		j.refresh = func(r *result.Result) error { return (&reportFlags{html: f.html}).writeFiles(j, stamp(r)) }
 		r, err := work(ctx, j)
 		if err != nil {
 			return err
 		}
-		r.Command = strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
-		r.Set("seed", f.seed)
-		r.Set("command_line", j.commandLine())
+		stamp(r)
 		// Files come first: a reader that closes the pipe early must not cost the user a report.
 		if err := errors.Join(f.writeFiles(j, r), f.print(j, r)); err != nil {
 			return err

@@ -21,7 +21,7 @@ and what a remedy buys. Every guess is scored against labels that you already ha
 	},
 		newTraces(),
 		newLogs(),
-		// monitor
+		newMonitor(),
 		newLab(),
 	)
 }

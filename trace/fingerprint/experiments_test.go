@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -216,4 +217,19 @@ func TestTrainingComesBetweenCountingAndScoring(t *testing.T) {
 	training.Train = func(context.Context, []trace.Trace) (Model, error) { cancel(); return Model{}, ctx.Err() }
 	r = must(t)(Follow(ctx, slices.Values(visitsOf(c.data.Traces, Genuine)), options, Live{Training: training}))
 	expect(t, r, "traces", 0, 0)
+}
+
+func TestReadList(t *testing.T) {
+	const text = "# news\r\nhttps://WWW.Example.co.uk:8443/a?b\r\n\r\n example.co.uk \r\n192.0.2.1:8060\r\nSite A"
+	for destinations, want := range map[bool][]string{
+		true:  {"example.co.uk", "192.0.2.1:8060", "site a"},
+		false: {"https://WWW.Example.co.uk:8443/a?b", "example.co.uk", "192.0.2.1:8060", "Site A"},
+	} {
+		if got, err := ReadList(strings.NewReader(text), destinations); err != nil || !slices.Equal(got.List, want) {
+			t.Errorf("got %q, %v; want %q", got.List, err, want)
+		}
+	}
+	if _, err := ReadList(strings.NewReader("# nothing\n"), false); err == nil {
+		t.Error("an empty list was accepted, and would monitor every site")
+	}
 }

@@ -74,6 +74,17 @@ type Stretch struct {
 	Time   time.Duration
 }
 
+// ParseStretch reads a number of traces, such as "5000", or a duration, such as "24h".
+func ParseStretch(text string) (Stretch, error) {
+	if n, err := strconv.Atoi(text); err == nil && n > 0 {
+		return Stretch{Traces: n}, nil
+	}
+	if d, err := time.ParseDuration(text); err == nil && d > 0 {
+		return Stretch{Time: d}, nil
+	}
+	return Stretch{}, errors.New("give a number of traces, such as 5000, or a duration, such as 24h")
+}
+
 // String returns the number or the duration.
 func (s Stretch) String() string {
 	if s.Time > 0 {

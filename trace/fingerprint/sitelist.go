@@ -1,0 +1,61 @@
+package fingerprint
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/telltale-privacy/telltale/internal/gwf"
+)
+
+// ReadList reads sites to monitor, one a line. It skips empty lines and those that begin with #.
+//
+// With destinations, a line is a host name, a URL or an address with a port, and it is reduced to
+// the label that a relay's event would give it. Otherwise a line is a label as it stands.
+func ReadList(r io.Reader, destinations bool) (Monitored, error) {
+	var m Monitored
+	listed := map[string]bool{}
+	lines := bufio.NewScanner(r)
+	for lines.Scan() {
+		site := strings.TrimSpace(lines.Text())
+		if site == "" || site[0] == '#' {
+			continue
+		}
+		if destinations {
+			site = gwf.Label(destination(site))
+		}
+		if !listed[site] {
+			listed[site] = true
+			m.List = append(m.List, site)
+		}
+		if err := m.check(); err != nil {
+			return Monitored{}, err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return Monitored{}, fmt.Errorf("not a list with one site a line: %w", err)
+	}
+	if len(m.List) == 0 {
+		return Monitored{}, errors.New("the list names no site; write one a line")
+	}
+	return m, nil
+}
+
+// destination drops the parts of a URL that an event's label does not have.
+func destination(line string) string {
+	if !strings.Contains(line, "://") {
+		line = "//" + line
+	}
+	u, err := url.Parse(line)
+	if err != nil || u.Hostname() == "" {
+		return strings.TrimPrefix(line, "//")
+	}
+	if _, err := netip.ParseAddrPort(u.Host); err == nil {
+		return u.Host
+	}
+	return u.Hostname()
+}
