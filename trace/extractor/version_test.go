@@ -1,0 +1,49 @@
+package extractor
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// The files in testdata were written by format version 1, and must never be made anew.
+// Their weights repeat, so that they compress well.
+func unpacked(name string) []byte {
+	decoder := must(zstd.NewReader(nil))
+	defer decoder.Close()
+	return must(decoder.DecodeAll(must(os.ReadFile("testdata/"+name+".zst")), nil))
+}
+
+// version1Trace is the one trace that the stored model was trained on. It lasts past the knee.
+func version1Trace() (t trace.Trace) {
+	for i := range 300 {
+		t.Directions = append(t.Directions, int8(1-2*min(i*i%7, 1)))
+		t.Times = append(t.Times, time.Duration(i*i)*time.Millisecond)
+	}
+	return t
+}
+
+func TestVersion1ModelKeepsItsMeaning(t *testing.T) {
+	m, visit := must(parseModel(unpacked("version1.safetensors"))), version1Trace()
+	var want []float32
+	must(0, json.Unmarshal(must(os.ReadFile("testdata/version1.vector.json")), &want))
+	if c := cosine(embed(t, m, Both, []trace.Trace{visit})[0], want); c < 0.999 {
+		t.Errorf("cosine %v to the vector that it gave", c)
+	}
+	cut := trace.Trace{Directions: visit.Directions[:100], Times: visit.Times[:100]}
+	if !m.TrainedOn(cut) || !m.TrainedOn(trace.Trace{Directions: visit.Directions}) {
+		t.Error("it no longer knows its training trace")
+	}
+}
+
+func TestVersion1CheckpointOpens(t *testing.T) {
+	c := must(parseCheckpoint(unpacked("version1.checkpoint")))
+	if c.step != 2 || len(c.losses) != 5 || len(c.finished) != 1 || c.state.Variance == nil || c.job != "0123456789abcdef" {
+		t.Errorf("step %d, %d losses, %d finished views, job %s", c.step, len(c.losses), len(c.finished), c.job)
+	}
+}
