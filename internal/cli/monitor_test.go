@@ -71,17 +71,14 @@ func scriptRelay(ts *testscript.TestScript, _ bool, args []string) {
 	}()
 }
 
-// scriptAwait waits until files exist: await FILE...
+// scriptAwait waits until a file exists and holds some words: await FILE [WORD...]
 func scriptAwait(ts *testscript.TestScript, _ bool, args []string) {
-	deadline := time.Now().Add(scriptPatience)
-	for _, name := range args {
-		for _, err := os.Stat(ts.MkAbs(name)); err != nil; _, err = os.Stat(ts.MkAbs(name)) {
-			if time.Now().After(deadline) {
-				ts.Fatalf("%v", err)
-			}
-			time.Sleep(10 * time.Millisecond)
+	for deadline := time.Now().Add(scriptPatience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if text, err := os.ReadFile(ts.MkAbs(args[0])); err == nil && strings.Contains(string(text), strings.Join(args[1:], " ")) {
+			return
 		}
 	}
+	ts.Fatalf("waited in vain for %v", args)
 }
 
 // scriptHolds checks that the files anywhere below a folder are just the named ones: holds DIR FILE...

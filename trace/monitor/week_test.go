@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
@@ -12,15 +13,15 @@ import (
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
-// BenchmarkWeek sends made-up circuits through a socket to a monitor of the top 100 sites, as fast as it
-// takes them without drops. At the size of the paper's week they go to about 671,000 sites:
+const week = 7 * 24 * time.Hour
+
+// In 3.9 million visits, exitWorld has about the paper's 671,000 sites. Its median trace has 25 cells, as at real exits.
+var exitWorld = tracegen.World{Sites: 5_500_000, Skew: 1.05, Cells: 15}
+
+// BenchmarkWeek compares the monitor with embedding alone. For the size of the paper's week:
 //
-//	go test ./trace/monitor -run '^$' -bench Week -benchtime 3900000x -timeout 0
-//
-// The relay runs in the same process, so its work and memory count against the monitor.
+//	go test ./trace/monitor -run '^$' -bench 'Week$' -benchtime 3900000x -timeout 0
 func BenchmarkWeek(b *testing.B) {
-	const week, embedded, window = 7 * 24 * time.Hour, 50_000, 5000
-	world := tracegen.World{Sites: 5_500_000, Skew: 1.05, Cells: 15} // a median of 25 cells, as at real exits
 	model, err := extractor.Builtin()
 	if err != nil {
 		b.Fatal(err)
@@ -31,22 +32,45 @@ func BenchmarkWeek(b *testing.B) {
 	}
 	defer e.Close()
 
-	sample := slices.Collect(world.Stream(min(b.N, embedded), week))
+	sample := slices.Collect(exitWorld.Stream(min(b.N, 20_000), week))
 	began := time.Now()
 	if _, err := e.Embed(b.Context(), sample, nil); err != nil {
 		b.Fatal(err)
 	}
 	embedRate := float64(len(sample)) / time.Since(began).Seconds()
 
-	config, q := using(fingerprint.Using(e)), newQueue(queueBytes)
+	rate := sendWeek(b, fingerprint.Using(e))
+	b.ReportMetric(embedRate, "embed-traces/s")
+	b.ReportMetric(rate/embedRate, "of-embed")
+}
+
+// BenchmarkWeekWithoutModel measures all but the embedding, with random vectors. The list of those takes 24 bytes a trace.
+func BenchmarkWeekWithoutModel(b *testing.B) {
+	rng, pool := rand.New(rand.NewPCG(1, 1)), make([]float32, 1<<16)
+	for i := range pool {
+		pool[i] = float32(rng.NormFloat64())
+	}
+	const size = 128
+	vectors := make([][]float32, b.N)
+	for i := range vectors {
+		vectors[i] = pool[rng.IntN(len(pool)-size):][:size]
+	}
+	sendWeek(b, fingerprint.Given(vectors))
+}
+
+// sendWeek sends b.N made-up circuits through a socket to a monitor of the top 100 sites, as fast as it takes them
+// without drops, and returns that rate. The relay runs in this process, so its work and memory count against the monitor.
+func sendWeek(b *testing.B, model fingerprint.Model) float64 {
+	const backlog = 5000
+	config, q := using(model), newQueue(queueBytes)
 	config.Exit, config.Options.Monitored.Top = socketPath(b), 100
 	exit := listen(b, config.Exit, eventName)
 	s := start(b, config, q)
 	publish(b, exit)
 	b.ResetTimer()
 	var event []byte
-	for t := range world.Stream(b.N, week) {
-		for q.len() > window {
+	for t := range exitWorld.Stream(b.N, week) {
+		for q.len() > backlog {
 			time.Sleep(10 * time.Millisecond)
 		}
 		t.Private = true
@@ -66,7 +90,6 @@ func BenchmarkWeek(b *testing.B) {
 	runtime.ReadMemStats(&memory)
 	rate := float64(b.N) / b.Elapsed().Seconds()
 	b.ReportMetric(rate, "traces/s")
-	b.ReportMetric(embedRate, "embed-traces/s")
-	b.ReportMetric(rate/embedRate, "of-embed")
 	b.ReportMetric(float64(memory.Sys)/(1<<20), "peak-MiB")
+	return rate
 }
