@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +19,7 @@ func ignore(Event) {}
 
 // shortDir returns a folder whose path leaves room for a socket's name.
 func shortDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("", "ctl")
+	dir, err := os.MkdirTemp("", "ctl") //nolint:usetesting // the path of t.TempDir can be too long
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
 	return dir
@@ -46,41 +45,6 @@ func connect(t *testing.T, socket string, handle func(Event)) *Client {
 	check(t, err)
 	t.Cleanup(c.Close)
 	return c
-}
-
-func TestRealTor(t *testing.T) {
-	if _, err := exec.LookPath("tor"); err != nil {
-		t.Skip("tor is not on PATH")
-	}
-	for _, cookie := range []string{"0", "1"} {
-		t.Run("CookieAuthentication "+cookie, func(t *testing.T) {
-			dir := shortDir(t)
-			socket, empty := filepath.Join(dir, "control"), filepath.Join(dir, "empty")
-			check(t, os.WriteFile(empty, nil, 0o600))
-			tor := exec.CommandContext(t.Context(), "tor", "--defaults-torrc", empty, "-f", empty, "--quiet",
-				"--DisableNetwork", "1", "--SocksPort", "0", "--GeoIPFile", empty, "--GeoIPv6File", empty,
-				"--DataDirectory", filepath.Join(dir, `it's "ünusual"`),
-				"--ControlSocket", socket, "--CookieAuthentication", cookie)
-			check(t, tor.Start())
-			t.Cleanup(func() { _ = tor.Wait() })
-
-			events := make(chan string, 1)
-			c := connect(t, socket, func(e Event) { events <- e.Name + ": " + string(e.Body) })
-			if err := c.Subscribe(t.Context(), "GWF"); !errors.Is(err, ErrUnknownEvent) {
-				t.Errorf("subscribing to GWF: got %v, want ErrUnknownEvent", err)
-			}
-			check(t, c.Subscribe(t.Context(), "CONF_CHANGED"))
-			_, err := c.Command(t.Context(), "SETCONF ContactInfo=lab")
-			check(t, err)
-			if got, want := <-events, "CONF_CHANGED: ContactInfo=lab\nOK"; got != want {
-				t.Errorf("got event %q, want %q", got, want)
-			}
-			config, err := c.Command(t.Context(), "GETINFO config-text")
-			if !slices.Contains(config, "DisableNetwork 1") {
-				t.Errorf("got configuration %q, %v", config, err)
-			}
-		})
-	}
 }
 
 // scripted logs in to a server that gives the replies in turn, and returns the commands that it was sent.

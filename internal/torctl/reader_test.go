@@ -69,7 +69,8 @@ func BenchmarkReader(b *testing.B) {
 	b.SetBytes(int64(len(stream)))
 	for b.Loop() {
 		r := newReader(bytes.NewReader(stream))
-		for _, err := r.next(); err == nil; _, err = r.next() {
+		for err := error(nil); err == nil; {
+			_, err = r.next()
 		}
 	}
 }

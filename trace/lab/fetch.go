@@ -1,0 +1,78 @@
+package lab
+
+import (
+	"context"
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	connections  = 6 // to one host, as in browsers
+	maxResources = 2000
+)
+
+// fetch is the built-in crawler, which asks the SOCKS proxy for the page's host and no other.
+func fetch(ctx context.Context, socks string, page *url.URL) error {
+	transport := &http.Transport{
+		Proxy:               http.ProxyURL(&url.URL{Scheme: "socks5", Host: socks}),
+		MaxConnsPerHost:     connections,
+		MaxIdleConnsPerHost: connections,
+	}
+	defer transport.CloseIdleConnections()
+	return fetchWith(ctx, transport, page)
+}
+
+// fetchWith loads a page in waves: the page, then what it names, then what those files name, and so on.
+// A file that is missing is no failure, since that is part of how the site looks.
+func fetchWith(ctx context.Context, transport http.RoundTripper, page *url.URL) error {
+	seen := map[string]bool{page.String(): true}
+	for wave := []*url.URL{page}; len(wave) > 0; {
+		found := make([][]*url.URL, len(wave))
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(connections)
+		for i, address := range wave {
+			group.Go(func() (err error) {
+				found[i], err = get(ctx, transport, address)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+		wave = nil
+		for _, link := range slices.Concat(found...) {
+			if link.Scheme == page.Scheme && link.Host == page.Host && !seen[link.String()] && len(seen) < maxResources {
+				seen[link.String()] = true
+				wave = append(wave, link)
+			}
+		}
+	}
+	return nil
+}
+
+// get loads one file to its end, and returns the files that it names.
+func get(ctx context.Context, transport http.RoundTripper, address *url.URL) (links []*url.URL, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	switch kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind {
+	case "text/html":
+		links = htmlLinks(response.Body, address)
+	case "text/css":
+		css, _ := io.ReadAll(io.LimitReader(response.Body, maxScanned)) // an error comes up again below
+		links = cssLinks(string(css), address)
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return links, err
+}
