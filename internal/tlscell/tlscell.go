@@ -3,12 +3,16 @@
 package tlscell
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 )
 
 // CellSize is the length of a cell since Tor's link protocol 4.
 const CellSize = 514
+
+// HeaderSize is the length of a record's header: its type, version and length.
+const HeaderSize = 5
 
 // What encryption adds to the length of a record.
 const (
@@ -17,7 +21,6 @@ const (
 )
 
 const (
-	headerSize      = 5
 	firstRecordType = 20 // change_cipher_spec
 	applicationData = 23
 	lastRecordType  = 24 // heartbeat
@@ -34,40 +37,22 @@ type Counter struct {
 	// Overhead is subtracted from the length of each record. Zero means OverheadTLS13.
 	Overhead int
 
-	header [headerSize]byte
-	have   int // bytes of header so far
-	left   int // bytes of the record's body still to come
-	carry  int
+	records Splitter
+	carry   int
 }
 
 // Feed takes the next bytes of the stream, cut anywhere, and returns how many cells they complete.
 // A cell is complete when the record that holds its last byte is. After ErrNotTLS, Feed keeps failing.
 func (c *Counter) Feed(p []byte) (cells int, err error) {
-	for len(p) > 0 {
-		if c.have < headerSize {
-			n := copy(c.header[c.have:], p)
-			if c.have, p = c.have+n, p[n:]; c.have < headerSize {
-				break
-			}
-			c.left = c.length()
-		}
-		if !IsHeader(c.header[:]) {
-			return cells, ErrNotTLS
-		}
-		n := min(c.left, len(p))
-		cells += c.consume(n)
-		p = p[n:]
-	}
-	return cells, nil
+	err = c.records.Feed(p, func(length int) { cells += c.Add(length) })
+	return cells, err
 }
 
-// Skip passes over n bytes that were not captured. It fails if they reach past the current record,
-// because the next header is then lost.
-func (c *Counter) Skip(n int) (cells int, ok bool) {
-	if c.have < headerSize || n > c.left {
-		return 0, n == 0
-	}
-	return c.consume(n), true
+// Add takes a record of application data by its length, and returns how many cells it completes.
+func (c *Counter) Add(length int) (cells int) {
+	c.carry += max(length-cmp.Or(c.Overhead, OverheadTLS13), 0)
+	cells, c.carry = c.carry/CellSize, c.carry%CellSize
+	return cells
 }
 
 // Carry returns how many bytes of an unfinished cell have been seen. On a quiet link it is 0.
@@ -77,27 +62,50 @@ func (c *Counter) Carry() int { return c.carry }
 // handshakes, whose messages are not the size of cells.
 func (c *Counter) Align() { c.carry = 0 }
 
-// IsHeader reports whether p begins with a plausible record header.
-func IsHeader(p []byte) bool {
-	return len(p) >= headerSize && p[0] >= firstRecordType && p[0] <= lastRecordType &&
-		p[1] == 3 && p[2] <= 4 && binary.BigEndian.Uint16(p[3:]) <= maxRecordLength
+// A Splitter finds the records in one direction of a connection. The zero value expects a header.
+type Splitter struct {
+	header [HeaderSize]byte
+	have   int // bytes of header so far
+	left   int // bytes of the record's body still to come
 }
 
-func (c *Counter) length() int { return int(binary.BigEndian.Uint16(c.header[3:])) }
+// Feed takes the next bytes, and calls done with the length of each record of application data that
+// they complete.
+func (s *Splitter) Feed(p []byte, done func(length int)) error {
+	for len(p) > 0 {
+		if s.have < HeaderSize {
+			n := copy(s.header[s.have:], p)
+			if s.have, p = s.have+n, p[n:]; s.have < HeaderSize {
+				break
+			}
+			s.left = s.length()
+		}
+		if !IsHeader(s.header[:]) {
+			return ErrNotTLS
+		}
+		p = p[s.Skip(len(p), done):]
+	}
+	return nil
+}
 
-func (c *Counter) consume(n int) (cells int) {
-	if c.left -= n; c.left > 0 {
+// Skip passes over up to n bytes of the current record's body, and returns how many that was.
+func (s *Splitter) Skip(n int, done func(length int)) int {
+	if s.have < HeaderSize {
 		return 0
 	}
-	c.have = 0
-	if c.header[0] != applicationData {
-		return 0
+	n = min(n, s.left)
+	if s.left -= n; s.left == 0 {
+		if s.have = 0; s.header[0] == applicationData {
+			done(s.length())
+		}
 	}
-	overhead := c.Overhead
-	if overhead == 0 {
-		overhead = OverheadTLS13
-	}
-	c.carry += max(c.length()-overhead, 0)
-	cells, c.carry = c.carry/CellSize, c.carry%CellSize
-	return cells
+	return n
+}
+
+func (s *Splitter) length() int { return int(binary.BigEndian.Uint16(s.header[3:])) }
+
+// IsHeader reports whether p begins with a plausible record header.
+func IsHeader(p []byte) bool {
+	return len(p) >= HeaderSize && p[0] >= firstRecordType && p[0] <= lastRecordType &&
+		p[1] == 3 && p[2] <= 4 && binary.BigEndian.Uint16(p[3:]) <= maxRecordLength
 }

@@ -46,16 +46,15 @@ func TestAlignForgetsTheHandshake(t *testing.T) {
 	}
 }
 
-func TestSkip(t *testing.T) {
-	var c Counter
-	if _, err := c.Feed(record(23, 531)[:31]); err != nil {
+func TestSkipStopsAtTheNextHeader(t *testing.T) {
+	var s Splitter
+	length := 0
+	done := func(n int) { length = n }
+	if err := s.Feed(record(23, 531)[:31], done); err != nil {
 		t.Fatal(err)
 	}
-	if _, ok := c.Skip(506); ok {
-		t.Error("skipped past the next header")
-	}
-	if cells, ok := c.Skip(505); cells != 1 || !ok {
-		t.Errorf("got %d, %v; want the record's cell", cells, ok)
+	if n := s.Skip(600, done); n != 505 || length != 531 {
+		t.Errorf("skipped %d bytes of a record of %d, want 505 of 531", n, length)
 	}
 }
 

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/internal/output"
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/tracefile"
+)
+
+// traceFlags are the flags of every command that reads traces.
+type traceFlags struct {
+	options tracefile.Options
+	// key is behind the pseudonyms of private traces. All reads of one command share it.
+	key pseudonym.Key
+}
+
+func (f *traceFlags) register(cmd *cobra.Command) {
+	f.key = pseudonym.NewKey()
+	flags := cmd.Flags()
+	choiceFlag(cmd, &f.options.Format, "format", "format of the traces, if it is not recognized", tracefile.Formats()...)
+	flags.StringVar(&f.options.Unmonitored, "unmonitored", "", "the `LABEL`, file or folder of the unmonitored traces, or none, for files that cannot say")
+	flags.DurationVar(&f.options.Cut, "cut", 0, "drop the cells that come later than this in a trace, such as 60s")
+	flags.TextVar(&f.options.Client, "client", netip.Addr{}, "the Tor client's `ADDRESS`, for captures that lack the handshakes")
+}
+
+func (f *traceFlags) readOptions(j *job) (tracefile.Options, error) {
+	if f.options.Cut < 0 {
+		return f.options, usagef("--cut cannot be negative; give a time such as 60s")
+	}
+	o, progress := f.options, j.progress("Reading traces")
+	o.Key, o.Progress = f.key, func(traces int) { progress(traces, 0) }
+	return o, nil
+}
+
+func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.Dataset, error) {
+	o, err := f.readOptions(j)
+	if err != nil {
+		return nil, err
+	}
+	return tracefile.Read(ctx, paths, o)
+}
+
+// readUnlabeled is read for a command that makes no use of labels.
+func (f *traceFlags) readUnlabeled(ctx context.Context, j *job, paths []string) (*trace.Dataset, error) {
+	f.options.LabelsOptional = true
+	return f.read(ctx, j, paths)
+}
+
+// record adds the flags that were given to r's settings, and puts the datasets' warnings before r's own.
+func (f *traceFlags) record(r *result.Result, datasets ...*trace.Dataset) {
+	if f.options.Format != "" {
+		r.Set("format", f.options.Format)
+	}
+	if f.options.Unmonitored != "" {
+		r.Set("unmonitored", f.options.Unmonitored)
+	}
+	if f.options.Cut > 0 {
+		r.Set("cut", f.options.Cut.String())
+	}
+	if f.options.Client.IsValid() {
+		r.Set("client", f.options.Client.String())
+	}
+	var warnings []string
+	for _, d := range datasets {
+		for _, w := range d.Warnings {
+			if !slices.Contains(r.Warnings, w) {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	r.Warnings = append(warnings, r.Warnings...)
+}
+
+func isNPZ(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npz") }
+
+// checkTracesOut returns an error if writeTraces could not write out. Call it before long work.
+func checkTracesOut(j *job, out string) error {
+	if isNPZ(out) {
+		return j.checkFile(out)
+	}
+	fileEndings := []string{".npy", ".pkl", ".csv", ".json", ".log", ".pcap", ".zip", ".tar", ".gz", ".xz", ".zst", ".bz2"}
+	if out == "-" || slices.Contains(fileEndings, strings.ToLower(filepath.Ext(out))) {
+		return usagef("cannot write traces as %s; give --out a name that ends in .npz, or that of a new folder", out)
+	}
+	return output.CheckFolder(out)
+}
+
+// writeTraces writes an .npz file if out ends so, and otherwise a folder of text files.
+func writeTraces(ctx context.Context, out string, d *trace.Dataset) error {
+	if isNPZ(out) {
+		return output.File(out, func(w io.Writer) error { return tracefile.WriteNPZ(ctx, w, d) })
+	}
+	return output.Folder(out, func(dir string) error { return tracefile.WriteFolder(ctx, dir, d) })
+}

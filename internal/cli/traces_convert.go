@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+func newTracesConvert() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "convert PATH... --out FILE",
+		Short: "Write traces as one .npz file, or as a folder of text files",
+		Long: `Write traces as WFlib's .npz if --out ends in .npz, and otherwise as a new folder of
+Wang-style text files. Every cell is kept, and so are times, labels, padding marks and the
+order of the traces.`,
+		Example: `  telltale traces convert traces/ --out traces.npz
+  telltale traces convert OW.npz --unmonitored 95 --out text/`,
+		Args: needPaths,
+	}
+	var in traceFlags
+	in.register(cmd)
+	out := cmd.Flags().String("out", "", "the .npz `FILE` or the new folder to write")
+	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
+		if *out == "" {
+			return nil, usagef("say where to write with --out, such as --out traces.npz")
+		}
+		if err := checkTracesOut(j, *out); err != nil {
+			return nil, err
+		}
+		d, err := in.read(ctx, j, j.args)
+		if err != nil {
+			return nil, err
+		}
+		if err := writeTraces(ctx, *out, d); err != nil {
+			return nil, err
+		}
+		r := &result.Result{Finding: fmt.Sprintf("Wrote the traces to %s.", *out)}
+		r.AddCount("traces", "Traces", len(d.Traces))
+		if slices.ContainsFunc(d.Traces, func(t trace.Trace) bool { return t.Private }) {
+			r.Warnf("circuits that did not opt in were written under pseudonyms and without their time of collection; guard the copy as you do the log")
+		}
+		in.record(r, d)
+		return r, nil
+	})
+}

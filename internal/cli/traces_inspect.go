@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace/tracefile"
+)
+
+func newTracesInspect() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect PATH...",
+		Short: "Say what is in a dataset, and what looks wrong with it",
+		Long: `Count the traces, sites and cells of a dataset, and point out what would distort an audit:
+repeated direction sequences, stubs, very uneven classes, missing times, and a length or
+duration that alone tells monitored from unmonitored traces.
+
+A PATH is a file, a folder, an archive, or - for standard input. It may hold Wang-style text
+files, .npz arrays, Deep Fingerprinting pickles, Maybenot or circpad traces, GWF event logs,
+or packet captures.`,
+		Example: `  telltale traces inspect traces/
+  telltale traces inspect OW.npz --unmonitored 95`,
+		Args: needPaths,
+	}
+	var in traceFlags
+	in.register(cmd)
+	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
+		options, err := in.readOptions(j)
+		if err != nil {
+			return nil, err
+		}
+		r, err := tracefile.Inspect(ctx, j.args, options)
+		if err != nil {
+			return nil, err
+		}
+		in.record(r)
+		return r, nil
+	})
+}

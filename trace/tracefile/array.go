@@ -1,0 +1,262 @@
+package tracefile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/telltale-privacy/telltale/internal/npy"
+	"github.com/telltale-privacy/telltale/internal/seconds"
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// A role says what an array holds.
+type role int
+
+const (
+	otherArray role = iota
+	traceArray
+	labelArray
+	indexArray
+)
+
+const (
+	unknownArray problem = "arrays named neither X or data, nor y or labels, were passed over"
+	cellsAtZero  problem = "zeros among times were read as cells at time 0, with the sign of the zero as direction"
+	innerFiller  problem = "zeros before the end of a row were passed over as filler"
+)
+
+const (
+	maxWholeArray = 1<<31 - 1 // bytes of an array that cannot be streamed: labels, or traces in Fortran order
+	// maxCellsAtZero is the longest run of zeros among times that is taken for cells, and not for filler.
+	maxCellsAtZero = 16
+)
+
+// arrayRole tells by an array's name what it holds. Traces and their labels get the same pair,
+// as X_train and y_train do.
+func (f *file) arrayRole() (_ role, pair string) {
+	name := strings.ToLower(path.Base(f.name))
+	name = strings.TrimSuffix(name, path.Ext(name))
+	switch name {
+	case indexArrayName:
+		return indexArray, ""
+	case "arr_0", "arr_1": // NumPy's names for arrays that were saved without one
+		name = map[string]string{"arr_0": "x", "arr_1": "y"}[name]
+	}
+	words := strings.Split(name, "_")
+	for _, known := range []struct {
+		role  role
+		words []string
+	}{{labelArray, []string{"y", "labels", "label"}}, {traceArray, []string{"x", "data", "traces"}}} {
+		if i := slices.IndexFunc(words, func(w string) bool { return slices.Contains(known.words, w) }); i >= 0 {
+			return known.role, f.folder() + "/" + strings.Join(slices.Delete(words, i, i+1), "_")
+		}
+	}
+	if f.named {
+		return traceArray, f.path
+	}
+	return otherArray, ""
+}
+
+// readArray reads an array of numbers or strings, whose values follow in a stream.
+func (r *reading) readArray(role role, h npy.Header, values io.Reader) error {
+	if len(h.Shape) > 0 && h.Shape[0] > maxRows && role != indexArray {
+		return fmt.Errorf("the array claims more than the limit of %d rows; check the file, or split it", maxRows)
+	}
+	switch role {
+	case indexArray:
+		return r.readIndex(values)
+	case labelArray:
+		return r.readLabels(h, values)
+	}
+	width, err := rowWidth(h.Shape)
+	if err != nil || h.Len() == 0 {
+		return err
+	}
+	if h.Fortran {
+		data, err := npy.ReadAll(values, h, maxWholeArray)
+		if err != nil {
+			return err
+		}
+		values = bytes.NewReader(data)
+	}
+	return r.readRows(h.Type, h.Shape[0], width*h.Type.Size, values)
+}
+
+// rowWidth accepts the shapes (n, cells), (n, cells, 1) and (n, 1, cells).
+func rowWidth(shape []int) (int, error) {
+	if len(shape) >= 2 {
+		inner := npy.Header{Shape: shape[1:]}
+		if width := inner.Len(); width > maxCells {
+			return 0, errTooManyCells
+		} else if width == slices.Max(inner.Shape) {
+			return width, nil
+		}
+	}
+	return 0, fmt.Errorf("an array of shape %v is not a row of cells for each trace; save it as (traces, cells)", shape)
+}
+
+func (r *reading) readRows(t npy.Type, rows, rowSize int, values io.Reader) error {
+	if err := checkSigned(t); err != nil {
+		return err
+	}
+	for r.file.rows < rows {
+		first, n := r.file.rows, min(rows-r.file.rows, max(blockSize/rowSize, 1))
+		block, err := take(values, n*rowSize)
+		if err != nil {
+			return err
+		}
+		if block.Len() < n*rowSize {
+			return npy.ErrCutOff
+		}
+		r.file.rows += n
+		r.parseLater(block, func(b *batch, data []byte) error {
+			var decoder rowDecoder
+			for i := range n {
+				if err := decoder.decode(b, t, data[i*rowSize:][:rowSize], first+i); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return nil
+}
+
+func checkSigned(t npy.Type) error {
+	if t.Kind != npy.Int && t.Kind != npy.Float {
+		return errors.New("the traces are not signed numbers; save outgoing cells as positive and incoming ones as negative")
+	}
+	return nil
+}
+
+// A rowDecoder turns rows of raw values into traces, and reuses its memory from row to row.
+type rowDecoder struct{ values []float64 }
+
+func (d *rowDecoder) decode(b *batch, t npy.Type, raw []byte, row int) error {
+	if err := checkSigned(t); err != nil {
+		return err
+	}
+	raw = raw[:(lengthWithoutZeros(raw)+t.Size-1)/t.Size*t.Size]
+	if t.Size == 1 {
+		if directions := plainDirections(raw); directions != nil {
+			b.keep(trace.Trace{Directions: directions}, row)
+			return nil
+		}
+	}
+	d.values = t.Numbers(d.values, raw)
+	return keepRow(b, d.values, t.Kind == npy.Float, row)
+}
+
+// lengthWithoutZeros is quick, since most of an array is filler.
+func lengthWithoutZeros(raw []byte) int {
+	var zeros [256]byte
+	n := len(raw)
+	for n >= len(zeros) && bytes.Equal(raw[n-len(zeros):n], zeros[:]) {
+		n -= len(zeros)
+	}
+	for n >= 8 && binary.LittleEndian.Uint64(raw[n-8:]) == 0 {
+		n -= 8
+	}
+	return len(bytes.TrimRight(raw[:n], "\x00"))
+}
+
+// plainDirections returns nil unless every byte is 1 or -1.
+func plainDirections(raw []byte) []int8 {
+	directions := make([]int8, len(raw))
+	var others byte
+	for i, v := range raw {
+		directions[i], others = int8(v), others|(v+1)&^2
+	}
+	if others != 0 {
+		return nil
+	}
+	return directions
+}
+
+// keepRow keeps a row whose signs are directions. Its magnitudes are times, or else sizes or marks.
+func keepRow(b *batch, values []float64, mayBeTimes bool, row int) error {
+	for len(values) > 0 && !(math.Abs(values[len(values)-1]) > 0) { // zeros or NaN fill the row up
+		values = values[:len(values)-1]
+	}
+	t := trace.Trace{Directions: make([]int8, 0, len(values))}
+	timed := mayBeTimes && areTimes(values)
+	if timed {
+		t.Times = make([]time.Duration, 0, len(values))
+	}
+	atZero := 0
+	for i := 0; i < len(values); i++ {
+		if values[i] == 0 {
+			if run := slices.IndexFunc(values[i:], func(v float64) bool { return v != 0 }); !timed || run > maxCellsAtZero {
+				i += run - 1
+				continue
+			}
+			atZero++
+		}
+		at, ok := seconds.FromFloat(math.Abs(values[i]))
+		if !ok {
+			return fmt.Errorf("row %d holds %s between its cells, which is neither a time in seconds nor a direction; repair or drop the row", row, describeNumber(values[i]))
+		}
+		if t.Directions = append(t.Directions, directionOf(values[i])); timed {
+			t.Times = append(t.Times, at)
+		}
+	}
+	if !timed {
+		t.Padding = marks(values, len(t.Directions))
+	}
+	b.notes.add(cellsAtZero, atZero, b.file.path, 0)
+	b.notes.add(innerFiller, len(values)-len(t.Directions), b.file.path, 0)
+	b.keep(t, row)
+	return nil
+}
+
+func describeNumber(v float64) string {
+	if math.IsNaN(v) {
+		return "NaN"
+	}
+	return "a huge number"
+}
+
+// areTimes reports whether some magnitude has a fraction or, failing that, whether they rise.
+func areTimes(values []float64) bool {
+	first, last, rising := 0.0, 0.0, true
+	for _, v := range values {
+		if v = math.Abs(v); v != math.Trunc(v) {
+			return true
+		}
+		if v != 0 {
+			if first == 0 {
+				first = v
+			}
+			rising, last = rising && v >= last && !isMark(v), v
+		}
+	}
+	return rising && last > first
+}
+
+// marks returns which of the n cells are marked as dummies, or nil if none is or the values are sizes.
+func marks(values []float64, n int) (padding []bool) {
+	i := 0
+	for _, v := range values {
+		switch size := math.Abs(v); {
+		case size == 0:
+			continue
+		case isMark(size):
+			if padding == nil {
+				padding = make([]bool, n)
+			}
+			padding[i] = true
+		case size != 1:
+			return nil
+		}
+		i++
+	}
+	return padding
+}

@@ -1,0 +1,239 @@
+package tracefile
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/telltale-privacy/telltale/internal/gwf"
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
+)
+
+const (
+	relaySide     problem = "traces from the relay's end were left out, since the client's end is there too"
+	folderWithout problem = "traces were taken as unmonitored because their folder lies beside SITE-INSTANCE files"
+)
+
+// goodenoughPages is how many pages each site has in the Goodenough dataset, which numbers them all through.
+const goodenoughPages = 10
+
+// A visitName is the name of a visit's file, taken apart.
+type visitName struct {
+	stem    string   // without the ending
+	numbers []string // of N, SITE-INSTANCE or SITE-PAGE-INSTANCE, without leading zeros
+	site    string   // of SITE-INSTANCE, where SITE may also be a name such as news.example
+}
+
+func parseName(base string) visitName {
+	n := visitName{stem: base}
+	switch ext := path.Ext(base); strings.ToLower(ext) {
+	case ".cell", ".log", ".trace", ".pcap", ".pcapng", ".cap", ".txt", ".csv", ".tsv", ".dat":
+		n.stem = strings.TrimSuffix(base, ext)
+	}
+	parts := strings.Split(strings.ReplaceAll(n.stem, "_", "-"), "-")
+	if !slices.ContainsFunc(parts, func(p string) bool { return !isNumber(p) }) {
+		for _, p := range parts {
+			n.numbers = append(n.numbers, withoutZeros(p))
+		}
+		if len(parts) > 1 {
+			n.site = n.numbers[0]
+		}
+	} else if last := parts[len(parts)-1]; isNumber(last) {
+		n.site = n.stem[:len(n.stem)-len(last)-1]
+	}
+	return n
+}
+
+func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+func withoutZeros(number string) string {
+	return number[min(len(number)-len(strings.TrimLeft(number, "0")), len(number)-1):]
+}
+
+// saysUnmonitored reports whether a name has a word such as "unmon" or "non-monitored". A site's own
+// name, such as unmon.example, does not count.
+func saysUnmonitored(name string) bool {
+	name = strings.NewReplacer("non-mon", "nonmon", "non_mon", "nonmon").Replace(strings.ToLower(name))
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+	says := func(w string) bool { return slices.Contains([]string{"unmon", "unmonitored", "nonmon", "nonmonitored"}, w) }
+	return slices.ContainsFunc(words, says) && !slices.Contains(words, "mon") && !slices.Contains(words, "monitored")
+}
+
+// printable keeps labels apart that differ in bytes that are not UTF-8.
+func printable(label string) string {
+	if utf8.ValidString(label) {
+		return label
+	}
+	return strings.Trim(strconv.Quote(label), `"`)
+}
+
+// A folder is the visits that lie side by side.
+type folder struct {
+	path  string
+	files []*file
+	names []visitName
+}
+
+// numbered reports whether the names of the files alone tell several classes apart.
+func (d *folder) numbered() bool {
+	if _, ok := d.files[0].format.(maybenotFormat); ok && isNumber(path.Base(d.path)) {
+		return false // in CLASS/SITE-SAMPLE.log, the class counts
+	}
+	first := d.names[0].site
+	return slices.ContainsFunc(d.names, func(n visitName) bool {
+		const longestSiteNumber = 6 // a longer one is a date or a time
+		return n.site != first && (n.numbers == nil || len(n.site) <= longestSiteNumber && len(n.numbers) <= 3)
+	}) && !looksLikeDomain(path.Base(d.path))
+}
+
+func looksLikeDomain(name string) bool {
+	ext := strings.ToLower(path.Ext(name))
+	return len(ext) > 2 && strings.Trim(ext[1:], "abcdefghijklmnopqrstuvwxyz") == "" &&
+		!slices.Contains([]string{".tar", ".tgz", ".txz", ".zip", ".gz", ".xz", ".zst"}, ext)
+}
+
+// labelVisits labels the files that hold one visit each, by their names and those of their folders.
+func (c *collection) labelVisits(files []*file, paths []string) {
+	folders := c.groupVisits(files)
+	if len(folders) == 0 {
+		return
+	}
+	root, plain := folders[0].path, 0
+	for _, d := range folders {
+		for root != path.Dir(root) && !strings.HasPrefix(d.path+"/", root+"/") {
+			root = path.Dir(root)
+		}
+		if !d.numbered() {
+			plain++
+		}
+	}
+	indexes := indexesByFolder(files)
+	for _, d := range folders {
+		for i, f := range d.files {
+			f.records[0].Name = strings.TrimPrefix(path.Join(d.path, d.names[i].stem), root+"/")
+		}
+		_, isMaybenot := d.files[0].format.(maybenotFormat)
+		bare := !slices.ContainsFunc(d.names, func(n visitName) bool { return len(n.numbers) != 1 })
+		switch ix := indexes[d.path]; {
+		case ix != nil:
+			c.labelByName(d)
+			ix.restoreVisits(d)
+		case d.saysUnmonitored(paths):
+		case d.numbered() || d.path == root && !(isMaybenot && bare) || strings.EqualFold(path.Base(d.path), "monitored"):
+			c.labelByName(d)
+		case bare && plain == 1 && len(folders) > 1 && !isMaybenot:
+			c.notes.add(folderWithout, len(d.files), d.path, 0)
+		default:
+			d.labelByFolder()
+		}
+	}
+}
+
+func (c *collection) groupVisits(files []*file) []*folder {
+	hasClientSide := slices.ContainsFunc(files, func(f *file) bool { return f.visit && len(f.records) > 0 && f.relayFolder() == "" })
+	var folders []*folder
+	byPath := map[string]*folder{}
+	for _, f := range files {
+		if !f.visit || len(f.records) == 0 {
+			continue
+		}
+		if hasClientSide && f.relayFolder() != "" {
+			c.notes.add(relaySide, 1, f.relayFolder(), 0)
+			f.records = nil
+			continue
+		}
+		d := byPath[f.folder()]
+		if d == nil {
+			d = &folder{path: f.folder()}
+			byPath[d.path], folders = d, append(folders, d)
+		}
+		d.files, d.names = append(d.files, f), append(d.names, parseName(path.Base(f.name)))
+	}
+	return folders
+}
+
+// saysUnmonitored looks at the folder's name, and at those above it up to the path that the user gave.
+func (d *folder) saysUnmonitored(paths []string) bool {
+	f := d.files[0]
+	names := append(strings.Split(path.Dir(f.name), "/"), path.Base(d.path))
+	if !f.named && f.arg < len(paths) {
+		names = append(names, filepath.Base(paths[f.arg]))
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return saysUnmonitored(name) && !looksLikeDomain(name) })
+}
+
+func (c *collection) labelByName(d *folder) {
+	hasPattern := slices.ContainsFunc(d.names, func(n visitName) bool { return n.site != "" || n.numbers != nil })
+	for i, f := range d.files {
+		n, r := d.names[i], &f.records[0]
+		_, isCircpad := f.format.(circpadFormat)
+		switch {
+		case len(n.numbers) == 1: // unmonitored
+		case len(n.numbers) == 2 && isCircpad && path.Base(d.path) == "monitored":
+			page, _ := strconv.Atoi(n.site) // one out of range becomes the largest
+			r.Site, r.Page = strconv.Itoa(page/goodenoughPages), n.site
+		case len(n.numbers) == 3:
+			r.Site, r.Page = n.site, n.numbers[1]
+		case n.site != "":
+			r.Site = label(n.site).site()
+		case hasPattern: // a stray table of numbers among the traces
+			c.notes.add(unlabeledTrace, 1, f.path, 0)
+			f.records = nil
+		default:
+			r.Site = printable(n.stem)
+		}
+	}
+}
+
+func (d *folder) labelByFolder() {
+	site := path.Base(d.path)
+	if absolute, err := filepath.Abs(d.path); err == nil { // the path may be "."
+		site = filepath.Base(absolute)
+	}
+	if isNumber(site) {
+		site = withoutZeros(site)
+	}
+	for i, f := range d.files {
+		f.records[0].Site = label(site).site()
+		if _, ok := f.format.(maybenotFormat); ok && len(d.names[i].numbers) > 1 {
+			f.records[0].Page = strings.Join(d.names[i].numbers[:len(d.names[i].numbers)-1], "-")
+		} else if len(d.names[i].numbers) == 3 && d.names[i].site == site {
+			f.records[0].Page = d.names[i].numbers[1]
+		}
+	}
+}
+
+// isUnder reports whether the file is the given one, or inside it.
+func (f *file) isUnder(name string) bool {
+	return name != "" && strings.HasPrefix(filepath.ToSlash(filepath.Clean(f.path))+"/", filepath.ToSlash(filepath.Clean(name))+"/")
+}
+
+// markUnmonitored applies Options.Unmonitored. A label comes before a path of the same spelling.
+func (c *collection) markUnmonitored() error {
+	name := c.Unmonitored
+	if name == "" || name == None || c.unmonitoredFound {
+		return nil
+	}
+	private := pseudonym.Key(c.Key).Of(gwf.Label(name))
+	for _, matches := range []func(record) bool{
+		func(r record) bool { return r.Site == name || r.Private && r.Site == private },
+		func(r record) bool { return r.file.isUnder(name) },
+		func(r record) bool { return r.file.logged && strings.HasSuffix(r.Site, ":"+name) }, // a port
+	} {
+		if !slices.ContainsFunc(c.records, matches) {
+			continue
+		}
+		for i, r := range c.records {
+			if matches(r) {
+				c.records[i].Site, c.records[i].Page = "", ""
+			}
+		}
+		return nil
+	}
+	return fmt.Errorf("--unmonitored %s matches no label, file or folder among the traces; traces inspect lists the labels", name)
+}

@@ -1,0 +1,51 @@
+package tracefile
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/telltale-privacy/telltale/internal/npy"
+	"github.com/telltale-privacy/telltale/internal/pickle"
+)
+
+// npzFormat is NumPy arrays of traces and of their labels: X and y in WFlib, data and labels in AWF.
+// An .npz is a zip archive, so its arrays arrive here one by one, as a folder of .npy files would.
+type npzFormat struct{}
+
+func (npzFormat) name() string { return "npz" }
+
+func (npzFormat) recognize(_ string, head []byte) bool { return bytes.HasPrefix(head, []byte(npy.Magic)) }
+
+func (f npzFormat) read(r *reading) error {
+	if !f.recognize("", r.in.Head()) {
+		return r.newBatch().notTraces()
+	}
+	role, _ := r.file.arrayRole()
+	if role == otherArray {
+		r.newBatch().note(unknownArray, 0)
+		return nil
+	}
+	h, length, err := npy.ReadHeader(bytes.NewReader(r.in.Head()))
+	if err != nil {
+		return err
+	}
+	if h.Type.Kind != npy.Object {
+		if _, err := r.in.Discard(length); err != nil {
+			return err
+		}
+		if err := r.readArray(role, h, r.in); err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, r.in) // the archive's checksum is tested at the end
+		return err
+	}
+	content, err := r.in.RandomAccess()
+	if err != nil {
+		return err
+	}
+	array, err := pickle.Load(io.NewSectionReader(content, int64(length), content.Size()-int64(length)))
+	if err != nil {
+		return err
+	}
+	return r.readPickled(role, array)
+}

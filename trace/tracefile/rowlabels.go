@@ -1,0 +1,170 @@
+package tracefile
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telltale-privacy/telltale/internal/npy"
+)
+
+// A label is one entry of an array of labels, as text. It is empty if the entry is None or NaN.
+type label string
+
+func labelOf(value any) label {
+	switch v := value.(type) {
+	case int64:
+		return label(strconv.FormatInt(v, 10))
+	case float64:
+		if !math.IsNaN(v) {
+			return label(strconv.FormatFloat(v+0, 'f', -1, 64))
+		}
+	case string:
+		return label(v)
+	}
+	return ""
+}
+
+// site returns the label as a trace's Site.
+func (l label) site() string {
+	if l == "-1" || strings.EqualFold(string(l), "unmonitored") {
+		return ""
+	}
+	return printable(string(l))
+}
+
+// readLabels reads a label for each row, or a row with a column for each class and a 1 in one of them.
+func (r *reading) readLabels(h npy.Header, values io.Reader) error {
+	if len(h.Shape) == 0 || h.Len() < h.Shape[0] || h.Len() > h.Shape[0] && !h.Type.IsNumber() {
+		return errLabelShape
+	}
+	raw, err := npy.ReadAll(values, h, maxWholeArray)
+	if err != nil {
+		return err
+	}
+	r.file.labels = make([]label, h.Shape[0])
+	var columns []float64
+	for i := range r.file.labels {
+		size := len(raw) / h.Shape[0]
+		row := raw[i*size:][:size]
+		if size == h.Type.Size {
+			r.file.labels[i] = labelOf(h.Type.Value(row))
+			continue
+		}
+		columns = h.Type.Numbers(columns, row)
+		class := slices.Index(columns, 1)
+		if class < 0 || len(slices.DeleteFunc(columns, func(v float64) bool { return v == 0 })) != 1 {
+			return errLabelShape
+		}
+		r.file.labels[i] = labelOf(int64(class))
+	}
+	return nil
+}
+
+// labelRows gives the rows of each array of traces the labels of its pair.
+func (c *collection) labelRows(files []*file) error {
+	labels, indexes := map[string]*file{}, indexesByFolder(files)
+	for _, f := range files {
+		if f.labels != nil {
+			_, pair := f.arrayRole()
+			labels[pair] = f
+		}
+	}
+	defenses := map[string]bool{}
+	for _, f := range files {
+		if f.rows == 0 {
+			continue
+		}
+		_, pair := f.arrayRole()
+		if err := c.labelArray(f, labels[pair], indexes[f.folder()]); err != nil {
+			return f.blame(err)
+		}
+		for _, defense := range []string{"NoDef", "WTFPAD", "WalkieTalkie"} {
+			if strings.Contains(path.Base(f.name), defense) {
+				defenses[defense] = true
+			}
+		}
+	}
+	if len(defenses) > 1 {
+		c.warnf("the files mix traces under different defenses (%s); name one folder", strings.Join(slices.Sorted(maps.Keys(defenses)), ", "))
+	}
+	return nil
+}
+
+func (c *collection) labelArray(f, pair *file, ix *index) error {
+	switch {
+	case f.allUnmonitored():
+		c.unmonitoredFound = c.unmonitoredFound || pair != nil && slices.Contains(pair.labels, label(c.Unmonitored))
+		c.notes.add(unmonitoredByName, len(f.records), f.path, 0)
+		return nil
+	case f.isUnder(c.Unmonitored):
+		return nil
+	case pair == nil && c.LabelsOptional:
+		c.warnf("%s has no labels beside it, so its traces count as unmonitored", f.path)
+		return nil
+	case pair == nil:
+		return fmt.Errorf("its %d traces have no labels to score against; save those beside it as y or labels", f.rows)
+	case len(pair.labels) != f.rows:
+		return fmt.Errorf("it has %d rows, but %s has %d labels; check that they belong together", f.rows, pair.path, len(pair.labels))
+	}
+	kept := f.records[:0]
+	for _, r := range f.records {
+		if l := pair.labels[r.row]; l != "" {
+			r.Site = l.site()
+			c.unmonitoredFound = c.unmonitoredFound || string(l) == c.Unmonitored && ix.site(r.Site) == ""
+			kept = append(kept, r)
+		}
+	}
+	c.notes.add(unlabeledTrace, len(f.records)-len(kept), f.path, 0)
+	if f.records = kept; ix != nil {
+		return ix.restoreRows(f)
+	}
+	if doubt := openWorldDoubt(f.records); doubt != nil && c.Unmonitored == "" {
+		if !c.LabelsOptional {
+			return doubt
+		}
+		c.warnf("%v", f.blame(doubt))
+	}
+	return nil
+}
+
+const unmonitoredByName problem = "traces were taken as unmonitored because of the name of their file or folder"
+
+// allUnmonitored recognizes Deep Fingerprinting's X_test_Unmon_NoDef.pkl and AWF's tor_open_400000w.npz,
+// but not tor_open_200w_2000tr.npz, which holds monitored sites.
+func (f *file) allUnmonitored() bool {
+	holder := path.Base(f.folder())
+	sites, isOpen := strings.CutPrefix(strings.TrimSuffix(holder, "w.npz"), "tor_open_")
+	return isOpen && isNumber(sites) || saysUnmonitored(path.Base(f.name)) || saysUnmonitored(holder)
+}
+
+// openWorldDoubt returns an error if the highest of whole-number labels has far more traces than the
+// others: WFlib and Deep Fingerprinting keep the unmonitored ones there, and no file says whether it does.
+func openWorldDoubt(records []record) error {
+	counts := map[int]int{}
+	for _, r := range records {
+		class, err := strconv.Atoi(r.Site)
+		if err != nil {
+			return nil //nolint:nilerr // the labels are names, or some already say "unmonitored"
+		}
+		counts[class]++
+	}
+	if len(counts) < 2 {
+		return nil
+	}
+	highest := slices.Max(slices.Collect(maps.Keys(counts)))
+	size := counts[highest]
+	delete(counts, highest)
+	others := slices.Sorted(maps.Values(counts))
+	median, largest := others[len(others)/2], others[len(others)-1]
+	if size < 3*median || 2*size < 3*largest {
+		return nil
+	}
+	return fmt.Errorf("the highest label, %d, has %d traces where a typical one has %d; give --unmonitored %d if it is the unmonitored class, or --unmonitored %s if it is a site",
+		highest, size, median, highest, None)
+}

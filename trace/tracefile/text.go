@@ -1,0 +1,154 @@
+package tracefile
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+const (
+	maxHeadingLines = 10
+	maxTextLine     = 4096 // bytes; a longer line is unreadable
+)
+
+// A cell is what one line of a text trace says.
+type cell struct {
+	at        time.Duration
+	direction int8 // 0 for a readable line that is no cell
+	padding   bool
+}
+
+// A lineParser reads one line, without its line feed.
+type lineParser func(line []byte) (c cell, ok bool)
+
+// A text is the outcome of parsing a file that has a line for each cell.
+type text struct {
+	trace.Trace
+	notes notes
+}
+
+func parseText(path string, data []byte, parse lineParser) (text, error) {
+	data = withLineFeeds(data)
+	lines := bytes.Count(data, []byte("\n")) + 1
+	if lines > maxCells {
+		return text{}, errTooManyCells
+	}
+	var (
+		t          text
+		directions = make([]int8, lines)
+		times      = make([]time.Duration, lines)
+		n          int // cells so far
+	)
+	for number := 1; len(data) > 0; number++ {
+		line, rest := data, data[len(data):]
+		if end := bytes.IndexByte(data, '\n'); end >= 0 {
+			line, rest = data[:end], data[end+1:]
+		}
+		whole := data[:len(data)-len(rest)]
+		data = rest
+		c, ok := parse(line)
+		if !ok {
+			t.noteUnreadable(path, line, number)
+			continue
+		}
+		if t.notes.lines++; c.direction == 0 {
+			continue
+		}
+		if c.padding && t.Padding == nil {
+			t.Padding = make([]bool, lines)
+		}
+		for {
+			if directions[n], times[n] = c.direction, c.at; c.padding {
+				t.Padding[n] = true
+			}
+			// Cells come in bursts, so most lines repeat the one before them to the letter.
+			if n++; !bytes.HasPrefix(data, whole) {
+				break
+			}
+			data, number, t.notes.lines = data[len(whole):], number+1, t.notes.lines+1
+		}
+	}
+	if t.Directions, t.Times = directions[:n:n], times[:n:n]; t.Padding != nil {
+		t.Padding = t.Padding[:n:n]
+	}
+	return t, nil
+}
+
+// withLineFeeds repairs a file whose lines end in carriage returns alone.
+func withLineFeeds(data []byte) []byte {
+	if bytes.IndexByte(data, '\n') >= 0 {
+		return data
+	}
+	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+}
+
+func (t *text) noteUnreadable(path string, line []byte, number int) {
+	switch line = bytes.Trim(line, separators); {
+	case len(line) == 0: // a spreadsheet's empty row keeps its separators
+	case line[0] == '#', t.notes.lines == 0 && number <= maxHeadingLines && line[0]-'0' > 9:
+		t.notes.add(headingLine, 1, path, number)
+	default:
+		t.notes.add(unreadableLine, 1, path, number)
+	}
+}
+
+// keepText keeps the trace of a text, unless most of its lines were unreadable.
+func (b *batch) keepText(t text) error {
+	if t.notes.problems[unreadableLine].count > t.notes.lines || t.notes.lines == 0 {
+		return b.notTraces()
+	}
+	b.notes.merge(t.notes)
+	b.keep(t.Trace, 0)
+	return nil
+}
+
+// readText reads a visit's file with a parser that needs no knowledge of other lines.
+func (r *reading) readText(parse lineParser) error {
+	return r.readVisit(maxTextSize, func(b *batch, data []byte) error {
+		t, err := parseText(b.file.path, data, parse)
+		if err != nil {
+			return err
+		}
+		return b.keepText(t)
+	})
+}
+
+// startsWithCells reports whether one of the first lines of head satisfies isCell.
+func startsWithCells(head []byte, isCell func(line []byte) bool) bool {
+	tries := 2 * maxHeadingLines
+	for line := range bytes.Lines(withLineFeeds(head)) {
+		if isCell(bytes.TrimSuffix(line, []byte("\n"))) {
+			return true
+		}
+		if tries--; tries == 0 {
+			break
+		}
+	}
+	return false
+}
+
+const separators = " \t\r,;|\"'"
+
+// firstFields returns the first two fields of a line, however they are separated or quoted. Commas
+// separate fields only if nothing else does: otherwise they may be decimal commas.
+func firstFields(line []byte) (first, second []byte) {
+	if len(line) > maxTextLine {
+		return nil, nil
+	}
+	line = bytes.Trim(line, separators)
+	for _, separator := range []string{"\t", ";", "|", `",`, ", ", ",", " "} {
+		if first, rest, found := bytes.Cut(line, []byte(separator)); found {
+			second, _, _ = bytes.Cut(bytes.TrimLeft(rest, separators), []byte(separator))
+			return bytes.Trim(first, separators), bytes.Trim(second, separators)
+		}
+	}
+	return line, nil
+}
+
+// parseNanoseconds reads a decimal integer, which may begin with zeros.
+func parseNanoseconds(field []byte) (time.Duration, bool) {
+	n, err := strconv.ParseUint(string(field), 10, 62)
+	return time.Duration(n), err == nil
+}
