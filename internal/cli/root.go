@@ -33,7 +33,7 @@ func newTraces() *cobra.Command {
 		Example: `  telltale traces inspect traces/
   telltale traces audit traces/ --html report.html`,
 	},
-	// inspect, convert
+		newTracesInspect(), newTracesConvert(),
 
 	// audit, fewshot, transfer
 

@@ -60,7 +60,9 @@ func withoutZeros(number string) string {
 func saysUnmonitored(name string) bool {
 	name = strings.NewReplacer("non-mon", "nonmon", "non_mon", "nonmon").Replace(strings.ToLower(name))
 	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
-	says := func(w string) bool { return slices.Contains([]string{"unmon", "unmonitored", "nonmon", "nonmonitored"}, w) }
+	says := func(w string) bool {
+		return slices.Contains([]string{"unmon", "unmonitored", "nonmon", "nonmonitored"}, w)
+	}
 	return slices.ContainsFunc(words, says) && !slices.Contains(words, "mon") && !slices.Contains(words, "monitored")
 }
 

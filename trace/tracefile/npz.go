@@ -14,7 +14,9 @@ type npzFormat struct{}
 
 func (npzFormat) name() string { return "npz" }
 
-func (npzFormat) recognize(_ string, head []byte) bool { return bytes.HasPrefix(head, []byte(npy.Magic)) }
+func (npzFormat) recognize(_ string, head []byte) bool {
+	return bytes.HasPrefix(head, []byte(npy.Magic))
+}
 
 func (f npzFormat) read(r *reading) error {
 	if !f.recognize("", r.in.Head()) {
