@@ -35,9 +35,9 @@ func newTraces() *cobra.Command {
 	},
 		newTracesInspect(), newTracesConvert(),
 
-	// audit, fewshot, transfer
+		// audit, fewshot, transfer
 
-	// train, embed, defend
+		newTracesTrain(), newTracesEmbed(), newTracesDefend(),
 	)
 }
 

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/internal/npy"
+	"github.com/telltale-privacy/telltale/internal/output"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+type embedFlags struct {
+	in    traceFlags
+	model modelFlags
+	out   string
+}
+
+func newTracesEmbed() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "embed PATH... --out FILE",
+		Short: "Write each trace's vector to a NumPy file",
+		Long: `Write each trace's vector to a .npy file: float32, a row for each trace, in input order.
+One view gives the network's 64 outputs. Both give 128: the direction view's vector and then
+the timing view's, each scaled to length 1. Compare vectors by cosine distance.`,
+		Example: `  telltale traces embed traces/ --out vectors.npy
+  telltale traces embed traces.npz --view direction --model model.safetensors --out vectors.npy`,
+		Args: needPaths,
+	}
+	var f embedFlags
+	f.in.register(cmd)
+	f.model.register(cmd)
+	cmd.Flags().StringVar(&f.out, "out", "", "write the vectors to `FILE`, in .npy format")
+	return reporting(cmd, f.run)
+}
+
+func (f *embedFlags) run(ctx context.Context, j *job) (*result.Result, error) {
+	if f.out == "" {
+		return nil, usagef("name the vectors' file with --out")
+	}
+	if err := j.checkFile(f.out); err != nil {
+		return nil, err
+	}
+	data, err := f.in.readUnlabeled(ctx, j, j.args)
+	if err != nil {
+		return nil, err
+	}
+	e, err := f.model.open(data.Traces)
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close()
+	vectors, err := e.Embed(ctx, data.Traces, j.progress("Embedding"))
+	if err != nil {
+		return nil, err
+	}
+	r := &result.Result{Finding: fmt.Sprintf("Wrote a vector for each trace to %s, made on %s.", f.out, e.Device())}
+	r.AddCount("traces", "Traces", len(vectors))
+	r.AddCount("dimensions", "Values in a vector", e.Size())
+	f.in.record(r, data)
+	f.model.record(r, e)
+	return r, output.File(f.out, func(w io.Writer) error { return npy.WriteMatrix(w, vectors) })
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/internal/output"
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace/extractor"
+)
+
+type trainFlags struct {
+	in       traceFlags
+	model    modelFlags
+	training extractor.Training
+	out      string
+	half     bool
+}
+
+func newTracesTrain() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "train PATH... --out FILE",
+		Short: "Train a model that turns traces into vectors",
+		Long: `Train a model that turns traces into vectors, for other commands to use with --model.
+Train on other sites than those that you will audit.
+
+Ctrl-C leaves FILE.checkpoint. The same command goes on from there, and gives the
+same model as if it had never stopped.`,
+		Example: `  telltale traces train traces/ --out model.safetensors
+  telltale traces train traces/ --recipe paper --view direction --traces-per-site 75 --out paper.safetensors
+  telltale traces train traces/ --model built-in --passes 20000 --out tuned.safetensors`,
+		Args: needPaths,
+	}
+	f := trainFlags{training: extractor.Training{Recipe: extractor.Fast}}
+	f.in.register(cmd)
+	f.model.registerOptions(cmd)
+	choiceFlag(cmd, &f.training.Recipe, "recipe", "how to train: contrastive, or with the paper's triplet loss", extractor.Fast, extractor.Paper)
+	flags := cmd.Flags()
+	flags.StringVar(&f.out, "out", "", "write the model to `FILE`, in safetensors format")
+	flags.StringVar(&f.model.path, "model", "", "fine-tune the model in `FILE`, or 'built-in', and do not start from random weights")
+	flags.IntVar(&f.training.Passes, "passes", 0, "send `N` traces forward and back for each view (default 100000; 30 epochs for paper)")
+	flags.IntVar(&f.training.TracesPerSite, "traces-per-site", 0, "use a sample of `N` traces of each site (default all; 25 for paper)")
+	flags.BoolVar(&f.half, "half", false, "store the weights in 16 bits, for a file of half the size")
+	return reporting(cmd, f.run)
+}
+
+func (f *trainFlags) checkpoint() string { return f.out + ".checkpoint" }
+
+func (f *trainFlags) run(ctx context.Context, j *job) (*result.Result, error) {
+	if err := f.prepare(j); err != nil {
+		return nil, err
+	}
+	data, err := f.in.read(ctx, j, j.args)
+	if err != nil {
+		return nil, err
+	}
+	var began time.Time
+	progress := j.progress("Training")
+	f.training.Progress = func(done, total int) {
+		if began.IsZero() {
+			if began = time.Now(); done > 0 {
+				j.notef("going on from %s, after %d of %d passes", f.checkpoint(), done, total)
+			}
+		}
+		progress(done, total)
+	}
+	model, summary, err := extractor.Train(ctx, data.Traces, f.training)
+	if err != nil {
+		return nil, f.stopped(err)
+	}
+	r := summary.Result(time.Since(began))
+	f.in.record(r, data)
+	if f.model.path != "" {
+		r.Set("model", f.model.path)
+	}
+	return r, f.save(model)
+}
+
+// prepare checks the flags, and reads the model and the checkpoint to start from.
+func (f *trainFlags) prepare(j *job) (err error) {
+	switch {
+	case f.out == "":
+		return usagef("name the model's file with --out")
+	case j.cmd.Flags().Changed("passes") && f.training.Passes < 1:
+		return usagef("--passes must be at least 1, not %d", f.training.Passes)
+	case j.cmd.Flags().Changed("traces-per-site") && f.training.TracesPerSite < 1:
+		return usagef("--traces-per-site must be at least 1, not %d", f.training.TracesPerSite)
+	}
+	if err := j.checkFile(f.out); err != nil {
+		return err
+	}
+	f.training.Options, f.training.Seed = f.model.options, j.seed
+	if f.model.path != "" {
+		if f.training.From, err = readModel(f.model.path); err != nil {
+			return err
+		}
+	}
+	f.training.Resume, err = extractor.ReadCheckpoint(f.checkpoint())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; delete it to start again", err)
+	}
+	return nil
+}
+
+// stopped saves what it can of a training that ended early, and says how to go on.
+func (f *trainFlags) stopped(err error) error {
+	if interrupted, ok := errors.AsType[*extractor.Interrupted](err); ok {
+		if err := output.File(f.checkpoint(), interrupted.Checkpoint.Write); err != nil {
+			return err
+		}
+		return fmt.Errorf("interrupted; run the same command again to go on from %s", f.checkpoint())
+	}
+	if errors.Is(err, extractor.ErrOtherTraining) {
+		return fmt.Errorf("%s: %w; repeat that command, delete the file, or choose another --out", f.checkpoint(), err)
+	}
+	return err
+}
+
+func (f *trainFlags) save(model *extractor.Model) error {
+	precision := extractor.Float32
+	if f.half {
+		precision = extractor.Float16
+	}
+	err := output.File(f.out, func(w io.Writer) error { return model.Write(w, precision) })
+	if err != nil || f.training.Resume == nil {
+		return err
+	}
+	return os.Remove(f.checkpoint())
+}
