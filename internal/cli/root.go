@@ -35,7 +35,7 @@ func newTraces() *cobra.Command {
 	},
 		newTracesInspect(), newTracesConvert(),
 
-		// audit, fewshot, transfer
+		newTracesAudit(), newTracesFewShot(), newTracesTransfer(),
 
 		newTracesTrain(), newTracesEmbed(), newTracesDefend(),
 	)

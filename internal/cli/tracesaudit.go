@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/internal/input"
+	"github.com/telltale-privacy/telltale/internal/npy"
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace/fingerprint"
+)
+
+type traceAuditFlags struct {
+	in         traceFlags
+	protocol   protocolFlags
+	embeddings embeddingsFlag
+	crawl      []string
+}
+
+func newTracesAudit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit PATH...",
+		Short: "Measure how well sites can be told from their traces, online and in an open world",
+		Long: `Run the online protocol of Cherubin, Jansen and Troncoso (2022). For each trace,
+guess the site with the nearest mean vector, or "unmonitored" past a threshold;
+score the guess against the trace's label; and only then learn from the trace.`,
+		Example: `  telltale traces audit traces/ --html report.html
+  telltale traces audit exit.log --monitored top:100 --set-sizes 1,5,25,100
+  telltale traces audit traces.npz --embeddings vectors.npy --base-rate 0.01`,
+		Args: needPaths,
+	}
+	var f traceAuditFlags
+	f.in.register(cmd)
+	f.protocol.register(cmd, fingerprint.Monitored{})
+	f.embeddings.register(cmd)
+	cmd.Flags().StringArrayVar(&f.crawl, "crawl", nil, "seed the means with the crawled traces in `PATH`, and compare with learning online only")
+	cmd.MarkFlagsMutuallyExclusive("embeddings", "crawl")
+	return reporting(cmd, f.run)
+}
+
+func (f *traceAuditFlags) run(ctx context.Context, j *job) (*result.Result, error) {
+	options, err := f.protocol.check(j)
+	if err != nil {
+		return nil, err
+	}
+	data, err := f.in.read(ctx, j, j.args)
+	if err != nil {
+		return nil, err
+	}
+	if options.Monitored, err = f.protocol.monitored.sites(ctx, data.Logged); err != nil {
+		return nil, err
+	}
+	if len(f.crawl) > 0 {
+		crawl, err := f.in.read(ctx, j, f.crawl)
+		if err != nil {
+			return nil, err
+		}
+		options.Crawl, data.Warnings = crawl.Traces, append(data.Warnings, crawl.Warnings...)
+	}
+
+	ownModel := f.embeddings == ""
+	defer f.protocol.close()
+	if options.Models, err = f.protocol.openModels(ownModel, slices.Concat(data.Traces, options.Crawl)); err != nil {
+		return nil, err
+	}
+	if !ownModel {
+		given, err := f.embeddings.read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		options.Models = slices.Insert(options.Models, 0, given)
+	}
+	options.Pseudonym, options.Progress = f.in.key.Of, j.progress("Auditing")
+	r, err := fingerprint.Audit(ctx, data, options)
+	if err != nil {
+		return nil, err
+	}
+	f.in.record(r, data)
+	f.protocol.record(r, ownModel)
+	f.embeddings.record(r)
+	if len(f.crawl) > 0 {
+		r.Set("crawl", f.crawl)
+	}
+	return r, nil
+}
+
+// An embeddingsFlag is the path of vectors from somebody else's model, or empty.
+type embeddingsFlag string
+
+// register must come after the model's flags.
+func (e *embeddingsFlag) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar((*string)(e), "embeddings", "", "use the vectors in this .npy `FILE`, a row for each trace in input order, in place of a model")
+	cmd.MarkFlagsMutuallyExclusive("embeddings", "model")
+}
+
+func (e embeddingsFlag) read(ctx context.Context) (fingerprint.Model, error) {
+	vectors, err := readOne(ctx, string(e), func(file *input.File) ([][]float32, error) { return npy.ReadMatrix(file) })
+	m := fingerprint.Given(vectors)
+	m.Name = string(e)
+	return m, err
+}
+
+func (e embeddingsFlag) record(r *result.Result) {
+	if e != "" {
+		r.Set("embeddings", string(e))
+	}
+}

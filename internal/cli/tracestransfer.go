@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace/fingerprint"
+)
+
+type transferFlags struct {
+	in          traceFlags
+	model       modelFlags
+	exit, entry []string
+	options     fingerprint.TransferOptions
+}
+
+func newTracesTransfer() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "transfer --exit PATH --entry PATH",
+		Short: "Measure what an attacker loses by learning at the exit and guessing at the entry",
+		Long: `Take the same visits as seen at the exit and at the entry, paired by file name or
+by row. Learn each site from half of its visits at one end, and test on the other
+half at either end. Circuits that did not opt in are dropped.`,
+		Example: `  telltale traces transfer --exit exit/ --entry entry/ --html transfer.html`,
+		Args:    cobra.NoArgs,
+	}
+	var f transferFlags
+	f.in.register(cmd)
+	f.model.register(cmd)
+	cmd.Flags().StringArrayVar(&f.exit, "exit", nil, "the visits as seen at the exit, in `PATH`; may be repeated")
+	cmd.Flags().StringArrayVar(&f.entry, "entry", nil, "the same visits as seen at the entry, in `PATH`; may be repeated")
+	cmd.Flags().IntSliceVar(&f.options.SetSizes, "set-sizes", nil, "the `NUMBERS` of sites to tell apart, besides all (default 2,5,10,25,50,...)")
+	return reporting(cmd, f.run)
+}
+
+func (f *transferFlags) run(ctx context.Context, j *job) (*result.Result, error) {
+	if len(f.exit) == 0 || len(f.entry) == 0 {
+		return nil, usagef("name both sides of the visits, with --exit and --entry")
+	}
+	if slices.ContainsFunc(f.options.SetSizes, func(size int) bool { return size < 2 }) {
+		return nil, usagef("--set-sizes takes numbers from 2 up")
+	}
+	exit, err := f.in.read(ctx, j, f.exit)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := f.in.read(ctx, j, f.entry)
+	if err != nil {
+		return nil, err
+	}
+	r, err := f.model.with(slices.Concat(exit.Traces, entry.Traces), func(m fingerprint.Model) (*result.Result, error) {
+		f.options.Model, f.options.Seed, f.options.Progress = m, j.seed, j.progress("Embedding")
+		return fingerprint.Transfer(ctx, exit, entry, f.options)
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.in.record(r, exit, entry)
+	r.Set("exit", f.exit)
+	r.Set("entry", f.entry)
+	return r, nil
+}
