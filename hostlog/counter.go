@@ -2,6 +2,7 @@ package hostlog
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -20,8 +21,7 @@ type Counter struct {
 	width   int64 // of a bin, in seconds
 	tallies map[tallyKey]*tally
 	latest  []*tally // by user: saves the map lookup while a user stays in one bin
-	// seen is scratch for merge. By host, it holds a position in a tally's visits, which may be left from another tally.
-	seen []uint32
+	summer  summer
 }
 
 type tallyKey struct {
@@ -29,15 +29,23 @@ type tallyKey struct {
 	bin  int64
 }
 
-// A tally is one user's requests in one bin. Each is appended as a visit of its own, and repeats are merged when
-// the slice is full. That touches far less memory than a hash table of pairs would.
+// A tally is one user's requests in one bin. They pile up in pending, and are summed into visits in bulk.
+// That touches far less memory than a hash table of pairs would.
 type tally struct {
-	visits     []Visit // First and Last count from origin
-	base       int64   // the start of the bin, on the clock that cuts bins
-	origin     int64   // a time before any request of the bin
+	pending    []mark
+	base       int64 // the start of the bin, on the clock that cuts bins
 	start, end int64
+	visits     []Visit // First and Last count from origin
 	user       uint32
 }
+
+// origin returns a time before any request of the tally, whatever the zone's offset.
+func (t *tally) origin() int64 { return t.base - 2*secondsPerDay }
+
+// A mark is a request in a tally: its host, and its seconds since the origin above its 24th of the period.
+type mark struct{ host, when uint32 }
+
+const slotBits = 5
 
 const secondsPerDay = 24 * 60 * 60
 
@@ -53,33 +61,32 @@ func NewCounter(cut Cut) *Counter {
 
 // Add counts requests. Their users may be numbered in any order.
 func (c *Counter) Add(requests []Request) {
+	var users, hosts uint32
+	for _, r := range requests {
+		users, hosts = max(users, r.User+1), max(hosts, r.Host+1)
+	}
+	c.latest = append(c.latest, make([]*tally, max(int(users)-len(c.latest), 0))...)
+	c.summer.seen = append(c.summer.seen, make([]uint32, max(int(hosts)-len(c.summer.seen), 0))...)
+
 	var position int64
-	var slots uint32
+	var slot uint32
 	now, length := int64(math.MinInt64), c.clock.length
 	for _, r := range requests {
 		if r.Time != now {
 			now, position = r.Time, c.clock.Local(r.Time)
-			slots = 1 << ((position - floorDiv(position, length)*length) * 24 / length)
+			slot = uint32((position - floorDiv(position, length)*length) * 24 / length)
 			if c.cut.Gap > 0 {
 				position = now
 			}
-		}
-		if int(r.User) >= len(c.latest) {
-			c.latest = append(c.latest, make([]*tally, int(r.User)+1-len(c.latest))...)
-		}
-		if int(r.Host) >= len(c.seen) {
-			c.seen = append(c.seen, make([]uint32, int(r.Host)+1-len(c.seen))...)
 		}
 		t := c.latest[r.User]
 		if t == nil || uint64(position-t.base) >= uint64(c.width) {
 			t = c.tally(r, floorDiv(position, c.width))
 		}
-		if len(t.visits) == cap(t.visits) {
-			t.visits = merge(t.visits, c.seen)
-			t.visits = slices.Grow(t.visits, len(t.visits)+4)
+		if len(t.pending) == cap(t.pending) {
+			c.makeRoom(t)
 		}
-		at := uint32(now - t.origin)
-		t.visits = append(t.visits, Visit{Host: r.Host, Count: 1, First: at, Last: at, Slots: slots})
+		t.pending = append(t.pending, mark{r.Host, uint32(now-t.origin())<<slotBits | slot})
 		t.start, t.end = min(t.start, now), max(t.end, now)
 	}
 }
@@ -88,34 +95,56 @@ func (c *Counter) tally(r Request, bin int64) *tally {
 	key := tallyKey{r.User, bin}
 	t := c.tallies[key]
 	if t == nil {
-		base := bin * c.width
-		t = &tally{user: r.User, base: base, origin: base - 2*secondsPerDay, start: r.Time, end: r.Time}
+		t = &tally{user: r.User, base: bin * c.width, start: r.Time, end: r.Time}
 		c.tallies[key] = t
 	}
 	c.latest[r.User] = t
 	return t
 }
 
-// merge joins the visits of each host, in place. seen must have room for every host, and may hold anything.
-func merge(visits []Visit, seen []uint32) []Visit {
-	merged := visits[:0]
-	for _, v := range visits {
-		if i := int(seen[v.Host]); i < len(merged) && merged[i].Host == v.Host {
-			m := &merged[i]
-			m.Count, m.First, m.Last, m.Slots = m.Count+v.Count, min(m.First, v.First), max(m.Last, v.Last), m.Slots|v.Slots
-		} else {
-			seen[v.Host] = uint32(len(merged))
-			merged = append(merged, v)
-		}
+// makeRoom lets pending grow to a few times the tally's hosts, and from there on sums it up.
+func (c *Counter) makeRoom(t *tally) {
+	if len(t.pending) < max(2*len(t.visits), 512) {
+		t.pending = slices.Grow(t.pending, len(t.pending)+8)
+		return
 	}
-	return merged
+	c.summer.visits = c.summer.visits[:0]
+	c.summer.add(t, 0)
+	t.visits, t.pending = append(t.visits[:0], c.summer.visits...), t.pending[:0]
+}
+
+// A summer adds tallies up into one visit for each host.
+type summer struct {
+	visits []Visit
+	// seen holds, by host, a position in visits. It is never cleared: a stale position holds another host.
+	seen []uint32
+}
+
+// add includes a tally, with shift added to its times.
+func (s *summer) add(t *tally, shift uint32) {
+	for _, v := range t.visits {
+		s.include(v.Host, v.Count, v.First+shift, v.Last+shift, v.Slots)
+	}
+	for _, m := range t.pending {
+		at := m.when>>slotBits + shift
+		s.include(m.host, 1, at, at, 1<<(m.when%(1<<slotBits)))
+	}
+}
+
+func (s *summer) include(host, count, first, last, slots uint32) {
+	if i := int(s.seen[host]); i < len(s.visits) && s.visits[i].Host == host {
+		v := &s.visits[i]
+		v.Count, v.First, v.Last, v.Slots = v.Count+count, min(v.First, first), max(v.Last, last), v.Slots|slots
+		return
+	}
+	s.seen[host] = uint32(len(s.visits))
+	s.visits = append(s.visits, Visit{host, count, first, last, slots})
 }
 
 // Sessions returns what was counted, given the names behind the requests' numbers. It uses up the Counter.
 func (c *Counter) Sessions(users, hosts []string) *Sessions {
 	users = slices.Clone(users)
-	sessions := c.join(SortUsers(users))
-	tidy(sessions, len(c.seen))
+	sessions := sum(c.join(SortUsers(users)), len(c.summer.seen))
 
 	byIndex := map[int64]*Period{}
 	var periods []*Period
@@ -138,60 +167,59 @@ func (c *Counter) Sessions(users, hosts []string) *Sessions {
 	}}
 }
 
-// join turns the tallies into sessions, sorted by user and start. Their visits are yet to be merged.
-func (c *Counter) join(rank []uint32) []Session {
-	tallies := make([]*tally, 0, len(c.tallies))
-	for _, t := range c.tallies {
-		t.user = rank[t.user]
-		tallies = append(tallies, t)
-	}
+// join returns the tallies of each session, sorted by user and start, and renumbers their users.
+func (c *Counter) join(rank []uint32) [][]*tally {
+	tallies := slices.Collect(maps.Values(c.tallies))
 	c.tallies, c.latest = nil, nil
+	for _, t := range tallies {
+		t.user = rank[t.user]
+	}
 	slices.SortFunc(tallies, func(a, b *tally) int {
-		return cmp.Or(cmp.Compare(a.user, b.user), cmp.Compare(a.start, b.start))
+		if a.user != b.user {
+			return cmp.Compare(a.user, b.user)
+		}
+		return cmp.Compare(a.start, b.start)
 	})
 
-	sessions := make([]Session, 0, len(tallies))
-	var s *Session
-	for _, t := range tallies {
-		if s == nil || s.User != t.user || c.cut.Gap == 0 || t.start-s.End > c.width {
-			sessions = append(sessions, Session{User: t.user, Start: t.start})
-			s = &sessions[len(sessions)-1]
+	var sessions [][]*tally
+	first := 0
+	for i, t := range tallies {
+		if i+1 == len(tallies) || c.cut.Gap == 0 || tallies[i+1].user != t.user || tallies[i+1].start-t.end > c.width {
+			sessions, first = append(sessions, tallies[first:i+1]), i+1
 		}
-		for i := range t.visits {
-			t.visits[i].First += uint32(t.origin - s.Start)
-			t.visits[i].Last += uint32(t.origin - s.Start)
-		}
-		if s.Visits == nil {
-			s.Visits = t.visits
-		} else {
-			s.Visits = append(s.Visits, t.visits...)
-		}
-		s.End, t.visits = t.end, nil
 	}
 	return sessions
 }
 
-// tidy merges and sorts the visits of each session, on all cores.
-func tidy(sessions []Session, hosts int) {
-	var group sync.WaitGroup
-	for part := range slices.Chunk(sessions, len(sessions)/runtime.GOMAXPROCS(0)+1) {
-		group.Go(func() {
-			seen := make([]uint32, hosts)
+// sum turns each run of tallies into a session, on all cores.
+func sum(runs [][]*tally, hosts int) []Session {
+	sessions := make([]Session, len(runs))
+	share := len(runs)/runtime.GOMAXPROCS(0) + 1
+	var workers sync.WaitGroup
+	for from := 0; from < len(runs); from += share {
+		workers.Go(func() {
+			s := summer{seen: make([]uint32, hosts)}
 			var keys []uint64
-			for i := range part {
-				visits := merge(part[i].Visits, seen)
-				// Sorting plain numbers is three times as fast as sorting with a comparison function.
+			for i := from; i < min(from+share, len(runs)); i++ {
+				first, last := runs[i][0], runs[i][len(runs[i])-1]
+				s.visits = s.visits[:0]
+				for _, t := range runs[i] {
+					s.add(t, uint32(t.origin()-first.start))
+					t.pending, t.visits = nil, nil
+				}
+				// Sorting plain numbers is much faster than sorting with a comparison function.
 				keys = keys[:0]
-				for j, v := range visits {
+				for j, v := range s.visits {
 					keys = append(keys, uint64(v.Host)<<32|uint64(j))
 				}
 				slices.Sort(keys)
-				part[i].Visits = make([]Visit, len(keys))
+				sessions[i] = Session{User: first.user, Start: first.start, End: last.end, Visits: make([]Visit, len(keys))}
 				for j, key := range keys {
-					part[i].Visits[j] = visits[uint32(key)]
+					sessions[i].Visits[j] = s.visits[uint32(key)]
 				}
 			}
 		})
 	}
-	group.Wait()
+	workers.Wait()
+	return sessions
 }

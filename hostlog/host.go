@@ -58,9 +58,10 @@ func isPlainName(s string) bool {
 // isPlainWord reports whether each byte is one of "-.", a digit, or in the range from "_" to "z".
 func isPlainWord(word uint64) bool {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	// A byte's top bit turns on when 0x80-c is added if the byte is at least c.
-	within := func(low, high uint64) uint64 { return (word + (0x80-low)*ones) &^ (word + (0x7f-high)*ones) }
-	return (within('-', '.')|within('0', '9')|within('_', 'z'))&^word&tops == tops
+	// Adding 0x80-c to a byte turns its top bit on if it is at least c. Each bound that it passes flips the answer.
+	flips := (word + (0x80-'-')*ones) ^ (word + (0x80-'/')*ones) ^ (word + (0x80-'0')*ones) ^ (word + (0x80-':')*ones) ^
+		(word + (0x80-'_')*ones) ^ (word + (0x80-'{')*ones)
+	return flips&^word&tops == tops
 }
 
 func isASCII(s string) bool {
@@ -118,9 +119,11 @@ func IsAddress(name string) bool {
 
 // IsReverseLookup reports whether a normalized host asks for the name of an address. That is not a visit.
 func IsReverseLookup(host string) bool {
-	zone, ok := strings.CutSuffix(host, ".arpa")
-	zone = zone[strings.LastIndexByte(zone, '.')+1:]
-	return ok && (zone == "in-addr" || zone == "ip6")
+	return strings.HasSuffix(host, ".arpa") && isReverseZone(host)
+}
+
+func isReverseZone(host string) bool {
+	return strings.HasSuffix("."+host, ".in-addr.arpa") || strings.HasSuffix("."+host, ".ip6.arpa")
 }
 
 // RegistrableDomain returns the public suffix of a normalized host and one label more, such as example.co.uk.

@@ -62,16 +62,16 @@ type Cut struct {
 	Gap time.Duration
 }
 
-// maxSpan bounds a Cut's durations, so that Visit.First has room.
-const maxSpan = 10 * 366 * 24 * time.Hour
+// maxSpan bounds a Cut's durations, so that a Counter can pack times.
+const maxSpan = 3 * 366 * 24 * time.Hour
 
 // Validate reports whether c can be used.
 func (c Cut) Validate() error {
 	switch {
 	case c.Length < 0 || c.Length > maxSpan || c.Length%time.Second != 0:
-		return errors.New("the session length must be whole seconds, from 1s to ten years")
+		return errors.New("the session length must be whole seconds, from 1s to three years")
 	case c.Gap < 0 || c.Gap > maxSpan || c.Gap%time.Second != 0:
-		return errors.New("the idle gap must be whole seconds, from 1s to ten years")
+		return errors.New("the idle gap must be whole seconds, from 1s to three years")
 	}
 	return nil
 }

@@ -12,20 +12,27 @@ const (
 // A batch is a run of records from one file, with all the work done on them that needs no other batch.
 // Its names may point into the text that they came from.
 type batch struct {
-	stamps       []stamp
-	users, hosts []name
-	lines        int // read so far, requests or not
-	left         [verdicts]leftOut
-	orderLine    [MonthFirst + 1]int // the first line whose date can only be in each order, or 0
-	anonymous    bool                // a request took fileUser
-	zoneless     bool                // a time named no zone
+	rows      []row
+	lines     int // read so far, requests or not
+	left      [verdicts]leftOut
+	orderLine [MonthFirst + 1]int // the first line whose date can only be in each order, or 0
+	anonymous bool                // a request took fileUser
+	zoneless  bool                // a time named no zone
 
 	options  *Options
 	fileUser string
+	spanned  bool // options has a Span
 	// The latest time, since the next line often has the same.
 	lastTime, lastDate string
 	lastStamp          stamp
 	lastVerdict        verdict
+}
+
+// A row is a request whose names are normalized but not yet numbered.
+type row struct {
+	at                     stamp
+	user, host             string
+	userDigest, hostDigest digest
 }
 
 // leftOut counts the lines with one verdict.
@@ -36,8 +43,8 @@ type leftOut struct {
 
 func (b *batch) reset(f *file) {
 	*b = batch{
-		stamps: b.stamps[:0], users: b.users[:0], hosts: b.hosts[:0],
-		options: f.options, fileUser: f.user, lastVerdict: noTime,
+		rows: b.rows[:0], options: f.options, fileUser: f.user, lastVerdict: noTime,
+		spanned: f.options.Span != hostlog.Span{},
 	}
 }
 
@@ -50,11 +57,11 @@ func (b *batch) add(e *entry) verdict {
 	if b.lastVerdict != request {
 		return b.lastVerdict
 	}
-	return b.addAt(b.lastStamp, e)
+	return b.addAt(&b.lastStamp, e)
 }
 
 // addAt is add for a format whose times are not text.
-func (b *batch) addAt(at stamp, e *entry) verdict {
+func (b *batch) addAt(at *stamp, e *entry) verdict {
 	host, user := hostlog.NormalizeHost(e.host), b.fileUser
 	if e.anonymous || b.options.UserPerFile {
 		b.anonymous = true
@@ -65,7 +72,7 @@ func (b *batch) addAt(at stamp, e *entry) verdict {
 		b.orderLine[at.order] = b.lines
 	}
 	switch {
-	case at.doubt == certain && !b.options.Span.Contains(at.unix):
+	case b.spanned && at.doubt == certain && !b.options.Span.Contains(at.unix):
 		return outsideSpan
 	case host == "":
 		return noHost
@@ -77,9 +84,11 @@ func (b *batch) addAt(at stamp, e *entry) verdict {
 		return reverseLookup
 	}
 	b.zoneless = b.zoneless || at.zoneless
-	b.stamps = append(b.stamps, at)
-	b.users = append(b.users, newName(user))
-	b.hosts = append(b.hosts, newName(host))
+	b.rows = append(b.rows, row{})
+	r := &b.rows[len(b.rows)-1] // filling it in place is much faster than copying it in
+	r.at, r.user, r.host = *at, user, host
+	r.userDigest = digestOf(user)
+	r.hostDigest = digestOf(host)
 	return request
 }
 

@@ -67,6 +67,17 @@ func newHead(start []byte) *head {
 	return h
 }
 
+// titles counts the lines with text above a header that ends after skip lines.
+func (h *head) titles(skip int) int {
+	n := 0
+	for _, line := range h.lines[:max(skip-1, 0)] {
+		if line != "" {
+			n++
+		}
+	}
+	return n
+}
+
 var errUnknownFormat = errors.New("not in a known log format; a table needs a header that names its time, user and host, " +
 	"or else try --format")
 
@@ -97,7 +108,7 @@ type entry struct {
 	anonymous    bool // the format names no user, so the file is one
 }
 
-// A parser finds the fields of a line. Parsers are compared with ==, and shared between goroutines.
+// A parser finds the fields of a line. Parsers never change, and are shared between goroutines.
 type parser interface {
 	// parse fills in e if the line is a request. The line is not blank, and valid only until e has been used.
 	parse(line string, e *entry) verdict
@@ -152,13 +163,13 @@ func (open textFormat) match(h *head, options *Options) (int, error) {
 	return score, nil
 }
 
-func (open textFormat) read(ctx context.Context, f *file) error {
+func (open textFormat) read(_ context.Context, f *file) error {
 	l, err := open(f.head, f.options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
 	f.noteColumns(l.columns)
-	return f.readLines(ctx, l)
+	return f.readLines(l)
 }
 
 // lineFormat returns the format whose lines all speak for themselves.

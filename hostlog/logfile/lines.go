@@ -2,10 +2,10 @@ package logfile
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"runtime"
 	"strings"
 	"sync"
@@ -25,104 +25,109 @@ type chunk struct {
 	text []byte
 	last bool // the file ends here
 	err  error
-	done chan struct{} // receives once the fields below are set
 
+	entry entry // lives here, where it shares no cache line with another worker's
 	batch
 	before, after parser // those in force at its start and its end
 	rest          string // the start of a record that goes on in the next chunk
 }
 
-var chunks = sync.Pool{New: func() any { return &chunk{done: make(chan struct{}, 1)} }}
+var chunks = sync.Pool{New: func() any { return new(chunk) }}
 
 var errLongLine = errors.New("a line is above the limit of 1 MiB; check that this is a log")
 
-// readLines parses a text file. One goroutine cuts it into chunks, one for each core parses them, and this one commits
-// them in order.
+// A relay parses a text file. Each worker reads a chunk, parses it, waits until the chunk before it is committed, and
+// commits its own. So a chunk never leaves its core's cache, and only the parsing is out of order.
 //
 // A chunk is parsed on the guess that it starts at a record, under the latest header that has been committed.
 // The rare chunk for which that is wrong is parsed again in its turn.
-func (f *file) readLines(ctx context.Context, l layout) error {
-	var current atomic.Pointer[parser]
-	current.Store(&l.parser)
-	workers := min(runtime.GOMAXPROCS(0), 16) // more would only wait for the commits
-	todo, ordered := make(chan *chunk, 4*workers), make(chan *chunk, 4*workers)
+type relay struct {
+	file    *file
+	inForce atomic.Pointer[parser]
+	ended   atomic.Bool
 
-	var running sync.WaitGroup
-	defer running.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	running.Go(func() { f.split(ctx, l.skip, todo, ordered) })
-	for range workers {
-		running.Go(func() {
-			for c := range todo {
-				c.parse(f, *current.Load(), view(c.text))
-				c.done <- struct{}{}
-			}
-		})
-	}
+	mu        sync.Mutex    // guards reading the file, and the next three
+	partial   []byte        // the start of the next chunk's first line
+	skip      int           // lines yet to drop
+	committed chan struct{} // closed once the latest chunk is
 
+	// These belong to the worker whose turn it is.
+	rest string
+	err  error
+}
+
+func (f *file) readLines(l layout) error {
 	f.line = l.skip
 	f.left[otherMessage].count += f.head.titles(l.skip)
-	inForce, rest := l.parser, ""
-	for c := range ordered {
-		<-c.done
-		if c.before != inForce || rest != "" {
-			c.parse(f, inForce, rest+view(c.text))
-		}
-		if err := f.commit(&c.batch); err != nil {
-			return err
-		}
-		if errors.Is(c.err, errLongLine) {
-			return fmt.Errorf("%s:%d: %w", f.Path, f.line+1, c.err)
-		} else if c.err != nil {
-			return c.err
-		}
-		if after := c.after; after != inForce {
-			inForce = after
-			current.Store(&after)
-		}
-		rest = strings.Clone(c.rest)
-		chunks.Put(c)
+	r := &relay{file: f, skip: l.skip, committed: make(chan struct{})}
+	close(r.committed)
+	r.inForce.Store(&l.parser)
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 16) { // more would only wait for their turns
+		workers.Go(r.work)
 	}
-	return ctx.Err()
+	workers.Wait()
+	return r.err
 }
 
-// titles counts the lines with text above a header that ends after skip lines.
-func (h *head) titles(skip int) int {
-	n := 0
-	for _, line := range h.lines[:max(skip-1, 0)] {
-		if line != "" {
-			n++
-		}
-	}
-	return n
-}
-
-// split sends each chunk of the file, less its first skip lines, to both channels, and closes them.
-func (f *file) split(ctx context.Context, skip int, todo, ordered chan<- *chunk) {
-	defer close(todo)
-	defer close(ordered)
-	var partial []byte
-	for more := true; more; {
-		c, _ := chunks.Get().(*chunk)
-		c.fill(f, partial)
-		end := len(c.text)
-		if !c.last {
-			end = bytes.LastIndexByte(c.text, '\n') + 1
-		}
-		partial, c.text = append(partial[:0], c.text[end:]...), c.text[:end]
-		for ; skip > 0 && len(c.text) > 0; skip-- {
-			_, below, _ := bytes.Cut(c.text, []byte("\n"))
-			c.text = append(c.text[:0], below...)
-		}
-		more = !c.last && c.err == nil
-		select {
-		case ordered <- c:
-			todo <- c
-		case <-ctx.Done():
+func (r *relay) work() {
+	c, _ := chunks.Get().(*chunk)
+	defer chunks.Put(c)
+	for {
+		turn, done := r.next(c)
+		if turn == nil {
 			return
 		}
+		c.parse(r.file, *r.inForce.Load(), view(c.text))
+		if <-turn; r.err == nil {
+			r.err = r.commit(c)
+		}
+		if r.err != nil {
+			r.ended.Store(true)
+		}
+		close(done)
 	}
+}
+
+// next reads the next chunk into c. The caller must wait for turn before it commits, and close done afterward.
+// Both are nil if there is no more to read.
+func (r *relay) next(c *chunk) (turn, done chan struct{}) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended.Load() {
+		return nil, nil
+	}
+	c.fill(r.file, r.partial)
+	if c.last || c.err != nil {
+		r.ended.Store(true)
+	}
+	end := len(c.text)
+	if !c.last {
+		end = bytes.LastIndexByte(c.text, '\n') + 1
+	}
+	r.partial, c.text = append(r.partial[:0], c.text[end:]...), c.text[:end]
+	for ; r.skip > 0 && len(c.text) > 0; r.skip-- {
+		_, below, _ := bytes.Cut(c.text, []byte("\n"))
+		c.text = append(c.text[:0], below...)
+	}
+	turn, r.committed = r.committed, make(chan struct{})
+	return turn, r.committed
+}
+
+func (r *relay) commit(c *chunk) error {
+	f := r.file
+	if inForce := *r.inForce.Load(); r.rest != "" || !reflect.DeepEqual(c.before, inForce) {
+		c.parse(f, inForce, r.rest+view(c.text))
+	}
+	if err := f.commit(&c.batch); err != nil {
+		return err
+	}
+	if errors.Is(c.err, errLongLine) {
+		return fmt.Errorf("%s:%d: %w", f.Path, f.line+1, c.err)
+	}
+	r.inForce.Store(new(c.after))
+	r.rest = strings.Clone(c.rest)
+	return c.err
 }
 
 // fill reads the chunk's text, which goes on from a partial line.
@@ -148,7 +153,7 @@ func (c *chunk) fill(f *file, partial []byte) {
 func (c *chunk) parse(f *file, p parser, text string) {
 	c.reset(f)
 	c.before, c.rest = p, ""
-	e := new(entry)
+	e := &c.entry
 	for text != "" {
 		line, rest := cutByte(text, '\n')
 		v, spanned := blank, 0

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
@@ -68,7 +69,9 @@ func (f *Files) Sessions(ctx context.Context, cut hostlog.Cut) (*hostlog.Session
 		return nil, err
 	}
 	counter := hostlog.NewCounter(cut)
-	if err := f.read(ctx, counter.Add); err != nil {
+	add, finish := inBackground(counter.Add)
+	err := f.read(ctx, add)
+	if finish(); err != nil {
 		return nil, err
 	}
 	return counter.Sessions(f.latest.userNames, f.latest.hosts.take()), nil
@@ -102,4 +105,33 @@ func (f *Files) read(ctx context.Context, sink func([]hostlog.Request)) error {
 		return err
 	}
 	return r.finish(ctx)
+}
+
+// inBackground returns a sink that gathers requests and has another goroutine pass them on, so that counting overlaps
+// with reading. Long runs keep the counter's memory in one core's cache. finish waits until all have been passed on.
+func inBackground(sink func([]hostlog.Request)) (gather func([]hostlog.Request), finish func()) {
+	const run, spares = 1 << 17, 2
+	full, empty := make(chan []hostlog.Request, spares), make(chan []hostlog.Request, spares+1)
+	for range spares {
+		empty <- nil
+	}
+	var worker sync.WaitGroup
+	worker.Go(func() {
+		for requests := range full {
+			sink(requests)
+			empty <- requests[:0]
+		}
+	})
+	var gathered []hostlog.Request
+	gather = func(requests []hostlog.Request) {
+		if gathered = append(gathered, requests...); len(gathered) >= run {
+			full <- gathered
+			gathered = <-empty
+		}
+	}
+	return gather, func() {
+		full <- gathered
+		close(full)
+		worker.Wait()
+	}
 }

@@ -97,7 +97,7 @@ func (f *file) commit(b *batch) error {
 		return err
 	}
 	f.line += b.lines
-	f.accepted += len(b.stamps)
+	f.accepted += len(b.rows)
 	f.zoneless, f.anonymous = f.zoneless || b.zoneless, f.anonymous || b.anonymous
 	// A file that is wrong throughout is refused without reading it all.
 	if unreadable := f.left.unreadable(); unreadable > 10_000 && unreadable > f.understood() {
@@ -106,20 +106,21 @@ func (f *file) commit(b *batch) error {
 
 	const stride = 128 // lookups that are warmed together
 	requests, users, hosts := f.requests[:0], f.users, f.hosts
-	for i, at := range b.stamps {
+	for i := range b.rows {
 		if i%stride == 0 {
-			hosts.warm(b.hosts[i:min(i+stride, len(b.hosts))])
+			hosts.warm(b.rows[i:min(i+stride, len(b.rows))])
 		}
-		r := hostlog.Request{Time: at.unix, User: users.number(b.users[i]), Host: hosts.number(b.hosts[i])}
-		if at.doubt == certain {
+		row := &b.rows[i]
+		r := hostlog.Request{Time: row.at.unix, User: users.number(row.user, row.userDigest), Host: hosts.number(row.host, row.hostDigest)}
+		if row.at.doubt == certain {
 			requests = append(requests, r)
-		} else if err := f.calendar.hold(r, at, f); err != nil {
+		} else if err := f.calendar.hold(r, row.at, f); err != nil {
 			return err
 		}
 	}
 	f.requests = requests
 	f.sink(requests)
-	if f.total += len(b.stamps); f.options.Progress != nil {
+	if f.total += len(b.rows); f.options.Progress != nil {
 		f.options.Progress(f.total, 0)
 	}
 	return nil

@@ -43,11 +43,12 @@ func tableFormat(separators string) textFormat {
 type tableParser struct {
 	at        schema.Layout
 	width     int // of the header, or 0 if there is none
+	last      int // the last column with a role
 	separator byte
 	options   *Options
 }
 
-func headerTable(line string, separator byte, options *Options) (tableParser, []string, error) {
+func headerTable(line string, separator byte, options *Options) (*tableParser, []string, error) {
 	var names []string
 	for more := true; more && len(names) < 10_000; {
 		var name string
@@ -55,11 +56,11 @@ func headerTable(line string, separator byte, options *Options) (tableParser, []
 		names = append(names, name)
 	}
 	at, err := schema.Match(names, options.Columns, !options.UserPerFile)
-	return tableParser{at: at, width: len(names), separator: separator, options: options}, names, err
+	return &tableParser{at: at, last: slices.Max(at[:]), width: len(names), separator: separator, options: options}, names, err
 }
 
 // numberedTable returns the parser of a table whose columns were given by number.
-func numberedTable(separator byte, options *Options) (tableParser, bool) {
+func numberedTable(separator byte, options *Options) (*tableParser, bool) {
 	position := func(name string) int {
 		n, _ := strconv.Atoi(name)
 		return max(n, 0) - 1
@@ -68,17 +69,17 @@ func numberedTable(separator byte, options *Options) (tableParser, bool) {
 	at := schema.Layout{schema.Time: position(c.Time), schema.Date: -1, schema.User: position(c.User), schema.Client: -1,
 		schema.Host: position(c.Host)}
 	ok := at[schema.Time] >= 0 && at[schema.Host] >= 0 && (at[schema.User] >= 0 || options.UserPerFile)
-	return tableParser{at: at, separator: separator, options: options}, ok
+	return &tableParser{at: at, last: slices.Max(at[:]), separator: separator, options: options}, ok
 }
 
-func (p tableParser) header(line string) parser {
+func (p *tableParser) header(line string) parser {
 	if next, _, err := headerTable(line, p.separator, p.options); err == nil {
 		return next
 	}
 	return nil
 }
 
-func (p tableParser) parse(line string, e *entry) verdict {
+func (p *tableParser) parse(line string, e *entry) verdict {
 	quotes := strings.IndexByte(line, '"') >= 0
 	column, filled := 0, 0
 	for more := true; more; column++ {
@@ -103,7 +104,7 @@ func (p tableParser) parse(line string, e *entry) verdict {
 		return blank
 	case filled > p.width && p.width > 0:
 		return extraFields
-	case column <= slices.Max(p.at[:]):
+	case column <= p.last:
 		return badLine
 	}
 	e.anonymous = p.at[schema.User] < 0

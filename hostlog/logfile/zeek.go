@@ -24,10 +24,10 @@ type zeekParser struct {
 }
 
 func openZeek(h *head, _ *Options) (layout, error) {
-	start := zeekParser{separator: '\t', unset: "-", empty: "(empty)"}
+	start := &zeekParser{separator: '\t', unset: "-", empty: "(empty)"}
 	p, fields := start, false
 	for _, line := range h.lines {
-		if next, ok := p.header(line).(zeekParser); ok {
+		if next, ok := p.header(line).(*zeekParser); ok {
 			if p = next; p.width > 0 && p.at[schema.Host] >= 0 {
 				return layout{parser: start, score: headerScore}, nil
 			}
@@ -40,10 +40,11 @@ func openZeek(h *head, _ *Options) (layout, error) {
 	return layout{}, errors.New("found no #fields line; keep the lines that start with # when you cut a Zeek log")
 }
 
-func (p zeekParser) header(line string) parser {
+func (p *zeekParser) header(line string) parser {
 	if !strings.HasPrefix(line, "#") {
 		return nil
 	}
+	p = new(*p)
 	if separator, ok := strings.CutPrefix(line, "#separator "); ok && separator != "" {
 		p.separator = zeekUnescape(separator)[0]
 		return p
@@ -65,7 +66,7 @@ func (p zeekParser) header(line string) parser {
 	return p
 }
 
-func (p zeekParser) parse(line string, e *entry) verdict {
+func (p *zeekParser) parse(line string, e *entry) verdict {
 	switch {
 	case line[0] == '#' || p.width == 0:
 		return badLine // which has header look at it
