@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -74,6 +76,9 @@ func (f *monitorFlags) run(ctx context.Context, j *job) (*result.Result, error) 
 	config.Report = func(r *result.Result) {
 		f.protocol.record(r, pretrained)
 		showLive(j, r)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40) // a backlog of traces is large, and cheap to collect
 	}
 	r, err := monitor.Run(ctx, config)
 	if err != nil {

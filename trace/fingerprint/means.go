@@ -1,11 +1,14 @@
 package fingerprint
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
+
+	"github.com/telltale-privacy/telltale/internal/parallel"
 )
 
 // nobody stands in for a site's number where there is no monitored site.
@@ -31,9 +34,10 @@ func (d *directions) add(v []float32) {
 func (d *directions) cosines(unit, into []float32) []float32 {
 	n := d.len()
 	into = slices.Grow(into[:0], n)[:n]
-	if n > 0 {
-		gonum.Implementation{}.Sgemv(blas.NoTrans, n, d.size, 1, d.values, d.size, unit, 1, 0, into, 1)
-	}
+	const rowsPerCore = 2048 // fewer are done before another core wakes
+	_ = parallel.Chunks(context.Background(), n, rowsPerCore, func(from, to int) {
+		gonum.Implementation{}.Sgemv(blas.NoTrans, to-from, d.size, 1, d.values[from*d.size:], d.size, unit, 1, 0, into[from:], 1)
+	})
 	return into
 }
 

@@ -204,3 +204,16 @@ func BenchmarkProtocol(b *testing.B) {
 		a.observe(Genuine, steps[i%len(steps)].truth, steps[i%len(steps)].vector)
 	}
 }
+
+func TestNearestAmongManySites(t *testing.T) {
+	c := world(1, 5000, 1, 0, 0) // enough to be shared among cores
+	var m means
+	for site, v := range c.vectors {
+		m.learn(site, v)
+	}
+	for site := 0; site < len(c.vectors); site += 499 {
+		if got, distance := m.nearest(c.vectors[site]); got != site || distance > 1e-6 {
+			t.Errorf("site %d was taken for %d, at %v", site, got, distance)
+		}
+	}
+}
