@@ -50,7 +50,8 @@ func newLogs() *cobra.Command {
 	},
 		newLogsInspect(),
 
-	// audit, simulate, sanitize
+		newLogsAudit(),
+		newLogsSimulate(),
 	)
 }
 

@@ -1,0 +1,183 @@
+package linkage
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// namedUsers is how many users a report lists when it is asked for names.
+const namedUsers = 25
+
+// caseLabels describe the paper's six outcomes.
+var caseLabels = [...]string{
+	attack.Linked:      "Right: the user was found",
+	attack.Gone:        "Right: the user was seen to be absent",
+	attack.ManyWrong:   "Visibly wrong: several sessions, none theirs",
+	attack.AmongOthers: "Visibly wrong: several sessions, one theirs",
+	attack.Lost:        "Silently wrong: the user was lost",
+	attack.Mistaken:    "Silently wrong: somebody else was taken for them",
+}
+
+func caseName(c attack.Case) string { return fmt.Sprint("case_", int(c)) }
+
+func auditReport(c *contest, lead int, links *linkability, sessions *hostlog.Sessions, options Options) *result.Result {
+	rates := make([]attack.Rates, len(c.players))
+	for i, p := range c.players {
+		rates[i] = p.tally.Rates(options.Seed)
+	}
+	tally, signatures := c.players[lead].tally, links.signatures(sessions.Hosts)
+
+	r := &result.Result{}
+	r.Finding, r.Advice = verdict(rates[lead], c.players[lead].Linker, sessions)
+	addRates(r, rates[lead], tally.Total())
+	if len(c.players) > 1 {
+		r.Tables = append(r.Tables, comparisonTable(c.players, rates))
+	}
+	addSpread(r, tally)
+	links.report(r, signatures, options.Seed)
+	if options.ShowNames {
+		r.Tables = append(r.Tables, namesTable(tally, signatures, sessions))
+	}
+	if returned := rates[lead].Linked.N; returned < fewReturns {
+		r.Warnf("users return only %d times, so the rates are rough; a longer log narrows their intervals", returned)
+	}
+	options.record(r)
+	r.Set("learning", options.Learning)
+	r.Set("show_names", options.ShowNames)
+	RecordCut(r, sessions.Cut)
+	return r
+}
+
+func addRates(r *result.Result, rates attack.Rates, total attack.Record) {
+	for _, m := range []result.Metric{
+		{Name: "link_rate", Label: "Returning users linked", Estimate: rates.Linked, Baseline: "chance_link_rate", Headline: true},
+		{Name: "chance_link_rate", Label: "Linked by guessing", Estimate: rates.Chance},
+		{Name: "link_precision", Label: "Links that are right", Estimate: rates.Precision, Headline: true},
+		{Name: "link_f1", Label: "Both in one figure (link F1)", Estimate: rates.F1},
+		{Name: "forced_link_rate", Label: "Found when it must answer for everybody", Estimate: rates.Exposed},
+		{Name: "accuracy", Label: "The 2010 paper's accuracy", Estimate: rates.Accuracy, Baseline: "baseline_accuracy"},
+		{Name: "baseline_accuracy", Label: `Accuracy of always saying "absent"`, Estimate: rates.Absent},
+		{Name: "detectable_errors", Label: "Errors that the observer can see", Estimate: rates.Detectable},
+		{Name: "undetectable_errors", Label: "Errors that it cannot see", Estimate: rates.Undetectable},
+	} {
+		m.Unit = result.Rate
+		r.Metrics = append(r.Metrics, m)
+	}
+	if !rates.Precision.Defined() {
+		r.Warnf("link_precision is not defined, because the linker gave no user exactly one session")
+	}
+	for c := attack.Linked; c <= attack.Mistaken; c++ {
+		r.AddCount(caseName(c), fmt.Sprintf("Case %d. %s", c, caseLabels[c]), total.Cases[c])
+	}
+}
+
+// comparisonTable has a row for each attacker. With all transforms, it is the AV row of the paper's table 3.
+func comparisonTable(players []*player, rates []attack.Rates) result.Table {
+	table := result.Table{
+		Name: "transforms", Title: "The paper's eight transforms",
+		Caption: "Each weighs the counts in its own way. The columns 1 to 6 count the cases.",
+		Columns: []result.Column{{Name: "transform", Label: "Transform"}},
+	}
+	byLinker := players[0].Linker == Best
+	if byLinker {
+		table = result.Table{
+			Name: "linkers", Title: "The best linker and the 2010 paper's",
+			Caption: "The same sessions, linked in two ways. The columns 1 to 6 count the cases.",
+			Columns: []result.Column{{Name: "linker", Label: "Linker"}},
+		}
+	}
+	table.Columns = append(table.Columns,
+		result.Column{Name: "link_rate", Label: "Linked", Unit: result.Rate},
+		result.Column{Name: "link_precision", Label: "Right", Unit: result.Rate},
+		result.Column{Name: "link_f1", Label: "F1", Unit: result.Rate},
+		result.Column{Name: "accuracy", Label: "Accuracy", Unit: result.Rate},
+		result.Column{Name: "baseline_accuracy", Label: "Baseline", Unit: result.Rate})
+	for c := attack.Linked; c <= attack.Mistaken; c++ {
+		table.Columns = append(table.Columns, result.Column{Name: caseName(c), Label: fmt.Sprint(int(c)), Unit: result.Count})
+	}
+	for i, p := range players {
+		row := []any{string(p.Transform), rates[i].Linked, rates[i].Precision, rates[i].F1, rates[i].Accuracy, rates[i].Absent}
+		if byLinker {
+			row[0] = string(p.Linker)
+		}
+		total := p.tally.Total()
+		for _, n := range total.Cases[attack.Linked:] {
+			row = append(row, n)
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}
+
+// addSpread says how the risk spreads over users: an average can hide a few who are always found.
+func addSpread(r *result.Result, tally attack.Tally) {
+	bands := []string{"Never", "Up to a quarter", "Up to half", "Up to three quarters", "More, but not always", "Always"}
+	users, returns := make([]int, len(bands)), make([]int, len(bands))
+	returning := 0
+	for _, record := range tally {
+		linked := record.Cases[attack.Linked]
+		if record.Returned == 0 {
+			continue
+		}
+		band := (4*linked + record.Returned - 1) / record.Returned
+		if linked == record.Returned {
+			band = len(bands) - 1
+		}
+		users[band], returns[band], returning = users[band]+1, returns[band]+record.Returned, returning+1
+	}
+	r.AddCount("returning_users", "Users who ever return", returning)
+	r.AddCount("users_ever_linked", "Users linked at least once", returning-users[0])
+
+	const title, caption = "How the risk spreads over users", "Returning users, by the share of their returns on which they were linked."
+	table := result.Table{Name: "risk", Title: title, Caption: caption, Columns: []result.Column{
+		{Name: "linked", Label: "Linked"}, {Name: "users", Label: "Users", Unit: result.Count},
+		{Name: "share", Label: "Share", Unit: result.Rate}, {Name: "returns", Label: "Their returns", Unit: result.Count},
+	}}
+	bars := result.Series{Label: "Users", Mark: result.Bars}
+	for band, name := range slices.Backward(bands) {
+		table.Rows = append(table.Rows, []any{name, users[band], float64(users[band]) / float64(returning), returns[band]})
+	}
+	for band, n := range users {
+		plot(&bars, float64(band), result.Exact(float64(n)))
+	}
+	r.Tables = append(r.Tables, table)
+	r.Figures = append(r.Figures, result.Figure{
+		Name: "risk", Title: title, Caption: caption, Series: []result.Series{bars},
+		X: result.Axis{Label: "Share of a user's returns that were linked", Names: []string{"never", "to 25%", "to 50%", "to 75%", "more", "always"}},
+		Y: result.Axis{Label: "Users", Unit: result.Count},
+	})
+}
+
+func namesTable(tally attack.Tally, signatures []signature, sessions *hostlog.Sessions) result.Table {
+	record := func(s signature) attack.Record {
+		if s.user >= len(tally) {
+			return attack.Record{}
+		}
+		return tally[s.user]
+	}
+	signatures = slices.Clone(signatures)
+	slices.SortStableFunc(signatures, func(a, b signature) int {
+		return cmp.Or(record(b).Cases[attack.Linked]-record(a).Cases[attack.Linked], cmp.Compare(b.highest[whole], a.highest[whole]))
+	})
+	table := result.Table{
+		Name: "most_exposed", Title: "The most exposed users", Caption: "Shown by name, as asked. Do not pass this report on.",
+		Columns: []result.Column{
+			{Name: "user", Label: "User"},
+			{Name: "linked", Label: "Linked", Unit: result.Count},
+			{Name: "returns", Label: "Returns", Unit: result.Count},
+			{Name: "linkability", Label: "Linkability"},
+			{Name: "host", Label: "Their most telling host"},
+		},
+	}
+	for _, s := range signatures[:min(len(signatures), namedUsers)] {
+		table.Rows = append(table.Rows, []any{
+			sessions.Users[s.user], record(s).Cases[attack.Linked], record(s).Returned, s.highest[whole], sessions.Hosts[s.host],
+		})
+	}
+	return table
+}

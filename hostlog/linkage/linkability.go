@@ -1,0 +1,214 @@
+package linkage
+
+import (
+	"cmp"
+	"context"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/parallel"
+)
+
+// One pass gives linkability for four session lengths, since a visit knows the 24ths of its period.
+const (
+	twentyFourth = iota
+	quarter
+	whole
+	double
+	scales
+)
+
+// pairBudget is the most (user, host) pairs that linkability keeps, at 28 bytes each.
+const pairBudget = 6_000_000
+
+// linkability gathers what the paper's section 5.3 needs for
+//
+//	L(host, user) = the user's share of the host's requests × the share of the user's sessions that have the host.
+type linkability struct {
+	cut      hostlog.Cut
+	users    []habits
+	requests []int // by host
+	budget   int
+	pruned   bool // whether pairs were dropped to stay within the budget
+}
+
+// habits are one user's hosts.
+type habits struct {
+	usage         // over all hosts
+	hosts []usage // sorted
+}
+
+// A usage counts a user's requests for a host, and the sessions that have any.
+type usage struct {
+	host, requests uint32
+	sessions       [scales]uint32
+	lastDouble     uint32 // the low bits of the latest double period
+}
+
+func (u *usage) count(requests, slots uint32, period int64) {
+	if u.requests == 0 || u.lastDouble != uint32(period>>1) {
+		u.sessions[double]++
+	}
+	u.requests, u.lastDouble = u.requests+requests, uint32(period>>1)
+	u.sessions[whole]++
+	u.sessions[twentyFourth] += uint32(bits.OnesCount32(slots))
+	// Gather each quarter's six bits in its lowest.
+	slots |= slots>>1 | slots>>2
+	u.sessions[quarter] += uint32(bits.OnesCount32((slots | slots>>3) & 0o01010101))
+}
+
+func newLinkability(cut hostlog.Cut) *linkability {
+	return &linkability{cut: cut.WithDefaults(), budget: pairBudget}
+}
+
+// length returns the session length of a scale.
+func (l *linkability) length(scale int) time.Duration {
+	return [scales]time.Duration{l.cut.Length / 24, l.cut.Length / 4, l.cut.Length, 2 * l.cut.Length}[scale]
+}
+
+func (l *linkability) add(ctx context.Context, period *hostlog.Period) error {
+	var byUser [][]hostlog.Session
+	for i, s := range period.Sessions {
+		if i > 0 && period.Sessions[i-1].User == s.User {
+			last := &byUser[len(byUser)-1]
+			*last = (*last)[:len(*last)+1]
+		} else {
+			byUser = append(byUser, period.Sessions[i:i+1])
+		}
+		l.users = append(l.users, make([]habits, max(int(s.User)+1-len(l.users), 0))...)
+		l.requests = addRequests(l.requests, s.Visits)
+	}
+	err := parallel.Chunks(ctx, len(byUser), 64, func(from, to int) {
+		for _, sessions := range byUser[from:to] {
+			for _, s := range sessions {
+				l.users[s.User].add(s.Visits, period.Index)
+			}
+		}
+	})
+	l.prune()
+	return err
+}
+
+// addRequests adds a session's visits to the counts by host.
+func addRequests(requests []int, visits []hostlog.Visit) []int {
+	if len(visits) > 0 {
+		requests = append(requests, make([]int, max(int(visits[len(visits)-1].Host)+1-len(requests), 0))...)
+	}
+	for _, v := range visits {
+		requests[v.Host] += int(v.Count)
+	}
+	return requests
+}
+
+// add merges a session's visits into the hosts, in place and from the back.
+func (h *habits) add(visits []hostlog.Visit, period int64) {
+	old, fresh, i := len(h.hosts), 0, 0
+	var slots uint32
+	for _, v := range visits {
+		for i < old && h.hosts[i].host < v.Host {
+			i++
+		}
+		if i == old || h.hosts[i].host != v.Host {
+			fresh++
+		}
+		slots |= v.Slots
+	}
+	h.count(1, slots, period)
+	h.hosts = slices.Grow(h.hosts, fresh)[:old+fresh]
+	from, to := old-1, old+fresh-1
+	for _, v := range slices.Backward(visits) {
+		for ; from >= 0 && h.hosts[from].host > v.Host; from, to = from-1, to-1 {
+			h.hosts[to] = h.hosts[from]
+		}
+		if from >= 0 && h.hosts[from].host == v.Host {
+			h.hosts[to], from = h.hosts[from], from-1
+		} else {
+			h.hosts[to] = usage{host: v.Host}
+		}
+		h.hosts[to].count(v.Count, v.Slots, period)
+		to--
+	}
+}
+
+// of returns L for one of a user's hosts, at each scale.
+func (l *linkability) of(h *habits, u *usage) (values [scales]float64) {
+	for scale := range values {
+		values[scale] = float64(u.requests) * float64(u.sessions[scale]) / (float64(l.requests[u.host]) * float64(h.sessions[scale]))
+	}
+	return values
+}
+
+// prune keeps each user's most linkable hosts once there are too many pairs. From then on, L is a lower bound.
+func (l *linkability) prune() {
+	pairs := 0
+	for i := range l.users {
+		pairs += len(l.users[i].hosts)
+	}
+	if pairs <= l.budget {
+		return
+	}
+	keep := max(l.budget/2/len(l.users), 1)
+	for i := range l.users {
+		h := &l.users[i]
+		if len(h.hosts) <= keep {
+			continue
+		}
+		value := func(u usage) float64 {
+			return float64(u.requests) * float64(u.sessions[whole]) / float64(l.requests[u.host])
+		}
+		values := make([]float64, len(h.hosts))
+		for j, u := range h.hosts {
+			values[j] = -value(u)
+		}
+		slices.Sort(values)
+		bar := -values[keep-1]
+		tied := keep - slices.Index(values, -bar) // how many of those at the bar have room
+		kept := make([]usage, 0, keep)
+		for _, u := range h.hosts {
+			if value(u) == bar {
+				tied--
+			}
+			if value(u) > bar || value(u) == bar && tied >= 0 {
+				kept = append(kept, u)
+			}
+		}
+		h.hosts, l.pruned = kept, true
+	}
+}
+
+// A signature is what stands out about one user's hosts.
+type signature struct {
+	user        int
+	sessions    [scales]uint32
+	highest     [scales]float64 // L
+	distinctive [scales]int     // the hosts with L = 1
+	host        uint32          // that has the highest L in whole periods
+}
+
+// signatures returns one for each user who has a session. Names settle which of several equal hosts is shown.
+func (l *linkability) signatures(hostNames []string) []signature {
+	all := make([]signature, len(l.users))
+	_ = parallel.Chunks(context.Background(), len(all), 64, func(from, to int) { // it never ends
+		for user := from; user < to; user++ {
+			h, s := &l.users[user], &all[user]
+			s.user, s.sessions = user, h.sessions
+			for i := range h.hosts {
+				host, values := h.hosts[i].host, l.of(h, &h.hosts[i])
+				if order := cmp.Compare(values[whole], s.highest[whole]); order > 0 || order == 0 && hostNames[host] < hostNames[s.host] {
+					s.host = host
+				}
+				for scale, value := range values {
+					if value > s.highest[scale] {
+						s.highest[scale] = value
+					}
+					if value == 1 {
+						s.distinctive[scale]++
+					}
+				}
+			}
+		}
+	})
+	return slices.DeleteFunc(all, func(s signature) bool { return s.sessions[whole] == 0 })
+}

@@ -1,0 +1,91 @@
+package linkage
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+)
+
+// A pool is a log at one session length, to draw sessions from.
+type pool struct {
+	coverage
+	sessions *hostlog.Sessions
+	users    []timeline
+	requests []int // by host
+}
+
+// A timeline lists a user's sessions in time order.
+type timeline struct {
+	periods []int64
+	wanted  []bool
+	loaded  []*hostlog.Session // nil unless wanted
+}
+
+// A pick names two of a user's sessions: the last to train on, and the one to recognize.
+type pick struct{ user, train, test int }
+
+func (p *pool) note(period *hostlog.Period) {
+	p.add(period)
+	for _, s := range period.Sessions {
+		p.users = append(p.users, make([]timeline, max(int(s.User)+1-len(p.users), 0))...)
+		t := &p.users[s.User]
+		t.periods, t.wanted = append(t.periods, period.Index), append(t.wanted, false)
+		p.requests = addRequests(p.requests, s.Visits)
+	}
+}
+
+// choices returns, for each user who has any, the picks that suit a setting.
+func (p *pool) choices(s setting) [][]pick {
+	var choices [][]pick
+	for user, t := range p.users {
+		var picks []pick
+		for train := s.training - 1; train < len(t.periods); train++ {
+			if test, ok := slices.BinarySearch(t.periods, t.periods[train]+int64(s.offset)); ok {
+				picks = append(picks, pick{user, train, test})
+			}
+		}
+		if len(picks) > 0 {
+			choices = append(choices, picks)
+		}
+	}
+	return choices
+}
+
+func (p *pool) want(draws [][]pick, s setting) {
+	for _, pick := range slices.Concat(draws...) {
+		wanted := p.users[pick.user].wanted
+		wanted[pick.test] = true
+		for back := range s.training {
+			wanted[pick.train-back] = true
+		}
+	}
+}
+
+// load goes through the log again, and keeps the sessions that are wanted.
+func (p *pool) load() error {
+	changed := errors.New("the log changed while it was being read; limit it to a time that is over, with --until")
+	for period, err := range p.sessions.Periods {
+		if err != nil {
+			return err
+		}
+		for _, s := range period.Sessions {
+			if int(s.User) >= len(p.users) {
+				return changed
+			}
+			t := &p.users[s.User]
+			if i := len(t.loaded); i == len(t.periods) || t.periods[i] != period.Index {
+				return changed
+			}
+			var kept *hostlog.Session
+			if t.wanted[len(t.loaded)] {
+				kept = &hostlog.Session{Start: s.Start, End: s.End, Visits: s.Visits}
+			}
+			t.loaded = append(t.loaded, kept)
+		}
+	}
+	if slices.ContainsFunc(p.users, func(t timeline) bool { return len(t.loaded) != len(t.periods) }) {
+		return changed
+	}
+	return nil
+}

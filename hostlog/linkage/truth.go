@@ -1,0 +1,94 @@
+package linkage
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
+	"github.com/telltale-privacy/telltale/internal/prose"
+)
+
+// ErrNoGroundTruth is wrapped by the error for a log whose users cannot tell right links from wrong ones.
+// It does not mean that the log is safe.
+var ErrNoGroundTruth = errors.New("cannot measure this log")
+
+const (
+	// fewReturns is the number of returns below which a rate says little.
+	fewReturns = 30
+	// Where less than a share of users is back, their names do not follow people, and the few that come back are
+	// likely accidents. The bar is higher if the returns are also few.
+	leastReturning, leastReturningOfFew = 0.01, 0.05
+)
+
+// A coverage notes whether a log has what it takes to score links.
+type coverage struct {
+	periods, pairs int
+	crowded        bool // whether some pair of periods began with more than one user
+	severalUsers   bool
+	firstUser      uint32
+	latest         *hostlog.Period
+}
+
+func (c *coverage) add(p *hostlog.Period) {
+	isCrowded := func(p *hostlog.Period) bool { return p.Sessions[0].User != p.Sessions[len(p.Sessions)-1].User }
+	if c.latest == nil {
+		c.firstUser = p.Sessions[0].User
+	} else if c.latest.Index+1 == p.Index {
+		c.pairs, c.crowded = c.pairs+1, c.crowded || isCrowded(c.latest) || isCrowded(p)
+	}
+	c.severalUsers = c.severalUsers || isCrowded(p) || p.Sessions[0].User != c.firstUser
+	c.periods, c.latest = c.periods+1, p
+}
+
+// checkSize says what is missing from a log that is too small for any experiment.
+func (c *coverage) checkSize(cut hostlog.Cut) error {
+	switch period := periodName(cut); {
+	case c.periods == 0:
+		return refusef("it holds no requests; it takes at least two users on two %ss in a row", period)
+	case !c.severalUsers:
+		return refusef("it has only one user, and it takes at least two to tell apart; " +
+			"if a router hides the devices behind it, log on the router")
+	case c.periods == 1:
+		return refusef("it covers only one %s, and it takes two in a row; add a longer log, or choose a shorter --session", period)
+	}
+	return nil
+}
+
+// check says why the outcomes on a log mean nothing, if so.
+func (c *coverage) check(cut hostlog.Cut, total attack.Record) error {
+	if err := c.checkSize(cut); err != nil {
+		return err
+	}
+	share := float64(total.Returned) / float64(total.Attempts)
+	switch period := periodName(cut); {
+	case c.pairs == 0:
+		return refusef("it has no two %ss in a row; add the ones in between, or choose a longer --session", period)
+	case share < leastReturning || share < leastReturningOfFew && total.Returned < fewReturns:
+		return refusef("too few users return the next %s under the same name (%d of %d), as when addresses change daily or "+
+			"a log is already sanitized; that does not make it safe, so audit a log in which users keep their names",
+			period, total.Returned, total.Attempts)
+	case !c.crowded:
+		return refusef("no %s that can be compared has more than one user, so there is nobody to tell apart; choose a longer --session", period)
+	}
+	return nil
+}
+
+func refusef(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrNoGroundTruth, fmt.Sprintf(format, args...))
+}
+
+// periodName returns what a report calls one period of a cut.
+func periodName(cut hostlog.Cut) string {
+	switch length := cut.WithDefaults().Length; length {
+	case time.Hour:
+		return "hour"
+	case 24 * time.Hour:
+		return "day"
+	case 7 * 24 * time.Hour:
+		return "week"
+	default:
+		return prose.Duration(length) + " period"
+	}
+}

@@ -1,0 +1,46 @@
+package linkage
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
+	"github.com/telltale-privacy/telltale/internal/prose"
+)
+
+// verdict puts an audit into words. It never calls a log safe.
+func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (finding, advice string) {
+	period := periodName(sessions.Cut)
+	figures := fmt.Sprintf("With every name hidden, an observer recognizes %s of returning users the next %s from the hosts they visit; guessing gets %s.",
+		prose.Percent(rates.Linked.Value), period, prose.Percent(rates.Chance.Value))
+	if rates.Precision.Defined() {
+		figures += fmt.Sprintf(" Of the links it makes, %s are right.", prose.Percent(rates.Precision.Value))
+	}
+	const remedy = `To share less, run "telltale logs sanitize" with --max-link-rate 0.1, which finds out what must go.`
+
+	switch {
+	case rates.Exposed.Low > rates.Chance.Value:
+		who := "Some users"
+		if rates.Linked.Value >= 0.5 {
+			who = "Most users"
+		}
+		finding = fmt.Sprintf("%s of this log can be followed from one %s to the next. %s", who, period, figures)
+		advice = "Treat the log as personal data: replacing names or addresses will not stop this. " + remedy
+	case rates.Linked.N < fewReturns:
+		finding = fmt.Sprintf("This log is too small to tell how well its users can be followed: they return only %s. %s",
+			prose.Count(rates.Linked.N, "time"), figures)
+		advice = "Treat the log as personal data, and audit a longer one: a few weeks are enough. In a small group, even guessing often works."
+	default:
+		finding = "This audit followed users no better than guessing, which does not show that the log is safe. " + figures
+		advice = "First check that each user is one person who keeps their name. If names change hands, right links count as wrong."
+		if slices.ContainsFunc(sessions.Users, hostlog.IsAddress) {
+			advice += " Here users are addresses, which often do."
+		}
+		advice += " Even if they don't, an observer who knows more may do better."
+	}
+	if linker == Paper {
+		advice += " These figures are for the 2010 paper's method; the default linker is stronger."
+	}
+	return finding, advice
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+func newLogsAudit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit PATH...",
+		Short: "Measure how well users can be followed from day to day",
+		Long: `Hide who is who, try to find each day's users again the next day from the hosts they
+visit, and check the answers against the log's own users.
+
+The log needs at least two users who keep their names or addresses over two days in a row.
+The report names no user and no host, unless you add --show-names.`,
+		Example: `  telltale logs audit pihole.log --html report.html
+  telltale logs audit access.log --session 1h --timezone Europe/Paris
+  telltale logs audit log.csv --linker paper --transform all`,
+		Args: needPaths,
+	}
+	var in logFlags
+	var options linkage.Options
+	attackerFlags(cmd, &options.Attacker)
+	cmd.Flags().BoolVar(&options.Learning, "learning", false, "let the observer add the sessions that it links to its profiles")
+	cmd.Flags().BoolVar(&options.ShowNames, "show-names", false, "list the most exposed users and their most telling hosts")
+	in.registerCut(cmd)
+	in.register(cmd)
+
+	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
+		if err := options.Validate(); err != nil {
+			return nil, usagef("%w", err)
+		}
+		cut, err := in.cut()
+		if err != nil {
+			return nil, err
+		}
+		source, err := in.source(j)
+		if err != nil {
+			return nil, err
+		}
+		sessions, err := source.Sessions(ctx, cut)
+		if err != nil {
+			return nil, err
+		}
+		options.Seed, options.Progress = j.seed, j.progress("Linking periods")
+		r, err := linkage.Audit(ctx, sessions, options)
+		return annotated(j, source, r, err)
+	})
+}
+
+// attackerFlags adds the flags that choose a linker.
+func attackerFlags(cmd *cobra.Command, a *linkage.Attacker) {
+	choiceFlag(cmd, &a.Linker, "linker", "the strongest linker, or the 2010 paper's (default best)", linkage.Best, linkage.Paper)
+	choiceFlag(cmd, &a.Transform, "transform", "how the paper's linker weighs counts; implies --linker paper (default tfn)",
+		append(linkage.Transforms(), linkage.AllTransforms)...)
+}
+
+// annotated adds to a result how its log was read. Where there is no result, the warnings may say why, and are printed.
+func annotated(j *job, source hostlog.Source, r *result.Result, err error) (*result.Result, error) {
+	if err == nil {
+		source.Annotate(r)
+		return r, nil
+	}
+	if errors.Is(err, linkage.ErrNoGroundTruth) {
+		var notes result.Result
+		source.Annotate(&notes)
+		for _, warning := range notes.Warnings {
+			j.notef("warning: %s", warning)
+		}
+	}
+	return nil, err
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+func newLogsSimulate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "simulate PATH...",
+		Short: "Show what makes users easier or harder to follow",
+		Long: `Draw equal crowds of users from the log, with one session to train on and a later one to
+recognize for each, and vary one thing at a time. These are the 2010 paper's simulations.
+
+A setting that the log is too small for gets no value, and a warning.`,
+		Example: `  telltale logs simulate access.log --vary keep-top
+  telltale logs simulate log.csv --linker paper --transform all --vary all --html report.html`,
+		Args: needPaths,
+	}
+	var in logFlags
+	var s linkage.Simulation
+	var vary []string
+	flags := cmd.Flags()
+	flags.StringSliceVar(&vary, "vary", nil, "`FACTORS` to vary: duration, users, offset, training, proxies, keep-top, skip-top or all")
+	attackerFlags(cmd, &s.Attacker)
+	flags.IntVar(&s.Users, "crowd", 0, "users in each draw (default 28, or all of a smaller log)")
+	flags.IntVar(&s.Repeats, "repeats", 25, "how often the users are picked anew")
+	flags.IntVar(&s.Draws, "draws", 10, "draws of sessions in each repeat")
+	in.registerCut(cmd)
+	in.register(cmd)
+
+	return reporting(cmd, func(ctx context.Context, j *job) (r *result.Result, err error) {
+		if slices.Contains(vary, "all") {
+			s.Vary = linkage.Factors()
+		}
+		for _, factor := range vary {
+			if factor != "all" {
+				s.Vary = append(s.Vary, linkage.Factor(factor))
+			}
+		}
+		if s.Cut, err = in.cut(); err != nil {
+			return nil, err
+		}
+		if err := s.Validate(); err != nil {
+			return nil, usagef("%w", err)
+		}
+		source, err := in.recuttable(ctx, j)
+		if err != nil {
+			return nil, err
+		}
+		s.Seed, s.Progress = j.seed, j.progress("Simulating")
+		r, err = linkage.Simulate(ctx, source, s)
+		return annotated(j, source, r, err)
+	})
+}
