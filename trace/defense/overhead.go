@@ -2,6 +2,7 @@ package defense
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/telltale-privacy/telltale/result"
@@ -23,7 +24,8 @@ type Overhead struct {
 func Measure(originals, defended []trace.Trace, seed uint64) Overhead {
 	var cells, dummies, load, delay []float64 // of each site
 	sites := map[string]int{}
-	marked, timed, incomplete := false, true, 0
+	marked := slices.ContainsFunc(defended, func(t trace.Trace) bool { return t.Padding != nil })
+	timed, unequal := true, 0
 	for i, before := range originals {
 		site, known := sites[before.Site]
 		if !known || before.Site == "" { // each unmonitored trace is of a site of its own
@@ -32,13 +34,15 @@ func Measure(originals, defended []trace.Trace, seed uint64) Overhead {
 		}
 		after := defended[i]
 		realCells, end := realPart(after)
-		marked = marked || after.Padding != nil
-		timed = timed && before.Times != nil && after.Times != nil
-		if realCells < len(before.Directions) {
-			incomplete++
+		if !marked { // any surplus must be dummies
+			realCells = min(realCells, len(before.Directions))
 		}
-		cells[site] += float64(len(before.Directions))
-		dummies[site] += float64(len(after.Directions) - min(realCells, len(before.Directions)))
+		timed = timed && before.Times != nil && after.Times != nil
+		if realCells != len(before.Directions) {
+			unequal++
+		}
+		cells[site] += float64(realCells)
+		dummies[site] += float64(len(after.Directions) - realCells)
 		load[site] += before.Duration().Seconds()
 		delay[site] += (end - before.Duration()).Seconds()
 	}
@@ -49,9 +53,9 @@ func Measure(originals, defended []trace.Trace, seed uint64) Overhead {
 	if !o.Time.Defined() {
 		o.Warnings = append(o.Warnings, "time overhead is undefined: it needs traces that take time, and dummy cells that are marked")
 	}
-	if incomplete > 0 {
+	if unequal > 0 {
 		o.Warnings = append(o.Warnings, fmt.Sprintf(
-			"%d defended traces have fewer real cells than their originals; if they were cut short, the overheads are wrong", incomplete))
+			"the real cells of %d traces differ in number from their originals'; if either was cut short, the overheads are wrong", unequal))
 	}
 	return o
 }

@@ -62,6 +62,7 @@ type batch struct {
 	inputs  [][]int8
 	classes []int // of each input; equal ones are adjacent
 	dropout uint64
+	padded  bool
 
 	storage []int8 // behind inputs
 	counter *slotCounter

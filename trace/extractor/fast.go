@@ -102,7 +102,7 @@ func (c *fastCourse) begin(nn.Engine, *Checkpoint) (int, error) { return c.steps
 
 func (c *fastCourse) fill(b *batch, step int) {
 	rng := random(c.seed, streamStep, c.view, step)
-	b.dropout = rng.Uint64()
+	b.dropout, b.padded = rng.Uint64(), rng.Float64() < c.jitter.padding
 	for _, site := range drawDistinct(rng, c.real, len(c.sites)) {
 		c.addClass(b, rng, c.perSite, part{site: c.sites[site]})
 	}

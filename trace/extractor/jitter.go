@@ -60,7 +60,7 @@ type jitter struct {
 	size     float64 // the spread of all incoming bursts' lengths together
 	truncate float64 // up to this share is lost at the end, in a third of the traces
 	cutOut   float64 // up to this share is lost somewhere, in half of the traces
-	padding  float64 // the share of traces that get dummy cells
+	padding  float64 // the share of batches whose traces all get dummy cells
 
 	stretch   float64 // the spread of all gaps together
 	bandwidth float64 // the spread of all gaps inside bursts together
@@ -102,7 +102,7 @@ func (j *jitter) apply(b *batch, view View, rng *rand.Rand) {
 	if view == Timing {
 		j.retime(cells, rng)
 	}
-	if j.padding > 0 && rng.Float64() < j.padding {
+	if b.padded {
 		b.cells, b.spare = pad(b.spare[:0], b.cells, rng), b.cells
 	}
 }

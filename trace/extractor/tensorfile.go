@@ -31,7 +31,7 @@ type tensorFile struct {
 	metadata map[string]string
 }
 
-var errNotTensors = errors.New("it is not a safetensors file; make one with `telltale traces train`")
+var errNotTensors = errors.New("it is not a safetensors file that `telltale traces train` made")
 
 func damaged(why string) error {
 	return fmt.Errorf("it is damaged (%s); try another copy", why)
