@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,8 @@ const (
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	context.AfterFunc(ctx, stop)       // a second Ctrl-C ends the process at once
+	cobra.EnableCommandSorting = false // help lists them in the order of use
 	return execute(ctx, newRoot(), os.Args[1:], os.Stdout, os.Stderr)
 }
 
@@ -96,6 +98,13 @@ func group(cmd *cobra.Command, members ...*cobra.Command) *cobra.Command {
 		}
 		return usagef("unknown command %q", args[0])
 	}
+	// The flags after a mistyped command are unknown too, but they are not the mistake.
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if cmd.HasSubCommands() {
+			return cmp.Or(cmd.ValidateArgs(cmd.Flags().Args()), err)
+		}
+		return err
+	})
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	return cmd
 }

@@ -27,6 +27,7 @@ type logFlags struct {
 
 // register adds the flags that say how to read a log.
 func (f *logFlags) register(cmd *cobra.Command) {
+	defer section(cmd, inputSection)()
 	flags := cmd.Flags()
 	f.zone.Location, f.logZone.Location = time.UTC, time.UTC
 	f.format, f.dateOrder = "auto", "auto"

@@ -20,6 +20,7 @@ type modelFlags struct {
 }
 
 func (f *modelFlags) register(cmd *cobra.Command) {
+	defer section(cmd, modelSection)()
 	cmd.Flags().StringVar(&f.path, "model", builtinModel, "model `FILE`, as made by 'traces train'")
 	f.registerOptions(cmd)
 }

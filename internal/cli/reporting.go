@@ -24,12 +24,13 @@ type reportFlags struct {
 // reporting completes cmd with the function that does its work, and with the flags that say how to
 // report the result. The context ends at Ctrl-C; a result that is returned after that is still reported.
 func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Result, error)) *cobra.Command {
+	defer section(cmd, reportSection)()
 	var f reportFlags
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document")
 	flags.StringVar(&f.html, "html", "", "write a report for the browser to `FILE`")
 	flags.StringVar(&f.figures, "figures", "", "save each figure as SVG, PDF and CSV, and each table as CSV, in `DIR`")
-	flags.Uint64Var(&f.seed, "seed", 1, "seed of every random choice, other than secrets")
+	flags.Uint64Var(&f.seed, "seed", 1, "seed every random choice, other than secrets, with `N`")
 	flags.Var(&f.limits, "fail-above", "exit with status 3 if a metric is above a limit, given as `NAME=VALUE`; may be repeated")
 
 	return running(cmd, func(ctx context.Context, j *job) error {

@@ -7,14 +7,14 @@ import (
 )
 
 func newRoot() *cobra.Command {
-	return group(&cobra.Command{
+	root := group(&cobra.Command{
 		Use:   "telltale",
 		Short: `Measure what encrypted traffic and "anonymized" logs still give away`,
 		Long: `Telltale measures what encrypted traffic and "anonymized" logs still give away,
 and what a remedy buys. Every guess is scored against labels that you already have.`,
-		Example: `  telltale demo                                    see both audits on made-up data
-  telltale traces audit traces/ --html report.html  can these sites be told apart over Tor?
-  telltale logs audit access.log                   can this log's users be followed?`,
+		Example: `  telltale demo                                     # both audits on made-up data
+  telltale traces audit traces/ --html report.html  # can these sites be told apart over Tor?
+  telltale logs audit access.log                    # can this log's users be followed?`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -24,6 +24,8 @@ and what a remedy buys. Every guess is scored against labels that you already ha
 		newMonitor(),
 		newLab(),
 	)
+	root.SetUsageFunc(usage)
+	return root
 }
 
 func newTraces() *cobra.Command {

@@ -25,6 +25,7 @@ type traceFlags struct {
 }
 
 func (f *traceFlags) register(cmd *cobra.Command) {
+	defer section(cmd, inputSection)()
 	f.key = pseudonym.NewKey()
 	flags := cmd.Flags()
 	choiceFlag(cmd, &f.options.Format, "format", "format of the traces, if it is not recognized", tracefile.Formats()...)
