@@ -3,7 +3,6 @@
 package capture
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -45,15 +44,15 @@ func Read(data []byte, client netip.Addr) (Visit, error) {
 	if err != nil && (!v.CutOff || len(connections) == 0) {
 		return v, err
 	}
-	hadPayload := slices.ContainsFunc(connections, func(c *connection) bool { return len(c.streams[0].segments)+len(c.streams[1].segments) > 0 })
+	if !slices.ContainsFunc(connections, (*connection).hasPayload) {
+		return v, nil
+	}
 	connections = slices.DeleteFunc(connections, func(c *connection) bool {
 		c.streams[0].reassemble()
 		c.streams[1].reassemble()
-		return !c.streams[0].seenTLS && !c.streams[1].seenTLS
+		return !c.streams[0].isTLS() && !c.streams[1].isTLS()
 	})
-	if !hadPayload {
-		return v, nil
-	} else if len(connections) == 0 {
+	if len(connections) == 0 {
 		return v, ErrNoTLS
 	}
 	c := slices.MaxFunc(connections, func(a, b *connection) int { return cmp.Compare(a.size(), b.size()) })
@@ -119,6 +118,10 @@ func (s *stream) add(seg segment) {
 	}
 }
 
+func (c *connection) hasPayload() bool {
+	return len(c.streams[0].segments)+len(c.streams[1].segments) > 0
+}
+
 func (c *connection) size() (n int) {
 	for _, s := range c.streams {
 		for _, r := range s.records {
@@ -161,15 +164,14 @@ const overheadChaCha = 16
 func overhead(server *stream) int {
 	const sessionID = tlscell.HeaderSize + 4 + 2 + 32 // past the message's header, version and random
 	if h := server.hello; server.beginsWith(serverHello) && len(h) > sessionID && len(h) > sessionID+2+int(h[sessionID]) {
-		switch suite := h[sessionID+1+int(h[sessionID]):]; {
-		case suite[0] == 0x13:
+		switch h[sessionID+1+int(h[sessionID])] { // the first byte of the cipher suite
+		case 0x13:
 			return tlscell.OverheadTLS13
-		case suite[0] == 0xcc:
+		case 0xcc:
 			return overheadChaCha
-		case !bytes.Contains(suite, []byte{0, 43, 0, 2, 3, 4}): // supported_versions: TLS 1.3
+		case 0xc0, 0x00:
 			return tlscell.OverheadTLS12
 		}
-		return tlscell.OverheadTLS13
 	}
 	var votes [tlscell.CellSize]int
 	for _, r := range server.records {
@@ -190,6 +192,9 @@ func cells(up, down []record, overhead int) trace.Trace {
 		}
 		r := (*next)[0]
 		*next = (*next)[1:]
+		if r.bare {
+			r.length += overhead
+		}
 		for range counter.Add(r.length) {
 			t.Directions, t.Times = append(t.Directions, direction), append(t.Times, r.at)
 		}

@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 	"cmp"
+	"container/heap"
 	"slices"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 // longestGap bounds the bytes that are taken for lost. A longer jump is a stray packet.
 const longestGap = 16 << 20
 
+// helloSize is enough of a stream to hold the cipher suite in a server's hello.
+const helloSize = 128
+
 // A stream is one direction of a TCP connection.
 type stream struct {
 	segments []segment // those with a payload, as captured
@@ -20,7 +24,7 @@ type stream struct {
 
 	// What reassemble finds:
 	records         []record
-	seenTLS         bool
+	framed, stray   int    // captured bytes inside known records, and outside
 	hello           []byte // the first bytes, if they are a TLS handshake
 	gaps, truncated int
 }
@@ -30,6 +34,7 @@ type record struct {
 	length int
 	at     time.Duration // when it was complete
 	number int           // the packet that completed it
+	bare   bool          // it continues such a stretch, and so has no overhead of its own
 }
 
 // A piece is a segment with its place in the stream.
@@ -38,7 +43,7 @@ type piece struct {
 	offset int64
 }
 
-// inOrder returns the pieces that bring new bytes, by offset. Of several copies, the first captured counts.
+// inOrder returns the segments by offset, and those at one offset as they were captured.
 func (s *stream) inOrder() []piece {
 	if len(s.segments) == 0 {
 		return nil
@@ -53,15 +58,7 @@ func (s *stream) inOrder() []piece {
 		pieces[i], sequence = piece{&s.segments[i], offset}, s.segments[i].sequence
 	}
 	slices.SortStableFunc(pieces, func(a, b piece) int { return cmp.Compare(a.offset, b.offset) })
-
-	// A retransmission may be cut differently and begin earlier, so it gives way to what came before it.
-	var kept []piece
-	for _, p := range pieces {
-		if n := len(kept); n == 0 || p.end() > kept[n-1].end() || p.number < kept[n-1].number {
-			kept = append(kept, p)
-		}
-	}
-	return kept
+	return pieces
 }
 
 func (p piece) end() int64 { return p.offset + int64(p.size) }
@@ -76,20 +73,38 @@ func (s *stream) reassemble() {
 	if s.syn != nil {
 		a.next = 0
 	}
-	var waiting []piece // pieces that reach past an earlier-captured one, the latest last
-	for i, p := range pieces {
-		waiting = append(waiting, p)
-		for len(waiting) > 0 {
-			top := waiting[len(waiting)-1]
-			if i+1 < len(pieces) && pieces[i+1].offset < top.end() && pieces[i+1].number < top.number {
-				a.take(top, pieces[i+1].offset)
-				break
-			}
-			a.take(top, top.end())
-			waiting = waiting[:len(waiting)-1]
+	// Retransmissions overlap in any way. Each byte is taken from the first captured piece that has it.
+	var begun byNumber
+	for len(pieces)+len(begun) > 0 {
+		for len(pieces) > 0 && (len(begun) == 0 || pieces[0].offset <= a.next) {
+			heap.Push(&begun, &pieces[0])
+			pieces = pieces[1:]
+		}
+		first := begun[0]
+		if len(pieces) > 0 && pieces[0].offset < first.end() {
+			a.take(first, pieces[0].offset)
+		} else {
+			a.take(first, first.end())
+			heap.Pop(&begun)
 		}
 	}
-	a.flushLost()
+}
+
+// byNumber is a heap of pieces, with the one captured first on top.
+type byNumber []*piece
+
+func (h byNumber) Len() int           { return len(h) }
+func (h byNumber) Less(i, j int) bool { return h[i].number < h[j].number }
+func (h byNumber) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *byNumber) Push(p any)        { *h = append(*h, p.(*piece)) }
+
+func (h *byNumber) Pop() any {
+	*h = (*h)[:len(*h)-1]
+	return nil // reassemble has no use for it
+}
+
+func (s *stream) isTLS() bool {
+	return s.framed > s.stray || s.beginsWith(clientHello) || s.beginsWith(serverHello)
 }
 
 // An assembler walks through a stream.
@@ -97,17 +112,17 @@ type assembler struct {
 	*stream
 	next     int64 // the offset of the first byte not yet taken
 	splitter tlscell.Splitter
-	lost     int    // bytes since the last known header; while there are any, the splitter is idle
-	now      record // the latest packet so far
+	adrift   bool    // a header was lost, so the splitter is idle until the next is found
+	now      segment // the latest packet so far
 }
 
 // take consumes the new bytes of p up to the offset end.
-func (a *assembler) take(p piece, end int64) {
+func (a *assembler) take(p *piece, end int64) {
 	if end <= a.next {
 		return
 	}
 	if p.number >= a.now.number {
-		a.now = record{at: p.at, number: p.number}
+		a.now = *p.segment
 	}
 	if gap := p.offset - a.next; gap > 0 {
 		if a.gaps++; gap > longestGap {
@@ -118,8 +133,8 @@ func (a *assembler) take(p piece, end int64) {
 	}
 	from, to := int(a.next-p.offset), int(end-p.offset)
 	captured := p.payload[min(from, len(p.payload)):min(to, len(p.payload))]
-	if len(a.hello) < 1<<10 && len(a.records) == 0 && a.lost == 0 {
-		a.hello = append(a.hello, captured...)
+	if len(a.hello) < helloSize && len(a.records) == 0 {
+		a.hello = append(a.hello, captured[:min(len(captured), helloSize)]...)
 	}
 	a.feed(captured)
 	if missing := to - from - len(captured); missing > 0 {
@@ -130,20 +145,21 @@ func (a *assembler) take(p piece, end int64) {
 }
 
 func (a *assembler) feed(data []byte) {
-	if a.lost > 0 {
+	if a.adrift {
 		start := findHeader(data)
-		if a.lost += start; start == len(data) {
+		a.lose(start)
+		if a.stray += start; start == len(data) {
 			return
 		}
-		a.flushLost()
-		data = data[start:]
+		data, a.adrift, a.splitter = data[start:], false, tlscell.Splitter{}
 	}
 	before := len(a.records)
-	if a.splitter.Feed(data, a.done) != nil {
-		a.records, a.lost = a.records[:before], a.lost+len(data)
+	if a.splitter.Feed(data, a.done) == nil {
+		a.framed += len(data)
 		return
 	}
-	a.seenTLS = a.seenTLS || tlscell.IsHeader(data) || len(a.records) > before
+	a.records, a.stray, a.gaps = a.records[:before], a.stray+len(data), a.gaps+1
+	a.lose(len(data))
 }
 
 // findHeader returns where a record seems to begin, or the length of data. Away from the start of a
@@ -158,25 +174,26 @@ func findHeader(data []byte) int {
 	return len(data)
 }
 
+// skip passes over n bytes that were sent but not captured.
 func (a *assembler) skip(n int) {
-	if a.lost == 0 {
+	if !a.adrift {
 		n -= a.splitter.Skip(n, a.done)
 	}
-	if a.lost += n; a.lost >= tlscell.CellSize { // at once, so that the cells keep their time
-		a.done(a.lost - tlscell.HeaderSize)
-		a.lost = 1
-	}
+	a.lose(n)
 }
 
-// flushLost counts the bytes without a known header as one record.
-func (a *assembler) flushLost() {
-	if a.lost > tlscell.HeaderSize {
-		a.done(a.lost - tlscell.HeaderSize)
+// lose takes n bytes outside any known record. A stretch of them counts as one record.
+func (a *assembler) lose(n int) {
+	if n == 0 {
+		return
 	}
-	a.lost, a.splitter = 0, tlscell.Splitter{}
+	if !a.adrift {
+		n = max(n-tlscell.HeaderSize, 0)
+	}
+	a.records = append(a.records, record{n, a.now.at, a.now.number, a.adrift})
+	a.adrift = true
 }
 
 func (a *assembler) done(length int) {
-	a.now.length = length
-	a.records = append(a.records, a.now)
+	a.records = append(a.records, record{length: length, at: a.now.at, number: a.now.number})
 }

@@ -6,6 +6,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,8 +68,9 @@ func Find(paths []string) ([]Source, error) {
 		if len(found) == 0 {
 			return nil, fmt.Errorf("%s: the folder holds no files; check the path", p)
 		}
+		root, _ := filepath.Abs(p) // only if there is no working folder can it fail
 		for _, s := range found {
-			if key := filepath.Clean(s.Path); !seen[key] {
+			if key := filepath.Join(cmp.Or(root, p), s.name); !seen[key] {
 				seen[key], s.Arg = true, i
 				all = append(all, s)
 			}

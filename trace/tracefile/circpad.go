@@ -22,11 +22,13 @@ const (
 func (circpadFormat) name() string { return "circpad" }
 
 func (circpadFormat) recognize(_ string, head []byte) bool {
-	return bytes.IndexByte(head, '_') >= 0 && bytes.Contains(head, []byte(circpadLogMark)) ||
-		startsWithCells(head, func(line []byte) bool {
-			_, ok := parseCircpad(line)
-			return ok
-		}) && bytes.Contains(head, []byte("circpad_"))
+	if bytes.IndexByte(head, '_') < 0 {
+		return false
+	}
+	return bytes.Contains(head, []byte(circpadLogMark)) || startsWithCells(head, func(line []byte) bool {
+		_, ok := parseCircpad(line)
+		return ok && (bytes.Contains(line, []byte("circpad_")) || bytes.Contains(line, []byte("connection_ap_")))
+	})
 }
 
 func (circpadFormat) read(r *reading) error {

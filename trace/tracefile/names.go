@@ -1,17 +1,13 @@
 package tracefile
 
 import (
-	"fmt"
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
-
-	"github.com/telltale-privacy/telltale/internal/gwf"
-	"github.com/telltale-privacy/telltale/internal/pseudonym"
 )
 
 const (
@@ -55,17 +51,6 @@ func withoutZeros(number string) string {
 	return number[min(len(number)-len(strings.TrimLeft(number, "0")), len(number)-1):]
 }
 
-// saysUnmonitored reports whether a name has a word such as "unmon" or "non-monitored". A site's own
-// name, such as unmon.example, does not count.
-func saysUnmonitored(name string) bool {
-	name = strings.NewReplacer("non-mon", "nonmon", "non_mon", "nonmon").Replace(strings.ToLower(name))
-	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
-	says := func(w string) bool {
-		return slices.Contains([]string{"unmon", "unmonitored", "nonmon", "nonmonitored"}, w)
-	}
-	return slices.ContainsFunc(words, says) && !slices.Contains(words, "mon") && !slices.Contains(words, "monitored")
-}
-
 // printable keeps labels apart that differ in bytes that are not UTF-8.
 func printable(label string) string {
 	if utf8.ValidString(label) {
@@ -81,16 +66,26 @@ type folder struct {
 	names []visitName
 }
 
+func (d *folder) isMaybenot() bool { return d.files[0].format == maybenotFormat{} }
+
 // numbered reports whether the names of the files alone tell several classes apart.
 func (d *folder) numbered() bool {
-	if _, ok := d.files[0].format.(maybenotFormat); ok && isNumber(path.Base(d.path)) {
+	if d.isMaybenot() && isNumber(path.Base(d.path)) {
 		return false // in CLASS/SITE-SAMPLE.log, the class counts
 	}
-	first := d.names[0].site
-	return slices.ContainsFunc(d.names, func(n visitName) bool {
-		const longestSiteNumber = 6 // a longer one is a date or a time
-		return n.site != first && (n.numbers == nil || len(n.site) <= longestSiteNumber && len(n.numbers) <= 3)
-	}) && !looksLikeDomain(path.Base(d.path))
+	const longestSiteNumber = 6 // a longer one is a date or a time
+	classes := map[string]bool{}
+	for _, n := range d.names {
+		if n.numbers != nil && len(n.site) <= longestSiteNumber && len(n.numbers) <= 3 || looksLikeDomain(n.site) {
+			classes[n.site] = true
+		}
+	}
+	return len(classes) > 1
+}
+
+// all reports whether each name is the given count of numbers.
+func (d *folder) all(numbers int) bool {
+	return !slices.ContainsFunc(d.names, func(n visitName) bool { return len(n.numbers) != numbers })
 }
 
 func looksLikeDomain(name string) bool {
@@ -99,41 +94,44 @@ func looksLikeDomain(name string) bool {
 		!slices.Contains([]string{".tar", ".tgz", ".txz", ".zip", ".gz", ".xz", ".zst"}, ext)
 }
 
-// labelVisits labels the files that hold one visit each, by their names and those of their folders.
+// labelVisits labels the files that hold one visit each, by their names or by that of their folder.
 func (c *collection) labelVisits(files []*file, paths []string) {
-	folders := c.groupVisits(files)
-	if len(folders) == 0 {
-		return
-	}
-	root, plain := folders[0].path, 0
+	folders, indexes := c.groupVisits(files), indexesByFolder(files)
+	root, numbered := commonRoot(folders), 0
 	for _, d := range folders {
-		for root != path.Dir(root) && !strings.HasPrefix(d.path+"/", root+"/") {
-			root = path.Dir(root)
-		}
-		if !d.numbered() {
-			plain++
+		if d.numbered() {
+			numbered++
 		}
 	}
-	indexes := indexesByFolder(files)
 	for _, d := range folders {
 		for i, f := range d.files {
 			f.records[0].Name = strings.TrimPrefix(path.Join(d.path, d.names[i].stem), root+"/")
 		}
-		_, isMaybenot := d.files[0].format.(maybenotFormat)
-		bare := !slices.ContainsFunc(d.names, func(n visitName) bool { return len(n.numbers) != 1 })
+		oneSite := d.all(1) && (d.isMaybenot() || looksLikeDomain(path.Base(d.path)))
 		switch ix := indexes[d.path]; {
 		case ix != nil:
 			c.labelByName(d)
 			ix.restoreVisits(d)
 		case d.saysUnmonitored(paths):
-		case d.numbered() || d.path == root && !(isMaybenot && bare) || strings.EqualFold(path.Base(d.path), "monitored"):
+		case oneSite:
+			d.labelByFolder()
+		case d.path == root, d.numbered(), numbered > 0 && d.all(2), strings.EqualFold(path.Base(d.path), "monitored"):
 			c.labelByName(d)
-		case bare && plain == 1 && len(folders) > 1 && !isMaybenot:
+		case d.all(1) && numbered == len(folders)-1:
 			c.notes.add(folderWithout, len(d.files), d.path, 0)
 		default:
 			d.labelByFolder()
 		}
 	}
+}
+
+func commonRoot(folders []*folder) (root string) {
+	for _, d := range folders {
+		for root = cmp.Or(root, d.path); root != path.Dir(root) && !strings.HasPrefix(d.path+"/", root+"/"); {
+			root = path.Dir(root)
+		}
+	}
+	return root
 }
 
 func (c *collection) groupVisits(files []*file) []*folder {
@@ -202,40 +200,9 @@ func (d *folder) labelByFolder() {
 	}
 	for i, f := range d.files {
 		f.records[0].Site = label(site).site()
-		if _, ok := f.format.(maybenotFormat); ok && len(d.names[i].numbers) > 1 {
-			f.records[0].Page = strings.Join(d.names[i].numbers[:len(d.names[i].numbers)-1], "-")
-		} else if len(d.names[i].numbers) == 3 && d.names[i].site == site {
-			f.records[0].Page = d.names[i].numbers[1]
+		// SITE-PAGE-SAMPLE, or Maybenot's SITE-SAMPLE, whose "sites" are the pages of one class
+		if n := d.names[i].numbers; len(n) == 3 && n[0] == site || len(n) > 1 && d.isMaybenot() {
+			f.records[0].Page = n[len(n)-2]
 		}
 	}
-}
-
-// isUnder reports whether the file is the given one, or inside it.
-func (f *file) isUnder(name string) bool {
-	return name != "" && strings.HasPrefix(filepath.ToSlash(filepath.Clean(f.path))+"/", filepath.ToSlash(filepath.Clean(name))+"/")
-}
-
-// markUnmonitored applies Options.Unmonitored. A label comes before a path of the same spelling.
-func (c *collection) markUnmonitored() error {
-	name := c.Unmonitored
-	if name == "" || name == None || c.unmonitoredFound {
-		return nil
-	}
-	private := pseudonym.Key(c.Key).Of(gwf.Label(name))
-	for _, matches := range []func(record) bool{
-		func(r record) bool { return r.Site == name || r.Private && r.Site == private },
-		func(r record) bool { return r.file.isUnder(name) },
-		func(r record) bool { return r.file.logged && strings.HasSuffix(r.Site, ":"+name) }, // a port
-	} {
-		if !slices.ContainsFunc(c.records, matches) {
-			continue
-		}
-		for i, r := range c.records {
-			if matches(r) {
-				c.records[i].Site, c.records[i].Page = "", ""
-			}
-		}
-		return nil
-	}
-	return fmt.Errorf("--unmonitored %s matches no label, file or folder among the traces; traces inspect lists the labels", name)
 }

@@ -132,39 +132,3 @@ func (c *collection) labelArray(f, pair *file, ix *index) error {
 	}
 	return nil
 }
-
-const unmonitoredByName problem = "traces were taken as unmonitored because of the name of their file or folder"
-
-// allUnmonitored recognizes Deep Fingerprinting's X_test_Unmon_NoDef.pkl and AWF's tor_open_400000w.npz,
-// but not tor_open_200w_2000tr.npz, which holds monitored sites.
-func (f *file) allUnmonitored() bool {
-	holder := path.Base(f.folder())
-	sites, isOpen := strings.CutPrefix(strings.TrimSuffix(holder, "w.npz"), "tor_open_")
-	return isOpen && isNumber(sites) || saysUnmonitored(path.Base(f.name)) || saysUnmonitored(holder)
-}
-
-// openWorldDoubt returns an error if the highest of whole-number labels has far more traces than the
-// others: WFlib and Deep Fingerprinting keep the unmonitored ones there, and no file says whether it does.
-func openWorldDoubt(records []record) error {
-	counts := map[int]int{}
-	for _, r := range records {
-		class, err := strconv.Atoi(r.Site)
-		if err != nil {
-			return nil //nolint:nilerr // the labels are names, or some already say "unmonitored"
-		}
-		counts[class]++
-	}
-	if len(counts) < 2 {
-		return nil
-	}
-	highest := slices.Max(slices.Collect(maps.Keys(counts)))
-	size := counts[highest]
-	delete(counts, highest)
-	others := slices.Sorted(maps.Values(counts))
-	median, largest := others[len(others)/2], others[len(others)-1]
-	if size < 3*median || 2*size < 3*largest {
-		return nil
-	}
-	return fmt.Errorf("the highest label, %d, has %d traces where a typical one has %d; give --unmonitored %d if it is the unmonitored class, or --unmonitored %s if it is a site",
-		highest, size, median, highest, None)
-}

@@ -64,7 +64,7 @@ func parseText(path string, data []byte, parse lineParser) (text, error) {
 				t.Padding[n] = true
 			}
 			// Cells come in bursts, so most lines repeat the one before them to the letter.
-			if n++; !bytes.HasPrefix(data, whole) {
+			if n++; !repeats(data, whole) {
 				break
 			}
 			data, number, t.notes.lines = data[len(whole):], number+1, t.notes.lines+1
@@ -74,6 +74,19 @@ func parseText(path string, data []byte, parse lineParser) (text, error) {
 		t.Padding = t.Padding[:n:n]
 	}
 	return t, nil
+}
+
+// repeats reports whether data begins with line. Lines that differ nearly always do so in their last
+// eight bytes, which one comparison settles.
+func repeats(data, line []byte) bool {
+	n := len(line)
+	if n > len(data) || n >= 8 && [8]byte(data[n-8:]) != [8]byte(line[n-8:]) {
+		return false
+	}
+	if n >= 8 && n <= 17 {
+		return [8]byte(data) == [8]byte(line) && data[n/2] == line[n/2]
+	}
+	return bytes.HasPrefix(data, line)
 }
 
 // withLineFeeds repairs a file whose lines end in carriage returns alone.

@@ -1,0 +1,55 @@
+package tracefile
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func event(optIn bool, domain string, port, cells int) string {
+	return fmt.Sprintf(`650 GWF {"time_created":946700000.5,"opt_in":%v,"domain":%q,"port":%d,"cells":[[0.0,1,0,3,0]%s]}`+"\n",
+		optIn, domain, port, strings.Repeat(",[0.100000,1,1,3,0]", cells-1))
+}
+
+func TestEventLog(t *testing.T) {
+	log := "250 OK\r\n" + strings.Repeat(event(true, "www.a.example", 443, 5000), 12) + // longer than a block
+		"650 CIRC 3 BUILT\n" + event(true, "secret.example", 443, 3)[:80] + "\n\n" +
+		"Jan 01 00:00:00 " + event(true, "192.0.2.1", 80, 1) +
+		strings.Replace(event(true, "192.0.2.9", 9001, 1), "3,0]", "3,13]", 1) +
+		strings.TrimSpace(strings.TrimPrefix(event(true, "192.0.2.1", 8000, 2), "650 GWF "))
+	d := must(read(Options{Unmonitored: "80"}, files{"exit.log": log}.save(t)))
+	if got, want := labelsOf(d), strings.Repeat("a.example ", 12)+"? 192.0.2.1:8000"; got != want || !d.Logged {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	wantWarning(t, d.Warnings, "exit.log line 15)")
+	wantWarning(t, d.Warnings, "directory fetches, which are no visits, were left out: 1")
+
+	_, err := read(Options{}, files{"exit.log": event(true, "a", 1, 1_000_000)}.save(t))
+	wantError(t, err, "line 1 is above the limit of 16 MiB")
+}
+
+func TestOtherPeoplesCircuitsStayPrivate(t *testing.T) {
+	log := strings.Repeat(event(false, "secret-a.example", 443, 7), pooledBelow) + event(false, "secret-b.example", 443, 4321) +
+		event(false, "secret-c.example", 443, 3)[:80]
+	path := files{"exit.log": log}.save(t)
+	d := must(read(Options{}, path))
+	if again := must(read(Options{}, path)); again.Traces[0].Site == d.Traces[0].Site {
+		t.Error("two reads share their pseudonyms")
+	}
+	copied := t.TempDir()
+	must(0, WriteFolder(t.Context(), copied, d))
+	index := must(os.ReadFile(filepath.Join(copied, ".telltale-index.json")))
+
+	for _, path := range []string{path, copied} {
+		r := must(Inspect(t.Context(), []string{path}, Options{}))
+		if all := fmt.Sprintf("%v %v %s", r, d, index); strings.Contains(all, "secret") || strings.Contains(string(index), "collected") {
+			t.Errorf("a domain or a time got out: %s", all)
+		}
+		rows := r.Tables[0].Rows
+		if len(rows) != 2 || rows[1][0] != "(1 private site with fewer than 20 traces)" || strings.Contains(fmt.Sprint(rows), "4321") {
+			t.Errorf("the small site is not pooled: %v", rows)
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package tracefile
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// visits makes a file of one cell for each name, in the format that its ending suggests.
+func visits(names string) files {
+	f := files{}
+	for name := range strings.FieldsSeq(names) {
+		f[name] = "0.0\t1\n"
+		if text, ok := map[string]string{".log": "0,s\n", ".trace": "0 circpad_cell_event_nonpadding_sent\n"}[filepath.Ext(name)]; ok {
+			f[name] = text
+		}
+	}
+	return f
+}
+
+func TestLabelsFromNames(t *testing.T) {
+	for names, want := range map[string]string{
+		"0-0 0-1.cell 10-0 2-0 7":                   "0 0 10 2 ?",
+		"3-0 3-1":                                   "3 3",
+		"0 1":                                       "? ?",
+		"007-1.txt 7_2.txt":                         "7 7",
+		"0-0 1-0 labels.txt":                        "0 1",
+		"a.example-0 a.example-1 my-b.example_0":    "a.example a.example my-b.example",
+		"a.example/0 a.example/1 b.example/0":       "a.example a.example b.example",
+		"a.example/0-0 a.example/1-0 b.example/0":   "a.example a.example b.example",
+		"0/0 0/1 1/0":                               "0 0 1",
+		"a/0-0 a/0-1 b/0-0":                         "a a b",
+		"a/run1 a/run2 b/first":                     "a a b",
+		"a/home-1 a/news-1 b/home-1 b/news-1":       "home news home news",
+		"0 a/0 b/0":                                 "? a b",
+		"a/0 unmonitored/0 unmonitored/c.example/0": "a ? ?",
+		"test/0-0 test/1-0 train/0-1 train/5":       "0 1 0 ?",
+		"batch1/0-0 batch1/1-0 batch2/1-1":          "0 1 1",
+		"mon/0-0 mon/1-0 unmon/0-0":                 "0 1 ?",
+		"closed/0-0 closed/1-0 open/0 open/1":       "0 1 ? ?",
+
+		"4/0.log 4/1.log":                                                            "4 4",
+		"0/0-0.log 0/1-0.log 1/0-0.log":                                              "0/0 0/1 1/0",
+		"0/0000-0003-0000.log 1/0001-0009-0019.log":                                  "0/3 1/9",
+		"0000-0003-0000.log 0001-0009-0019.log":                                      "0/3 1/9",
+		"monitored/9-0.trace monitored/10-0.trace unmonitored/0-0.trace":             "1/10 0/9 ?",
+		"s/client-traces/monitored/0-0.trace s/fakerelay-traces/monitored/0-0.trace": "0/0",
+	} {
+		for _, path := range []string{visits(names).save(t), visits(names).pack(t)} {
+			if got := labelsOf(must(read(Options{}, path))); got != want {
+				t.Errorf("%s in %s: got %s, want %s", names, filepath.Base(path), got, want)
+			}
+		}
+	}
+}
+
+func TestLabelsDoNotDependOnHowThePathsAreSpelled(t *testing.T) {
+	t.Chdir(visits("a/0 a/1 b/0 w/0-0 w/1-0 w/5 x/0-0").save(t))
+	for paths, want := range map[string]string{
+		"b a":        "b a a",
+		"a/0 b/0":    "a b",
+		"./a/ ./b/":  "a a b",
+		"w/5 w/0-0":  "? 0",
+		"w w/0-0":    "0 1 ?",
+		"w ../set/w": "0 1 ?",
+		"a ../set/b": "a a b",
+	} {
+		if got := labelsOf(must(read(Options{}, strings.Fields(paths)...))); got != want {
+			t.Errorf("%s: got %s, want %s", paths, got, want)
+		}
+	}
+	t.Chdir("w")
+	if d := must(read(Options{}, ".")); labelsOf(d) != "0 1 ?" || d.Traces[0].Name != "0-0" {
+		t.Errorf("got %+v", d.Traces)
+	}
+}
+
+func TestNamesPairAFolderWithAnArchive(t *testing.T) {
+	exit, entry := must(read(Options{}, visits("a/0.cell b/0.cell").save(t))), must(read(Options{}, visits("a/0.log b/0.log").pack(t)))
+	if exit.Traces[1].Name != "b/0" || entry.Traces[1].Name != "b/0" {
+		t.Errorf("got %q and %q", exit.Traces[1].Name, entry.Traces[1].Name)
+	}
+}
+
+func TestUnmonitoredOption(t *testing.T) {
+	dir := visits("x/0-0 x/1-0 y/1-1 y/2-0").save(t)
+	for value, want := range map[string]string{"1": "0 ? ? 2", None: "0 1 1 2", filepath.Join(dir, "y"): "0 1 ? ?"} {
+		if got := labelsOf(must(read(Options{Unmonitored: value}, dir))); got != want {
+			t.Errorf("%s: got %s, want %s", value, got, want)
+		}
+	}
+	_, err := read(Options{Unmonitored: "95"}, dir)
+	wantError(t, err, "--unmonitored 95 matches no label")
+}
+
+func TestRelayTracesAloneAreTurnedAround(t *testing.T) {
+	d := must(read(Options{}, visits("fakerelay-traces/monitored/0-0.trace").save(t)))
+	if got := cellsOf(d.Traces[0]); got != "-0" {
+		t.Errorf("got %s", got)
+	}
+}

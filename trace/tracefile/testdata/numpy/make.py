@@ -1,0 +1,55 @@
+"""Writes the same three traces in the ways in which NumPy and pickle can store them.
+
+Run it in this folder. Each subfolder or .npz is one dataset.
+"""
+import os
+import pickle
+import zipfile
+
+import numpy as np
+
+ROWS = [[1, -1, -1, 1], [1, -1], [-1, -1, 1]]
+X = np.array([row + [0] * (300 - len(row)) for row in ROWS])
+Y = np.array([7, 7, 3])
+
+
+def save_pickles(name: str, traces: object, labels: object, protocol: int) -> None:
+    os.makedirs(name, exist_ok=True)
+    for prefix, value in (("X", traces), ("y", labels)):
+        with open(f"{name}/{prefix}_train_NoDef.pkl", "wb") as file:
+            pickle.dump(value, file, protocol)
+
+
+def objects(values: list[object]) -> np.ndarray:
+    array = np.empty(len(values), dtype=object)
+    array[:] = values
+    return array
+
+
+for protocol in range(6):
+    save_pickles(f"array-{protocol}", X.astype("i2"), Y, protocol)
+save_pickles("lists-0", ROWS, Y.tolist(), 0)
+save_pickles("float-lists-2", [[float(v) for v in row] for row in ROWS], Y.astype(float).tolist(), 2)
+save_pickles("list-of-arrays-4", [np.array(row) for row in ROWS], list(Y), 4)
+save_pickles("tuples-3", [tuple(row) for row in ROWS], ("7", "7", "3"), 3)
+save_pickles("sizes-4", [[512 * v for v in row] for row in ROWS], Y, 4)
+save_pickles("fortran-big-endian-4", np.asfortranarray(X[:, :5].astype(">f4")), Y.astype(">i4"), 4)
+save_pickles("fortran-5", np.asfortranarray(X[:, :5]), Y, 5)
+
+save = np.savez_compressed
+save("float16.npz", X=X.astype("f2"), y=Y.astype("f4"))
+save("big-endian.npz", X=X.astype(">i4"), y=Y.astype(">u2"))
+save("fortran.npz", X=np.asfortranarray(X[:, :, None]), y=Y[:, None])
+save("channels-first.npz", X=X[:, None, :].astype("i1"), y=np.eye(8)[Y])
+save("nan-filler.npz", X=np.where(X == 0, np.nan, X), y=Y.astype("S2"))
+save("left-filler.npz", data=[[0] * (9 - len(row)) + row for row in ROWS], labels=Y.astype("U3"))
+save("ragged-lists.npz", X=objects(ROWS), y=Y)
+save("ragged-arrays.npz", data=objects([np.array(row, "i1") for row in ROWS]), labels=objects(["7", "7", "3"]))
+save("object-table.npz", X=X[:, :5].astype(object), y=Y.astype(object))
+save("unnamed.npz", X, Y)
+save("split.npz", X_a=X[:2], y_a=Y[:2], X_b=X[2:], y_b=Y[2:], notes=np.arange(3))
+np.savez("stored.npz", y=Y, X=X[:, :5])
+with zipfile.ZipFile("version-3.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+    for key, value in (("X", X), ("y", Y)):
+        with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+            np.lib.format.write_array(member, value, version=(3, 0))

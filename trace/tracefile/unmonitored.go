@@ -1,0 +1,92 @@
+package tracefile
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/telltale-privacy/telltale/internal/gwf"
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
+)
+
+// saysUnmonitored reports whether a name has a word such as "unmon" or "non-monitored". A site's own
+// name, such as unmon.example, does not count.
+func saysUnmonitored(name string) bool {
+	name = strings.NewReplacer("non-mon", "nonmon", "non_mon", "nonmon").Replace(strings.ToLower(name))
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+	says := func(w string) bool {
+		return slices.Contains([]string{"unmon", "unmonitored", "nonmon", "nonmonitored"}, w)
+	}
+	return slices.ContainsFunc(words, says) && !slices.Contains(words, "mon") && !slices.Contains(words, "monitored")
+}
+
+const unmonitoredByName problem = "traces were taken as unmonitored because of the name of their file or folder"
+
+// allUnmonitored recognizes Deep Fingerprinting's X_test_Unmon_NoDef.pkl and AWF's tor_open_400000w.npz,
+// but not tor_open_200w_2000tr.npz, which holds monitored sites.
+func (f *file) allUnmonitored() bool {
+	holder := path.Base(f.folder())
+	sites, isOpen := strings.CutPrefix(strings.TrimSuffix(holder, "w.npz"), "tor_open_")
+	return isOpen && isNumber(sites) || saysUnmonitored(path.Base(f.name)) || saysUnmonitored(holder)
+}
+
+// openWorldDoubt returns an error if the highest of whole-number labels has far more traces than the
+// others: WFlib and Deep Fingerprinting keep the unmonitored ones there, and no file says whether it does.
+func openWorldDoubt(records []record) error {
+	counts := map[int]int{}
+	for _, r := range records {
+		class, err := strconv.Atoi(r.Site)
+		if err != nil {
+			return nil //nolint:nilerr // the labels are names, or some already say "unmonitored"
+		}
+		counts[class]++
+	}
+	if len(counts) < 2 {
+		return nil
+	}
+	highest := slices.Max(slices.Collect(maps.Keys(counts)))
+	size := counts[highest]
+	delete(counts, highest)
+	others := slices.Sorted(maps.Values(counts))
+	median, largest := others[len(others)/2], others[len(others)-1]
+	if size < 3*median || 2*size < 3*largest {
+		return nil
+	}
+	return fmt.Errorf("the highest label, %d, has %d traces where a typical one has %d; give --unmonitored %d if it is the unmonitored class, or --unmonitored %s if it is a site",
+		highest, size, median, highest, None)
+}
+
+// isUnder reports whether the file is the given one, or inside it.
+func (f *file) isUnder(name string) bool {
+	return name != "" && strings.HasPrefix(filepath.ToSlash(filepath.Clean(f.path))+"/", filepath.ToSlash(filepath.Clean(name))+"/")
+}
+
+// markUnmonitored applies Options.Unmonitored. A label comes before a path of the same spelling.
+func (c *collection) markUnmonitored() error {
+	name := c.Unmonitored
+	if name == "" || name == None || c.unmonitoredFound {
+		return nil
+	}
+	private := pseudonym.Key(c.Key).Of(gwf.Label(name))
+	for _, matches := range []func(record) bool{
+		func(r record) bool { return r.Site == name || r.Private && r.Site == private },
+		func(r record) bool { return r.file.isUnder(name) },
+		func(r record) bool { return r.file.logged && strings.HasSuffix(r.Site, ":"+name) }, // a port
+	} {
+		if !slices.ContainsFunc(c.records, matches) {
+			continue
+		}
+		for i, r := range c.records {
+			if matches(r) {
+				c.records[i].Site, c.records[i].Page = "", ""
+			}
+		}
+		return nil
+	}
+	return fmt.Errorf("--unmonitored %s matches no label, file or folder among the traces; traces inspect lists the labels", name)
+}

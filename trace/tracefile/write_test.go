@@ -1,0 +1,122 @@
+package tracefile
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+func writeNPZ(t testing.TB, d *trace.Dataset) string {
+	var file bytes.Buffer
+	must(0, WriteNPZ(context.Background(), &file, d))
+	return filepath.Join(files{"set.npz": file.String()}.save(t), "set.npz")
+}
+
+func writeFolder(t testing.TB, d *trace.Dataset) string {
+	dir := t.TempDir()
+	must(0, WriteFolder(context.Background(), dir, d))
+	return dir
+}
+
+// drawCells draws a trace whose times are in no order, with ties.
+func drawCells(t *rapid.T) trace.Trace {
+	c := trace.Trace{Directions: rapid.SliceOfN(rapid.SampledFrom([]int8{trace.Outgoing, trace.Incoming}), 1, 30).Draw(t, "directions")}
+	for range c.Directions {
+		c.Times = append(c.Times, time.Duration(rapid.OneOf(rapid.Int64Range(0, 3600e9), rapid.Just(int64(1e9))).Draw(t, "time")))
+	}
+	c.Rebase()
+	return c
+}
+
+func drawTrace(t *rapid.T) trace.Trace {
+	c := drawCells(t)
+	c.Site = rapid.SampledFrom([]string{"", "0", "1", "10", "007", "-1", "unmonitored", "../../etc", "=1+1", "bücher.example"}).Draw(t, "site")
+	c.Name = rapid.SampledFrom([]string{"", "0", "0-0", "1-5", "../x"}).Draw(t, "name")
+	c.Page = rapid.SampledFrom([]string{"", "3"}).Draw(t, "page")
+	if rapid.Bool().Draw(t, "untimed") {
+		c.Times = nil
+	}
+	if rapid.Bool().Draw(t, "padded") {
+		c.Padding = rapid.SliceOfN(rapid.Bool(), len(c.Directions), len(c.Directions)).Draw(t, "padding")
+		c.Padding[0] = true
+	}
+	if c.Private = rapid.Bool().Draw(t, "private"); !c.Private && rapid.Bool().Draw(t, "collected") {
+		c.Collected = time.Unix(1700000000, 5).UTC()
+	}
+	return c
+}
+
+func TestWrittenDatasetsComeBackAsTheyWere(outer *testing.T) {
+	rapid.Check(outer, func(t *rapid.T) {
+		want := &trace.Dataset{Traces: rapid.SliceOfN(rapid.Custom(drawTrace), 1, 12).Draw(t, "traces"), Logged: rapid.Bool().Draw(t, "logged")}
+		got := want
+		for _, write := range []func(testing.TB, *trace.Dataset) string{writeNPZ, writeFolder} {
+			if got = must(read(Options{}, write(outer, got))); !reflect.DeepEqual(got, want) {
+				t.Fatalf("got\n%+v, want\n%+v", got, want)
+			}
+		}
+	})
+}
+
+func TestEveryFormatGivesTheSameTraces(outer *testing.T) {
+	rapid.Check(outer, func(t *rapid.T) {
+		traces := rapid.SliceOfN(rapid.Custom(drawCells), 1, 6).Draw(t, "traces")
+		for i := range traces {
+			traces[i].Site = strconv.Itoa(i / 2)
+		}
+		name := rapid.SampledFrom(Formats()).Draw(t, "format")
+		store := rapid.SampledFrom([]func(files, testing.TB) string{files.save, files.pack}).Draw(t, "store")
+		options := Options{Format: rapid.SampledFrom([]string{"", name}).Draw(t, "forced")}
+		d := must(read(options, store(encoders[name](traces), outer)))
+		if len(d.Traces) != len(traces) {
+			t.Fatalf("got %d traces, want %d", len(d.Traces), len(traces))
+		}
+		for i, want := range traces {
+			if name == "df" {
+				want.Times = nil
+			}
+			if got := d.Traces[i]; got.Site != want.Site || cellsOf(got) != cellsOf(want) {
+				t.Fatalf("got %+v, want %+v", got, want)
+			}
+		}
+	})
+}
+
+func TestWangFolderKeepsItsNamesThroughAnNPZ(t *testing.T) {
+	d := must(read(Options{}, writeNPZ(t, must(read(Options{}, visits("17-4 2-0 5830").save(t))))))
+	var names []string
+	for _, entry := range must(os.ReadDir(writeFolder(t, d))) {
+		names = append(names, entry.Name())
+	}
+	if !slices.Equal(names, strings.Fields("17-4 2-0 5830")) {
+		t.Errorf("got %q", names)
+	}
+}
+
+// WFlib's users give the highest label, which here is also the name of a site.
+func TestUnmonitoredLabelOfOurOwnNPZ(t *testing.T) {
+	path := writeNPZ(t, must(read(Options{}, visits("2-0 7-0 9").save(t))))
+	if got := labelsOf(must(read(Options{Unmonitored: "2"}, path))); got != "2 7 ?" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// The first version of the index must open in every later release.
+func TestIndexVersion1(t *testing.T) {
+	f := visits("0-0 0-1 5")
+	f[".telltale-index.json"] = `{"version":1,"sites":{"0":"a.example"},"traces":[{"file":"5"},{"file":"gone"},{"file":"0-1","page":"p"}]}`
+	if got := labelsOf(must(read(Options{}, f.pack(t)))); got != "? a.example/p a.example" {
+		t.Errorf("got %s", got)
+	}
+}
