@@ -96,7 +96,7 @@ func TestEachByteCountsOnce(t *testing.T) {
 		}
 		wantCells(t, read(t, raw.Pcap(doubled)), want.Trace)
 
-		shuffled := append(c.Packets[:2:2], rapid.Permutation(c.Packets[2:]).Draw(t, "order")...)
+		shuffled := slices.Concat(c.Packets[:2], rapid.Permutation(c.Packets[2:]).Draw(t, "order"))
 		if got := read(t, raw.Pcap(shuffled)); len(got.Trace.Directions) != len(want.Trace.Directions) || got.Gaps > 0 {
 			t.Fatalf("out of order: got %+v, want %+v", got, want)
 		}
@@ -206,7 +206,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(raw.Pcap(packets()[:4]))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		v, err := Read(data, netip.Addr{})
-		if err == nil && (len(v.Trace.Times) != len(v.Trace.Directions) || slices.ContainsFunc(v.Trace.Times, func(d time.Duration) bool { return d < 0 })) {
+		if err == nil && (len(v.Trace.Times) != len(v.Trace.Directions) || slices.Min(append(v.Trace.Times, 0)) < 0) {
 			t.Fatalf("got %+v", v)
 		}
 	})

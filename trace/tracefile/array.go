@@ -70,10 +70,10 @@ func (r *reading) readArray(role role, h npy.Header, values io.Reader) error {
 	if len(h.Shape) > 0 && h.Shape[0] > maxRows && role != indexArray {
 		return fmt.Errorf("the array claims more than the limit of %d rows; check the file, or split it", maxRows)
 	}
-	switch role {
-	case indexArray:
+	if role == indexArray {
 		return r.readIndex(values)
-	case labelArray:
+	}
+	if role == labelArray {
 		return r.readLabels(h, values)
 	}
 	width, err := rowWidth(h.Shape)
@@ -202,7 +202,8 @@ func keepRow(b *batch, values []float64, mayBeTimes bool, row int) error {
 		}
 		at, ok := seconds.FromFloat(math.Abs(values[i]))
 		if !ok {
-			return fmt.Errorf("row %d holds %s between its cells, which is neither a time in seconds nor a direction; repair or drop the row", row, describeNumber(values[i]))
+			return fmt.Errorf("row %d holds %s between its cells, which is neither a time in seconds nor a direction; repair or drop the row",
+				row, describeNumber(values[i]))
 		}
 		if t.Directions = append(t.Directions, directionOf(values[i])); timed {
 			t.Times = append(t.Times, at)

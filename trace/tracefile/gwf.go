@@ -20,9 +20,8 @@ const directoryFetch problem = "directory fetches, which are no visits, were lef
 func (gwfFormat) name() string { return "gwf" }
 
 func (gwfFormat) recognize(_ string, head []byte) bool {
-	brace := bytes.IndexByte(head, '{')
-	return brace >= 0 && (bytes.Contains(head, []byte(gwf.Prefix)) ||
-		bytes.Contains(head, []byte(`"cells"`)) && bytes.Contains(head, []byte(`"domain"`)))
+	has := func(text string) bool { return bytes.Contains(head, []byte(text)) }
+	return has("{") && (has(gwf.Prefix) || has(`"cells"`) && has(`"domain"`))
 }
 
 func (gwfFormat) read(r *reading) error {

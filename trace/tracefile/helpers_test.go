@@ -155,7 +155,8 @@ var encoders = map[string]func([]trace.Trace) files{
 			}
 		}
 		x := fmt.Sprintf("\x80\x02cnumpy.core.multiarray\n_reconstruct\ncnumpy\nndarray\nK\x00\x85U\x01b\x87R(K\x01I%d\nI%d\n\x86"+
-			"cnumpy\ndtype\nU\x02i1K\x00K\x01\x87R\x89T%s%stb.", len(traces), width, binary.LittleEndian.AppendUint32(nil, uint32(len(values))), values)
+			"cnumpy\ndtype\nU\x02i1K\x00K\x01\x87R\x89T%s%stb.", len(traces), width,
+			binary.LittleEndian.AppendUint32(nil, uint32(len(values))), values)
 		var y strings.Builder
 		for _, label := range labels {
 			fmt.Fprintf(&y, "I%v\na", label)

@@ -95,7 +95,8 @@ func (e indexEntry) restore(r *record) {
 
 func (ix *index) restoreRows(f *file) error {
 	if len(ix.Traces) != f.rows {
-		return fmt.Errorf("it has %d rows, but the array %q beside it describes %d; save the file without that array", f.rows, indexArrayName, len(ix.Traces))
+		return fmt.Errorf("it has %d rows, but the array %q beside it describes %d; save the file without that array",
+			f.rows, indexArrayName, len(ix.Traces))
 	}
 	f.logged = ix.Logged
 	for i := range f.records {

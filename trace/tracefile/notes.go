@@ -115,7 +115,8 @@ func (b *batch) notTraces() error {
 	case b.file.named && b.reader.forced != nil:
 		return fmt.Errorf("not in the format %s; check the file, or leave --format out", b.reader.Format)
 	case b.file.named:
-		return fmt.Errorf("not a trace file in any known format (%s); check the file, or name its format with --format", strings.Join(Formats(), ", "))
+		return fmt.Errorf("not a trace file in any known format (%s); check the file, or name its format with --format",
+			strings.Join(Formats(), ", "))
 	case parseName(path.Base(b.file.name)).numbers != nil:
 		b.note(unreadableFile, 0)
 	default:

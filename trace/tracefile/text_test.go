@@ -74,7 +74,7 @@ func TestUnreadableText(t *testing.T) {
 	d := must(read(Options{}, few.save(t)))
 	wantWarning(t, d.Warnings, "unreadable trace files were left out: 1")
 	wantWarning(t, d.Warnings, "files that hold no traces were passed over: 1")
-	for _, name := range strings.Fields("1 2 3 4 5") {
+	for name := range strings.FieldsSeq("1 2 3 4 5") {
 		few[name] = "<html>"
 	}
 	_, err = read(Options{}, few.save(t))

@@ -18,7 +18,7 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
-// None, as Options.Unmonitored, says that no label stands for the unmonitored traces.
+// None is the value of Options.Unmonitored which says that no label stands for the unmonitored traces.
 const None = "none"
 
 // Options settle what files cannot say. The zero value suits most datasets.

@@ -57,7 +57,8 @@ func openWorldDoubt(records []record) error {
 	if size < 3*median || 2*size < 3*largest {
 		return nil
 	}
-	return fmt.Errorf("the highest label, %d, has %d traces where a typical one has %d; give --unmonitored %d if it is the unmonitored class, or --unmonitored %s if it is a site",
+	return fmt.Errorf("the highest label, %d, has %d traces where a typical one has %d; "+
+		"give --unmonitored %d if it is the unmonitored class, or --unmonitored %s if it is a site",
 		highest, size, median, highest, None)
 }
 
