@@ -33,7 +33,7 @@ func (f *protocolFlags) register(cmd *cobra.Command, monitored fingerprint.Monit
 	flags.Var(&f.monitored, "monitored", "the sites to watch for: `all|top:N|sampled:N|FILE`")
 	flags.Var((*stretchFlag)(&o.CountFor), "count-for",
 		"choose top:N or sampled:N from the first `TRACES|DURATION`, such as 24h (default 50 traces a site, at most 5000)")
-	flags.Float64Var(&o.Threshold, "threshold", 0, `say "unmonitored" past this cosine `+"`DISTANCE`"+` (default: the best on the stream so far)`)
+	flags.Float64Var(&o.Threshold, "threshold", 0, "name no site past this cosine `DISTANCE` (default: the best on the stream so far)")
 	flags.Float64Var(&o.HalfLife, "half-life", 0, "follow drift: halve a visit's weight every `N` later visits to its site")
 	flags.Float64Var(&o.BaseRate, "base-rate", 0, "add the precision if this `SHARE` of all visits were monitored, such as 0.01")
 	flags.IntVar(&o.Window, "window", 0, "take instant accuracy over `N` traces (default 10000, or a tenth of a shorter stream)")

@@ -35,7 +35,7 @@ score the guess against the trace's label; and only then learn from the trace.`,
 	f.in.register(cmd)
 	f.protocol.register(cmd, fingerprint.Monitored{})
 	f.embeddings.register(cmd)
-	cmd.Flags().StringArrayVar(&f.crawl, "crawl", nil, "seed the means with the crawled traces in `PATH`, and compare with learning online only")
+	cmd.Flags().StringArrayVar(&f.crawl, "crawl", nil, "seed the means with the crawl in `PATH`, and compare with learning online only")
 	cmd.MarkFlagsMutuallyExclusive("embeddings", "crawl")
 	return reporting(cmd, f.run)
 }
@@ -91,7 +91,7 @@ type embeddingsFlag string
 
 // register must come after the model's flags.
 func (e *embeddingsFlag) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar((*string)(e), "embeddings", "", "use the vectors in this .npy `FILE`, a row for each trace in input order, in place of a model")
+	cmd.Flags().StringVar((*string)(e), "embeddings", "", "in place of a model, use the vectors in this .npy `FILE`, a row for each trace")
 	cmd.MarkFlagsMutuallyExclusive("embeddings", "model")
 }
 

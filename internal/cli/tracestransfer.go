@@ -32,7 +32,7 @@ half at either end. Circuits that did not opt in are dropped.`,
 	f.model.register(cmd)
 	cmd.Flags().StringArrayVar(&f.exit, "exit", nil, "the visits as seen at the exit, in `PATH`; may be repeated")
 	cmd.Flags().StringArrayVar(&f.entry, "entry", nil, "the same visits as seen at the entry, in `PATH`; may be repeated")
-	cmd.Flags().IntSliceVar(&f.options.SetSizes, "set-sizes", nil, "the `NUMBERS` of sites to tell apart, besides all (default 2,5,10,25,50,...)")
+	cmd.Flags().IntSliceVar(&f.options.SetSizes, "set-sizes", nil, "`NUMBERS` of sites to tell apart, besides all (default 2,5,10,25,...)")
 	return reporting(cmd, f.run)
 }
 

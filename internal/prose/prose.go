@@ -7,16 +7,21 @@ import (
 	"time"
 )
 
-// Count returns n with its noun, such as "1 user" or "1,200 users".
-func Count(n int, noun string) string {
+// Number returns n with commas between the thousands.
+func Number(n int) string {
 	digits := strconv.Itoa(n)
 	for i := len(digits) - 3; i > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
 	}
+	return digits
+}
+
+// Count returns n with its noun, such as "1 user" or "1,200 users".
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return digits + " " + noun
+	return Number(n) + " " + noun
 }
 
 // Percent returns a rate as a percentage, such as "41%" or "2.6%". It rounds none to nothing, and none to all.

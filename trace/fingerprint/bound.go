@@ -88,7 +88,8 @@ func (s *reservoir) addBound(r *result.Result, seed uint64, accuracy float64) {
 		return
 	}
 	e := s.neighborError(seed)
-	bound := result.Estimate{Value: lowestError(e.Value, classes), Low: lowestError(e.Low, classes), High: lowestError(e.High, classes), N: e.N}
+	bound := e
+	bound.Value, bound.Low, bound.High = lowestError(e.Value, classes), lowestError(e.Low, classes), lowestError(e.High, classes)
 	r.Metrics = append(r.Metrics,
 		rate("nearest_neighbor_error", "Error of the nearest-neighbor rule", e),
 		rate("lowest_error", "Lowest error of any classifier on these vectors", bound),

@@ -98,7 +98,8 @@ func TestTransferScoresFourPairings(t *testing.T) {
 	expect(t, r, "baseline_accuracy", 1./30, 1./30)
 	expect(t, r, "distance_exit_entry", 1./24, 1./24)
 	expect(t, r, "distance_visit_visit", 2./24, 9./24)
-	if sizes, got := column(t, r, "set_sizes", "sites"), rates(t, r, "set_sizes", "entry_entry"); !sameText(sizes, []int{2, 5, 10, 25, 30}) || got[0] < got[2] || got[2] < got[4] {
+	sizes, got := column(t, r, "set_sizes", "sites"), rates(t, r, "set_sizes", "entry_entry")
+	if !sameText(sizes, []int{2, 5, 10, 25, 30}) || got[0] < got[2] || got[2] < got[4] {
 		t.Errorf("sizes %v have accuracies %v", sizes, got)
 	}
 }

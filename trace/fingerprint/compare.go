@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -88,7 +89,7 @@ func (s *stream) recruitNestedSets() {
 	}
 	sizes := slices.Sorted(slices.Values(s.SetSizes))
 	if largest := sizes[len(sizes)-1]; largest > len(order) {
-		s.warnings = append(s.warnings, fmt.Sprintf("there are %s, so the nested sets stop short of %d", count(len(order), "monitored site"), largest))
+		s.warnings = append(s.warnings, fmt.Sprintf("the nested sets stop at all %s, short of %d", prose.Count(len(order), "site"), largest))
 	}
 	for i := range sizes {
 		sizes[i] = min(sizes[i], len(order))
@@ -96,7 +97,7 @@ func (s *stream) recruitNestedSets() {
 	c := s.compare("set_sizes", "Monitored sets of growing size", "set", "Monitored set",
 		"Each set is drawn at random and holds the smaller ones. Visits to the other sites count as unmonitored.")
 	for _, size := range slices.Compact(sizes) {
-		c.add(count(size, "site"), s.enlistFor(order[:size]))
+		c.add(prose.Count(size, "site"), s.enlistFor(order[:size]))
 	}
 }
 
@@ -106,10 +107,10 @@ func (s *stream) recruitRandomSets() {
 	}
 	sites := len(s.sites.sites)
 	if s.RandomSetSize > sites {
-		s.warnings = append(s.warnings, fmt.Sprintf("random sets of %d cannot be drawn from %s", s.RandomSetSize, count(sites, "monitored site")))
+		s.warnings = append(s.warnings, fmt.Sprintf("random sets of %d cannot be drawn from %s", s.RandomSetSize, prose.Count(sites, "site")))
 		return
 	}
-	c := s.compare("random_sets", "Random monitored sets of "+count(s.RandomSetSize, "site"), "set", "Monitored set",
+	c := s.compare("random_sets", "Random monitored sets of "+prose.Count(s.RandomSetSize, "site"), "set", "Monitored set",
 		"The spread shows how much depends on which sites are monitored.")
 	rng := random(s.Seed, forRandomSets)
 	for i := range s.RandomSets {

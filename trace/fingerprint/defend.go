@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/defense"
@@ -147,7 +148,7 @@ func (t *trial) pair() (paired [][]trace.Trace, rows []int, err error) {
 		return nil, nil, errors.New("the defended datasets have no visit in common; compare them one at a time")
 	}
 	if missing := len(t.data.Traces) - len(rows); missing > 0 {
-		t.warnf("left out %s with no defended counterpart", count(missing, "trace"))
+		t.warnf("left out %s with no defended counterpart", prose.Count(missing, "trace"))
 	}
 	return paired, rows, nil
 }

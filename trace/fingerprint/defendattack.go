@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
@@ -160,7 +161,7 @@ func (a attack) String() string {
 	text := map[bool]string{false: "as given", true: "fine-tuned"}[a.tuned] + ", " + string(a.view)
 	switch {
 	case a.leadIn.cells > 0:
-		return fmt.Sprintf("%s, after %s", text, count(a.leadIn.cells, "cell"))
+		return fmt.Sprintf("%s, after %s", text, prose.Count(a.leadIn.cells, "cell"))
 	case a.leadIn.time > 0:
 		return fmt.Sprintf("%s, after %v", text, a.leadIn.time.Round(100*time.Millisecond))
 	}

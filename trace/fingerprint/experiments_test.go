@@ -78,7 +78,8 @@ func TestSubsetsScoreAsTheyWouldAlone(t *testing.T) {
 func TestModelsAreComparedOnOneStream(t *testing.T) {
 	sharp, blurred := world(1, 8, 30, 8, 0.2), world(1, 8, 30, 8, 2)
 	got := rates(t, sharp.audit(t, Options{Models: []Model{Given(blurred.vectors)}}), "models", "accuracy")
-	if want := []float64{value(sharp.audit(t, Options{}), "accuracy"), value(blurred.audit(t, Options{}), "accuracy")}; !slices.Equal(got, want) {
+	want := []float64{value(sharp.audit(t, Options{}), "accuracy"), value(blurred.audit(t, Options{}), "accuracy")}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -143,7 +144,8 @@ func TestFollowEqualsAuditAtAnyBatchSize(t *testing.T) {
 	for _, o := range []Options{{}, {Monitored: Monitored{Top: 5}, SetSizes: []int{2}}, {Monitored: Monitored{Sampled: 20}, HalfLife: 9}} {
 		want := c.audit(t, o)
 		for _, batch := range []int{MinBatch, 777} {
-			if got := c.follow(t, o, Live{Batch: batch}, nil); !sameText([]any{got.Metrics, got.Tables, got.Figures}, []any{want.Metrics, want.Tables, want.Figures}) {
+			got := c.follow(t, o, Live{Batch: batch}, nil)
+			if !sameText([]any{got.Metrics, got.Tables, got.Figures}, []any{want.Metrics, want.Tables, want.Figures}) {
 				t.Errorf("%v in batches of %d:\n%v\nwant\n%v", o.Monitored, batch, got.Metrics, want.Metrics)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -101,7 +102,7 @@ func newClosedWorld(visits []Visit) (*closedWorld, error) {
 	for i, v := range visits {
 		site := sites.truth(v).site
 		if site == nobody {
-			return nil, fmt.Errorf("a closed world can have at most %s sites", number(MaxSites))
+			return nil, fmt.Errorf("a closed world can have at most %s sites", prose.Number(MaxSites))
 		}
 		if site == len(w.pages) {
 			w.pages = append(w.pages, nil)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -26,7 +27,7 @@ func (w *closedWorld) reportShots(trials []shotTrial, vectors [][]float32, seed 
 		if best = max(best, accuracy.Value); lead == nil || t.shots <= usualShots {
 			lead = &trials[i]
 			r.Finding = fmt.Sprintf("After seeing %s to each of %s, an observer names the right one for %s other visits; guessing gets %s.",
-				count(t.shots, "visit"), count(len(t.sites), "site"), ofHundred(accuracy.Value), percent(baseline.Value))
+				prose.Count(t.shots, "visit"), prose.Count(len(t.sites), "site"), ofHundred(accuracy.Value), percent(baseline.Value))
 			r.Advice = closedWorldAdvice(accuracy, baseline)
 		}
 	}
@@ -54,23 +55,24 @@ func closedWorldAdvice(accuracy, baseline result.Estimate) string {
 	if !(accuracy.Low > baseline.Value) {
 		return noEvidence
 	}
-	return "This is a closed world, in which every visit goes to a known site. 'telltale traces audit' measures the open world, and " + tryDefenses
+	return "This is a closed world, in which every visit goes to a known site. " +
+		"'telltale traces audit' measures the open world, and " + tryDefenses
 }
 
 func (w *closedWorld) addShots(r *result.Result, t shotTrial, seed uint64) (accuracy, baseline result.Estimate) {
 	accuracy, baseline = overSplits(seed, t.right, t.tests), blindOverSplits(t.tests)
 	switch {
 	case len(t.sites) < 2:
-		r.Warnf("%d-shot accuracy is undefined: it needs 2 sites with more than %s each%s", t.shots, count(t.shots, "trace"), w.pageHint())
+		r.Warnf("%d-shot accuracy is undefined: it needs 2 sites with more than %s each%s", t.shots, prose.Count(t.shots, "trace"), w.pageHint())
 	case w.private() && accuracy.N < minAggregate:
 		accuracy = result.Undefined()
 		r.Warnf("%d-shot accuracy is withheld: it would rest on fewer than %d of other people's circuits", t.shots, minAggregate)
 	case len(t.sites) < len(w.sites):
-		r.Warnf("%d-shot accuracy leaves out %s with too few traces%s", t.shots, count(len(w.sites)-len(t.sites), "site"), w.pageHint())
+		r.Warnf("%d-shot accuracy leaves out %s with too few traces%s", t.shots, prose.Count(len(w.sites)-len(t.sites), "site"), w.pageHint())
 	}
 	name := fmt.Sprintf("accuracy_%d_shot", t.shots)
 	r.Metrics = append(r.Metrics,
-		headline(rate(name, "Accuracy after "+count(t.shots, "visit"), accuracy), "baseline_"+name),
+		headline(rate(name, "Accuracy after "+prose.Count(t.shots, "visit"), accuracy), "baseline_"+name),
 		rate("baseline_"+name, "Always the same site", baseline),
 	)
 	return accuracy, baseline
@@ -117,7 +119,7 @@ func (w *closedWorld) addShotSites(r *result.Result, t shotTrial) {
 	}
 	table := result.Table{
 		Name: "sites", Title: "Sites, the most exposed first",
-		Caption: fmt.Sprintf("The share of each site's test visits that were named rightly, after %s.", count(t.shots, "visit")),
+		Caption: fmt.Sprintf("The share of each site's test visits that were named rightly, after %s.", prose.Count(t.shots, "visit")),
 		Columns: []result.Column{
 			{Name: "site", Label: "Site"},
 			{Name: "traces", Label: "Traces", Unit: result.Count},

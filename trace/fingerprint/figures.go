@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -49,7 +50,7 @@ func (w window) chance() float64 {
 func instantFigure(name, title string, width int, series []result.Series) result.Figure {
 	return result.Figure{
 		Name: name, Title: title,
-		Caption: fmt.Sprintf("Each point is taken over the last %s traces. Each guess was scored before its trace was learned.", number(width)),
+		Caption: fmt.Sprintf("Each point covers the last %s traces. Each guess was scored before its trace was learned.", prose.Number(width)),
 		X:       result.Axis{Label: "Traces scored", Unit: result.Count},
 		Y:       result.Axis{Label: "Share of guesses that are right", Unit: result.Rate},
 		Series:  series,
@@ -59,10 +60,11 @@ func instantFigure(name, title string, width int, series []result.Series) result
 func precisionRecallFigure(name, title string, series []result.Series) result.Figure {
 	return result.Figure{
 		Name: name, Title: title,
-		Caption: "Telling monitored from unmonitored visits, whichever site is named, as the threshold is loosened. The top right is the attacker's best.",
-		X:       result.Axis{Label: "Recall", Unit: result.Rate},
-		Y:       result.Axis{Label: "Precision", Unit: result.Rate},
-		Series:  series,
+		Caption: "Telling monitored from unmonitored visits, whichever site is named, as the threshold is loosened. " +
+			"The top right is the attacker's best.",
+		X:      result.Axis{Label: "Recall", Unit: result.Rate},
+		Y:      result.Axis{Label: "Precision", Unit: result.Rate},
+		Series: series,
 	}
 }
 
@@ -110,10 +112,11 @@ func addBaseRates(r *result.Result, precisions []result.Estimate) {
 	}
 	addFigure(r, result.Figure{
 		Name: "base_rates", Title: "Precision if monitored visits were rarer",
-		Caption: "The precision to expect from the same guesses at other base rates (r-precision). The rarer the monitored visits, the more the false alarms weigh.",
-		X:       result.Axis{Label: "Share of all visits that go to monitored sites", Unit: result.Rate, Log: true},
-		Y:       result.Axis{Label: "Named sites that are right", Unit: result.Rate},
-		Series:  []result.Series{s},
+		Caption: "The precision to expect from the same guesses at other base rates (r-precision). " +
+			"The rarer the monitored visits, the more the false alarms weigh.",
+		X:      result.Axis{Label: "Share of all visits that go to monitored sites", Unit: result.Rate, Log: true},
+		Y:      result.Axis{Label: "Named sites that are right", Unit: result.Rate},
+		Series: []result.Series{s},
 	})
 }
 

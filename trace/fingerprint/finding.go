@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"strings"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -24,7 +24,7 @@ func (s *stream) finding(r *result.Result) string {
 		return "All visits went to one site, so there is nothing to tell it from."
 	}
 	finding := fmt.Sprintf("An observer who watches for %s recognizes %s visits to them; always guessing the most visited gets %s.",
-		count(sites, "site"), ofHundred(recall), percent(value(r, "baseline_recall")))
+		prose.Count(sites, "site"), ofHundred(recall), percent(value(r, "baseline_recall")))
 	if sites == 1 {
 		finding = fmt.Sprintf("An observer who watches for one site recognizes %s visits to it. Of all visits, %s go there.",
 			ofHundred(recall), ofHundred(value(r, "monitored_share")))
@@ -45,7 +45,8 @@ func advice(r *result.Result) string {
 	case !(precision.Low > blind):
 		return noEvidence
 	case value(r, "baseline_accuracy") == 0:
-		return "Every trace here is of a monitored site, which flatters the attacker: add visits to other sites for a realistic figure. " + tryDefenses
+		return "Every trace here is of a monitored site, which flatters the attacker: " +
+			"add visits to other sites for a realistic figure. " + tryDefenses
 	default:
 		return "Start with the most exposed sites. Where monitored visits are rarer than here, more of the alarms are false: " +
 			"see the precision at other base rates. " + tryDefenses
@@ -71,22 +72,3 @@ func percent(rate float64) string {
 }
 
 func ofHundred(rate float64) string { return percent(rate) + " of 100" }
-
-// number writes a count with commas between the thousands.
-func number(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
-}
-
-// count returns a number with its noun, such as "1 site" or "2 exact copies".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	if stem, ok := strings.CutSuffix(noun, "y"); ok {
-		noun = stem + "ie"
-	}
-	return number(n) + " " + noun + "s"
-}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -162,7 +163,7 @@ func (t *trainer) models() ([]Model, error) {
 		}
 		m, err := t.train(traces)
 		if err != nil {
-			return nil, fmt.Errorf("training on %s: %w", count(len(traces), "trace"), err)
+			return nil, fmt.Errorf("training on %s: %w", prose.Count(len(traces), "trace"), err)
 		}
 		m.Name = fmt.Sprintf("Trained on %d traces a site", n)
 		models = append(models, m)

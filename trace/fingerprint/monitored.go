@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 // Monitored says which sites the attacker watches for. The zero value is every labeled site.
@@ -28,7 +30,7 @@ func (m Monitored) String() string {
 	case m.Sampled > 0:
 		return fmt.Sprintf("sampled:%d", m.Sampled)
 	case len(m.List) > 0:
-		return "a list of " + count(len(m.List), "site")
+		return "a list of " + prose.Count(len(m.List), "site")
 	default:
 		return "all"
 	}
@@ -88,7 +90,7 @@ func ParseStretch(text string) (Stretch, error) {
 // String returns the number or the duration.
 func (s Stretch) String() string {
 	if s.Time > 0 {
-		return s.Time.String()
+		return prose.Duration(s.Time)
 	}
 	return strconv.Itoa(s.Traces)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -17,6 +18,8 @@ const (
 // A pair is one visit, as seen at the exit and at the entry.
 type pair [2]Visit
 
+const howToPair = "give the two sides of a visit the same file name, or the same row"
+
 // pairUp matches the two sides of each visit, by name or else by row, and says which way it took.
 // It looks only at labeled traces that opted in: nobody else's circuit is followed to the entry.
 func pairUp(exit, entry []trace.Trace) (pairs []pair, by string, err error) {
@@ -28,12 +31,12 @@ func pairUp(exit, entry []trace.Trace) (pairs []pair, by string, err error) {
 		return pairs, "by name", nil
 	}
 	if len(exits) != len(entries) {
-		return nil, "", fmt.Errorf("cannot pair %s at the exit with %s at the entry; give the two sides of a visit the same file name, or the same row",
-			count(len(exits), "labeled trace"), number(len(entries)))
+		return nil, "", fmt.Errorf("cannot pair %s at the exit with %s at the entry; "+howToPair,
+			prose.Count(len(exits), "labeled trace"), prose.Number(len(entries)))
 	}
 	for i := range exits {
 		if exits[i].Site != entries[i].Site {
-			return nil, "", fmt.Errorf("trace %d at the exit is of another site than trace %d at the entry; give the two sides of a visit the same file name, or the same row",
+			return nil, "", fmt.Errorf("trace %d at the exit is of another site than trace %d at the entry; "+howToPair,
 				exits[i].row+1, entries[i].row+1)
 		}
 		pairs = append(pairs, pair{exits[i], entries[i]})

@@ -91,9 +91,10 @@ func (p *popularity) figures() []result.Figure {
 	p.overlap.Label, p.overlap.Mark = "Sites in common", result.Bars
 	return append(figures, result.Figure{
 		Name: "top_overlap", Title: "Stability of the most visited sites",
-		Caption: fmt.Sprintf("How many of the first day's top %d sites are among each later day's. The last day may be incomplete.", len(p.firstTop)),
-		X:       result.Axis{Label: "Days since the first trace", Unit: result.Count},
-		Y:       result.Axis{Label: "Sites in common", Unit: result.Count},
-		Series:  []result.Series{p.overlap},
+		Caption: fmt.Sprintf("How many of the first day's top %d sites are among each later day's. ", len(p.firstTop)) +
+			"The last day may be incomplete.",
+		X:      result.Axis{Label: "Days since the first trace", Unit: result.Count},
+		Y:      result.Axis{Label: "Sites in common", Unit: result.Count},
+		Series: []result.Series{p.overlap},
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -106,7 +107,7 @@ func (s *stream) addMetrics(r *result.Result, a *attacker, scores scores) {
 	r.AddCount("traces", "Traces scored", s.scored())
 	r.AddCount("sites", "Monitored sites that were visited", visited)
 	if s.popularity != nil {
-		r.AddCount("counted_traces", "Traces counted to choose the sites", s.counting.seen+len(s.lookahead))
+		r.AddCount("counted_traces", "Traces counted to choose the sites", s.counting.seen+s.ahead)
 	}
 	if s.crawls {
 		r.AddCount("crawled_traces", "Crawled traces that seeded the means", s.seeds)
@@ -175,7 +176,7 @@ func (s *stream) addWarnings(r *result.Result, o outcomes) {
 		r.Warnf("the attacker never named a site, so precision is undefined")
 	}
 	if o.monitored() < fewTraces*value(r, "sites") && !s.crawls {
-		r.Warnf("there are fewer than %d traces for each monitored site on average; an attacker that watched for longer would do better", fewTraces)
+		r.Warnf("monitored sites have fewer than %d traces on average; an attacker that watched for longer would do better", fewTraces)
 	}
 }
 
@@ -183,22 +184,22 @@ func (s *stream) addWarnings(r *result.Result, o outcomes) {
 func (s *stream) addStageWarnings(r *result.Result, o outcomes) {
 	sites := value(r, "sites")
 	if wanted := s.Monitored.Top + s.Monitored.Sampled; s.sites != nil && len(s.sites.sites) < wanted {
-		r.Warnf("only %s came up while counting, not %d", count(len(s.sites.sites), "site"), wanted)
+		r.Warnf("only %s came up while counting, not %d", prose.Count(len(s.sites.sites), "site"), wanted)
 	}
 	if s.sites != nil && s.sites.refused {
-		r.Warnf("only the first %s sites are monitored, and later ones count as unmonitored; try --monitored top:N", number(MaxSites))
+		r.Warnf("only the first %s sites are monitored, and later ones count as unmonitored; try --monitored top:N", prose.Number(MaxSites))
 	}
 	if len(s.Monitored.List) > 0 && o.traces() > 0 && int(sites) < len(s.sites.sites) {
-		r.Warnf("%s of the %s on the list had no visit", number(len(s.sites.sites)-int(sites)), count(len(s.sites.sites), "site"))
+		r.Warnf("%s of the %s on the list had no visit", prose.Number(len(s.sites.sites)-int(sites)), prose.Count(len(s.sites.sites), "site"))
 	}
 	if s.crawls && o.traces() > 0 && s.seeds == 0 {
 		r.Warnf("no crawled trace is of a monitored site, so no mean was seeded; check that both sides name the sites alike")
 	}
 	if s.earlyEntry > 0 {
-		r.Warnf("%s came before the scoring began, with no means to compare with", count(s.earlyEntry, "entry trace"))
+		r.Warnf("%s came before the scoring began, with no means to compare with", prose.Count(s.earlyEntry, "entry trace"))
 	}
 	if s.lostCrawl > 0 {
-		r.Warnf("dropped %s: only %s can wait for the scoring to begin", count(s.lostCrawl, "crawled trace"), number(maxEarlyCrawl))
+		r.Warnf("dropped %s: only %s can wait for the scoring to begin", prose.Count(s.lostCrawl, "crawled trace"), prose.Number(maxEarlyCrawl))
 	}
 }
 

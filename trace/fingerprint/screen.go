@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -81,18 +82,19 @@ func (s *screen) report(r *result.Result) {
 	r.AddCount("exact_copies", "Left out: exact copies", s.copies)
 	r.AddCount("repeated_sequences", "Repeats of an earlier direction sequence", s.repeats)
 	if s.trained > 0 {
-		r.Warnf("left out %s that the model was trained on, which would flatter the attacker", count(s.trained, "trace"))
+		r.Warnf("left out %s that the model was trained on, which would flatter the attacker", prose.Count(s.trained, "trace"))
 	}
 	if s.copies > 0 {
-		r.Warnf("left out %s of another trace: the same site, cells and times are scored once", count(s.copies, "exact copy"))
+		r.Warnf("left out %s with the site, cells and times of an earlier one; exact copies are scored once", prose.Count(s.copies, "trace"))
 	}
 	switch others := s.repeats - s.copies; {
 	case others == 0:
 	case s.skipRepeats:
-		r.Warnf("left out %s with the direction sequence of an earlier one", count(others, "more trace"))
+		r.Warnf("left out %s with the direction sequence of an earlier one", prose.Count(others, "more trace"))
 	default:
-		r.Warnf("%s of %s traces repeat an earlier one's direction sequence, which can flatter the attacker; --skip-repeats scores each sequence once",
-			number(s.repeats), number(s.seen))
+		r.Warnf("%s of %s traces repeat an earlier one's direction sequence, which can flatter the attacker; "+
+			"--skip-repeats scores each sequence once",
+			prose.Number(s.repeats), prose.Number(s.seen))
 	}
 }
 

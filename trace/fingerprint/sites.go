@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -38,13 +39,14 @@ func siteRows(sites []registeredSite, tallies []siteTally) (rows []siteRow, pool
 }
 
 func poolName(sites int) string {
-	return fmt.Sprintf("(%s with fewer than %d traces)", count(sites, "site"), minAggregate)
+	return fmt.Sprintf("(%s with fewer than %d traces)", prose.Count(sites, "site"), minAggregate)
 }
 
 func addSiteTable(r *result.Result, rows []siteRow, pool siteRow) {
 	table := result.Table{
 		Name: "sites", Title: "Sites, the most exposed first",
-		Caption: "The false negative rate is the share of a site's visits that were not named rightly. False alarms are other visits that were taken for it.",
+		Caption: "The false negative rate is the share of a site's visits that were not named rightly. " +
+			"False alarms are other visits that were taken for it.",
 		Columns: []result.Column{
 			{Name: "site", Label: "Site"},
 			{Name: "traces", Label: "Traces", Unit: result.Count},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -108,7 +109,7 @@ func (s *stream) finish(ctx context.Context) error {
 	}
 	s.counting.Traces = max(1, min(s.defaultCount(), s.ahead/2))
 	visits := s.lookahead
-	s.lookahead = nil
+	s.lookahead, s.ahead = nil, 0
 	return s.advance(ctx, visits)
 }
 
@@ -210,7 +211,7 @@ func (s *stream) checkScored() error {
 	case s.screen.check() != nil:
 		return s.screen.check()
 	case s.attackers == nil && s.sites == nil:
-		return fmt.Errorf("choosing the monitored sites took all %s; shorten --count-for", count(s.counting.seen, "trace"))
+		return fmt.Errorf("choosing the monitored sites took all %s; shorten --count-for", prose.Count(s.counting.seen, "trace"))
 	case s.attackers == nil:
 		return errors.New("every trace is a copy of a crawled one or known to the model, so nothing is left to score")
 	case len(s.Monitored.List) > 0 && !slices.ContainsFunc(s.attackers[0].exit.sites, func(t siteTally) bool { return t.traces > 0 }):

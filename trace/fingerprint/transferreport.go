@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -31,10 +32,11 @@ func (t *transfer) report(seed uint64) *result.Result {
 	r.AddCount("visits", "Visits seen from both sides", len(slices.Concat(t.sites...)))
 	r.AddCount("sites", "Sites", len(t.sites))
 	if t.lone > 0 {
-		r.Warnf("left out %s with a single visit", count(t.lone, "site"))
+		r.Warnf("left out %s with a single visit", prose.Count(t.lone, "site"))
 	}
-	r.Finding = fmt.Sprintf("An observer who learns %s at the exit names the right one for %s visits at the entry, and for %s at the exit itself; guessing gets %s.",
-		count(len(t.sites), "site"), ofHundred(accuracy[1].Value), percent(accuracy[0].Value), percent(baseline.Value))
+	r.Finding = fmt.Sprintf("An observer who learns %s at the exit names the right one for %s visits at the entry, "+
+		"and for %s at the exit itself; guessing gets %s.",
+		prose.Count(len(t.sites), "site"), ofHundred(accuracy[1].Value), percent(accuracy[0].Value), percent(baseline.Value))
 	r.Advice = "The entry is where users can be identified, so read audits of exit traces with this difference in mind."
 	if !(accuracy[1].Low > baseline.Value) {
 		r.Advice = noEvidence
@@ -108,7 +110,10 @@ func (t *transfer) addDistances(ctx context.Context, r *result.Result, seed uint
 			Name: "distance_exit_entry", Label: "Edits per cell, exit to entry of one visit",
 			Estimate: result.Ratio(seed, across, visits), Baseline: "distance_visit_visit",
 		},
-		result.Metric{Name: "distance_visit_visit", Label: "Edits per cell, visit to visit at the exit", Estimate: result.Ratio(seed, between, visits)},
+		result.Metric{
+			Name: "distance_visit_visit", Label: "Edits per cell, visit to visit at the exit",
+			Estimate: result.Ratio(seed, between, visits),
+		},
 	)
 
 	order := make([]int, len(t.sites))
@@ -125,10 +130,11 @@ func (t *transfer) addDistances(ctx context.Context, r *result.Result, seed uint
 	}
 	r.Figures = append(r.Figures, result.Figure{
 		Name: "distances", Title: "How much the network distorts a trace",
-		Caption: "Mean Levenshtein distance for each site. Distortion is small where the two sides of one visit differ no more than two visits do.",
-		X:       result.Axis{Label: "Sites, the steadiest first", Unit: result.Count},
-		Y:       result.Axis{Label: "Edits per cell"},
-		Series:  []result.Series{bySite("Exit to entry of one visit", across), bySite("Visit to visit at the exit", between)},
+		Caption: "Mean Levenshtein distance for each site. " +
+			"Distortion is small where the two sides of one visit differ no more than two visits do.",
+		X:      result.Axis{Label: "Sites, the steadiest first", Unit: result.Count},
+		Y:      result.Axis{Label: "Edits per cell"},
+		Series: []result.Series{bySite("Exit to entry of one visit", across), bySite("Visit to visit at the exit", between)},
 	})
 	return nil
 }
@@ -145,9 +151,9 @@ func addUnpaired(r *result.Result, exit, entry []trace.Trace, pairs int) {
 	r.AddCount("not_opt_in", "Left out: did not opt in", private)
 	r.AddCount("unpaired", "Left out: seen from one side only", own-2*pairs)
 	if private > 0 {
-		r.Warnf("dropped %s that did not opt in; other people's circuits are never looked at from the entry", count(private, "trace"))
+		r.Warnf("dropped %s that did not opt in; other people's circuits are never looked at from the entry", prose.Count(private, "trace"))
 	}
 	if own > 2*pairs {
-		r.Warnf("left out %s with no trace of the same name on the other side", count(own-2*pairs, "trace"))
+		r.Warnf("left out %s with no trace of the same name on the other side", prose.Count(own-2*pairs, "trace"))
 	}
 }

@@ -24,7 +24,7 @@ import (
 // socketPath is short, as the path of a UNIX socket must be.
 func socketPath(t testing.TB) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "m")
+	dir, err := os.MkdirTemp("", "m") //nolint:usetesting // t.TempDir has the test's name in its path
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -157,7 +157,8 @@ func TestReplayEqualsTheFileAudit(t *testing.T) {
 		}
 		data.Traces = append(data.Traces, tr)
 	}
-	for _, monitored := range []fingerprint.Monitored{{}, {Top: 5}, {Top: 100}, {Sampled: 4}, {List: []string{tracegen.Site(1), tracegen.Site(3)}}} {
+	list := []string{tracegen.Site(1), tracegen.Site(3)}
+	for _, monitored := range []fingerprint.Monitored{{}, {Top: 5}, {Top: 100}, {Sampled: 4}, {List: list}} {
 		config := using(model)
 		config.Options.Monitored, config.Options.Pseudonym = monitored, parser.Key.Of
 		want, err := fingerprint.Audit(t.Context(), &data, config.Options)

@@ -30,39 +30,45 @@ type relay struct {
 // after that, giving up would throw away all that has been learned.
 func (r *relay) listen(ctx context.Context) error {
 	c, err := r.connectFirst(ctx)
-	if c == nil {
-		return err
+	if err == nil {
+		r.notice(fmt.Sprintf("listening to the %s at %s", r.position, r.path))
+		r.stayConnected(ctx, c)
 	}
-	r.notice(fmt.Sprintf("listening to the %s at %s", r.position, r.path))
+	if ended(ctx) {
+		return nil
+	}
+	return r.explain(err)
+}
+
+func ended(ctx context.Context) bool { return ctx.Err() != nil }
+
+// stayConnected returns when ctx ends.
+func (r *relay) stayConnected(ctx context.Context, c *connection) {
 	for {
-		if c.follow(ctx); ctx.Err() != nil {
-			return nil
+		if c.follow(ctx); ended(ctx) {
+			return
 		}
 		r.notice(fmt.Sprintf("lost the connection to the %s; keeping what was learned, and trying again", r.position))
 		if c = r.reconnect(ctx); c == nil {
-			return nil
+			return
 		}
 		r.reconnections.Add(1)
 		r.notice(fmt.Sprintf("listening to the %s again", r.position))
 	}
 }
 
-// connectFirst returns neither a connection nor an error if ctx ends.
 func (r *relay) connectFirst(ctx context.Context) (*connection, error) {
 	patience := time.After(r.wait)
 	for {
 		c, err := r.connect(ctx)
-		if err == nil || ctx.Err() != nil {
-			return c, nil
-		}
-		if refused(err) {
-			return nil, r.explain(err)
+		if err == nil || refused(err) {
+			return c, err
 		}
 		select {
 		case <-ctx.Done():
-			return nil, nil
+			return nil, err
 		case <-patience:
-			return nil, r.explain(err)
+			return nil, err
 		case <-time.After(retryEvery):
 		}
 	}
@@ -95,7 +101,8 @@ func refused(err error) bool {
 
 func (r *relay) explain(err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return fmt.Errorf("cannot reach the %s at %s (%w); check the relay's ControlSocket, or wait for it with --wait", r.position, r.path, op.Err)
+		return fmt.Errorf("cannot reach the %s at %s (%w); check the relay's ControlSocket, or wait for it with --wait",
+			r.position, r.path, op.Err)
 	}
 	if errors.Is(err, torctl.ErrUnknownEvent) {
 		return fmt.Errorf("the tor at %s does not know the %s event, which only a measuring relay has; "+
