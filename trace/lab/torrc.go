@@ -66,10 +66,12 @@ DirCache 0
 ExitRelay 0
 `
 
+// RefuseUnknownExits would have the exit turn streams away until it has fetched a consensus, many seconds later.
 const torrcExit = `
 DirCache 0
 ExitRelay 1
 ExitPolicyRejectPrivate 0
+RefuseUnknownExits 0
 ServerDNSDetectHijacking 0
 `
 
