@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -81,6 +82,11 @@ func (j *job) inputs() []string {
 			inputs = append(inputs, flagValues(flag)...)
 		}
 	})
+	for _, word := range inputs {
+		if _, path, ok := strings.Cut(word, "="); ok { // as in --site NAME=DIR
+			inputs = append(inputs, path)
+		}
+	}
 	return inputs
 }
 

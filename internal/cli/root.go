@@ -63,7 +63,7 @@ func newLab() *cobra.Command {
 		Short:   "Collect labeled traces on a private Tor network",
 		Example: "  telltale lab run --out lab-traces",
 	},
-	// run
+		newLabRun(),
 	)
 }
 

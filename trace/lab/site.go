@@ -3,14 +3,12 @@ package lab
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
-	"strings"
-	"unicode"
+	"unicode/utf8"
 )
 
 // A Site is what the attacker has to recognize: one label, with one page or several.
 type Site struct {
-	// Name labels the site's traces, and so becomes part of file names.
+	// Name labels the site's traces.
 	Name string
 	// Dir is a folder of static files, served as the site's root. Its HTML files are the pages.
 	// If Dir is empty, the site is generated from its name and the seed.
@@ -28,48 +26,26 @@ func GeneratedSites(n int) []Site {
 	return sites
 }
 
-// ByPage returns one Site for each page of s, so that its pages are told from each other.
+// ByPage returns one Site for each page of s, named like "blog/about.html", so that its pages are told from each other.
 func (s Site) ByPage() ([]Site, error) {
 	pages, err := s.pages()
 	sites := make([]Site, len(pages))
-	taken := map[string]int{}
 	for i, page := range pages {
-		stem := strings.TrimSuffix(page, filepath.Ext(page))
-		name := fmt.Sprintf("%.*s", maxName-10, s.Name+"_"+strings.Map(func(r rune) rune {
-			if isNameRune(r) && r != '.' {
-				return r
-			}
-			return '_'
-		}, stem))
-		key := strings.ToLower(name)
-		if taken[key]++; taken[key] > 1 {
-			name += fmt.Sprintf(".%d", taken[key])
-		}
-		sites[i] = Site{Name: name, Dir: s.Dir, Page: page}
+		sites[i] = Site{Name: s.Name + "/" + page, Dir: s.Dir, Page: page}
 	}
 	return sites, err
 }
 
-// maxName keeps a file name under 255 bytes, at up to 4 bytes a character.
-const maxName = 60
-
-func isNameRune(r rune) bool {
-	return unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) || strings.ContainsRune("._-", r)
-}
-
-// checkNames wants names that can stand as different file names on every system.
 func checkNames(sites []Site) error {
 	seen := map[string]bool{}
 	for _, s := range sites {
-		name := []rune(s.Name)
-		if len(name) == 0 || len(name) > maxName || !unicode.In(name[0], unicode.Letter, unicode.Digit) ||
-			strings.ContainsFunc(s.Name, func(r rune) bool { return !isNameRune(r) }) {
-			return fmt.Errorf("%q cannot name a site; begin with a letter or digit, and use up to %d of those, '.', '-' and '_'", s.Name, maxName)
-		}
-		if seen[strings.ToLower(s.Name)] {
+		switch {
+		case s.Name == "" || !utf8.ValidString(s.Name):
+			return fmt.Errorf("%q cannot name a site; use some text in UTF-8", s.Name)
+		case seen[s.Name]:
 			return fmt.Errorf("two sites are named %s; give each its own name", s.Name)
 		}
-		seen[strings.ToLower(s.Name)] = true
+		seen[s.Name] = true
 	}
 	return nil
 }

@@ -73,14 +73,11 @@ func TestFolderCompressesText(t *testing.T) {
 	}
 }
 
-func TestByPageGivesValidNames(t *testing.T) {
-	files := map[string]string{"a/b.html": "", "a_b.html": "", "A b.htm": "", "a_b.2.html": "", strings.Repeat("long", 30) + ".html": ""}
-	sites, err := Site{Name: "mine", Dir: writeFolder(t, files)}.ByPage()
-	if err != nil || len(sites) != len(files) {
-		t.Fatalf("got %v, %v; want %d sites", sites, err, len(files))
-	}
-	if err := checkNames(sites); err != nil {
-		t.Error(err)
+func TestByPage(t *testing.T) {
+	dir := writeFolder(t, map[string]string{"a/index.html": "", "index.html": "", "style.css": ""})
+	sites, err := Site{Name: "mine", Dir: dir}.ByPage()
+	if want := []Site{{"mine/a/index.html", dir, "a/index.html"}, {"mine/index.html", dir, "index.html"}}; !slices.Equal(sites, want) {
+		t.Errorf("got %v, %v; want %v", sites, err, want)
 	}
 }
 
