@@ -57,7 +57,7 @@ func (f *File) RandomAccess() (*io.SectionReader, error) {
 	if f.section != nil {
 		return f.section, nil
 	}
-	tooLarge := fmt.Errorf("%s: larger than the %d GiB that are unpacked in memory; unpack it first", f.Path, MaxInMemory>>30)
+	tooLarge := &ReadError{f.Path, fmt.Sprintf("larger than the %d GiB that are unpacked in memory; unpack it first", MaxInMemory>>30)}
 	if f.Size > MaxInMemory {
 		return nil, tooLarge
 	}

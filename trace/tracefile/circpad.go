@@ -32,7 +32,7 @@ func (circpadFormat) recognize(_ string, head []byte) bool {
 }
 
 func (circpadFormat) read(r *reading) error {
-	return r.readVisit(maxTextSize, func(b *batch, data []byte) error {
+	return r.readVisit(maxTextSize, checkText, func(b *batch, data []byte) error {
 		parse, atRelay := parseCircpad, b.file.relayFolder() != ""
 		if bytes.Contains(data, []byte(circpadLogMark)) {
 			chosen, others := busiestCircuit(data)

@@ -30,15 +30,7 @@ func (dfFormat) read(r *reading) error {
 		r.newBatch().note(unknownArray, 0)
 		return nil
 	}
-	content, err := r.in.RandomAccess()
-	if err != nil {
-		return err
-	}
-	array, err := pickle.Load(content)
-	if err != nil {
-		return err
-	}
-	return r.readPickled(role, array)
+	return r.readPickle(role, 0)
 }
 
 // withLabelFiles adds the file of labels that lies beside each named array of traces.
@@ -56,9 +48,16 @@ func withLabelFiles(paths []string) []string {
 	return all
 }
 
-// readPickled reads an array or a list, whose rows may differ in length.
-func (r *reading) readPickled(role role, a *pickle.Array) error {
+// readPickle reads the pickle at an offset of the file: an array or a list, whose rows may differ in length.
+func (r *reading) readPickle(role role, offset int64) error {
+	content, err := r.in.RandomAccess()
+	if err != nil {
+		return err
+	}
+	a, err := pickle.Load(io.NewSectionReader(content, offset, content.Size()-offset))
 	switch {
+	case err != nil:
+		return err
 	case a.Type.Kind != npy.Object:
 		return r.readArray(role, a.Header, a.Values())
 	case role == labelArray:

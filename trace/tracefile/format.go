@@ -24,7 +24,7 @@ import (
 // Limits, far above real files.
 const (
 	maxCells    = 10_000_000 // in one trace
-	maxRows     = 50_000_000 // in one array
+	maxRows     = 20_000_000 // in one array
 	maxTextSize = 512 << 20  // bytes in the text file of one visit
 )
 
@@ -184,23 +184,25 @@ func (r *reading) parseLater(buffer *bytes.Buffer, parse func(b *batch, data []b
 }
 
 // readVisit has a worker parse the whole file, which holds one visit in at most limit bytes.
-func (r *reading) readVisit(limit int, parse func(b *batch, data []byte) error) error {
-	tooLarge := func() error {
-		return fmt.Errorf("above the limit of %d MiB for one visit; check the file, or split it", limit>>20)
+// While a large file arrives, check is shown what there is so far, and may refuse it.
+func (r *reading) readVisit(limit int, check func(data []byte) error, parse func(b *batch, data []byte) error) error {
+	wanted := 1 << 20
+	buffer, err := take(r.in, wanted)
+	for err == nil && buffer.Len() == wanted {
+		if wanted > limit || r.in.Size > int64(limit) {
+			return fmt.Errorf("above the limit of %d MiB for one visit; check the file, or split it", limit>>20)
+		}
+		if err := check(buffer.Bytes()); err != nil {
+			return err
+		}
+		wanted = min(2*wanted, limit+1)
+		_, err = buffer.ReadFrom(io.LimitReader(r.in, int64(wanted-buffer.Len())))
 	}
-	if r.in.Size > int64(limit) {
-		return tooLarge()
+	if err == nil {
+		r.file.visit = true
+		r.parseLater(buffer, parse)
 	}
-	buffer, err := take(r.in, limit+1)
-	if err != nil {
-		return err
-	}
-	if buffer.Len() > limit {
-		return tooLarge()
-	}
-	r.file.visit = true
-	r.parseLater(buffer, parse)
-	return nil
+	return err
 }
 
 // A batch is the part of a file that one worker parses.

@@ -54,7 +54,7 @@ func (gwfFormat) read(r *reading) error {
 func parseEvents(b *batch, data []byte, number int) {
 	parser := gwf.Parser{Key: b.reader.Key}
 	number--
-	for line := range bytes.Lines(data) {
+	for line := range bytes.Lines(withLineFeeds(data)) {
 		number++
 		line = bytes.TrimSpace(line)
 		_, body, isEvent := bytes.Cut(line, []byte(gwf.Prefix)) // a logger may put a time before it

@@ -2,6 +2,9 @@ package tracefile
 
 import (
 	"bytes"
+	"math"
+	"strconv"
+	"time"
 
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -41,6 +44,10 @@ func maybenotCell(when, event []byte) (c cell, ok bool) {
 		return c, false
 	}
 	c.padding = event[len(event)-1] == 'p'
-	c.at, ok = parseNanoseconds(when)
-	return c, ok
+	if c.at, ok = parseNanoseconds(when); ok {
+		return c, true
+	}
+	at, err := strconv.ParseFloat(string(when), 64) // a data frame may have made a float of it
+	c.at = time.Duration(at)
+	return c, err == nil && at == math.Trunc(at) && at >= 0 && at < 1<<62
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/telltale-privacy/telltale/internal/npy"
-	"github.com/telltale-privacy/telltale/internal/pickle"
 )
 
 // npzFormat is NumPy arrays of traces and of their labels: X and y in WFlib, data and labels in AWF.
@@ -31,23 +30,13 @@ func (f npzFormat) read(r *reading) error {
 	if err != nil {
 		return err
 	}
-	if h.Type.Kind != npy.Object {
-		if _, err := r.in.Discard(length); err != nil {
-			return err
-		}
-		if err := r.readArray(role, h, r.in); err != nil {
-			return err
-		}
+	if h.Type.Kind == npy.Object {
+		err = r.readPickle(role, int64(length))
+	} else if _, err = r.in.Discard(length); err == nil {
+		err = r.readArray(role, h, r.in)
+	}
+	if err == nil {
 		_, err = io.Copy(io.Discard, r.in) // the archive's checksum is tested at the end
-		return err
 	}
-	content, err := r.in.RandomAccess()
-	if err != nil {
-		return err
-	}
-	array, err := pickle.Load(io.NewSectionReader(content, int64(length), content.Size()-int64(length)))
-	if err != nil {
-		return err
-	}
-	return r.readPickled(role, array)
+	return err
 }

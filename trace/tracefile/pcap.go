@@ -28,7 +28,7 @@ func (pcapFormat) read(r *reading) error {
 	if !capture.Recognize(r.in.Head()) {
 		return r.newBatch().notTraces()
 	}
-	return r.readVisit(maxCaptureSize, func(b *batch, data []byte) error {
+	return r.readVisit(maxCaptureSize, func([]byte) error { return nil }, func(b *batch, data []byte) error {
 		v, err := capture.Read(data, b.reader.Client)
 		switch {
 		case errors.Is(err, capture.ErrNoTLS) && !b.file.named:

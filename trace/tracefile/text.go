@@ -2,6 +2,7 @@ package tracefile
 
 import (
 	"bytes"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 
 const (
 	maxHeadingLines = 10
-	maxTextLine     = 4096 // bytes; a longer line is unreadable
+	maxTextLine     = 64 << 10 // bytes
 )
 
 // A cell is what one line of a text trace says.
@@ -29,6 +30,22 @@ type text struct {
 	notes notes
 }
 
+func lineTooLong(number int) error {
+	return fmt.Errorf("line %d is above the limit of %d KiB; check the file", number, maxTextLine>>10)
+}
+
+// checkText refuses a text whose beginning is already past a limit.
+func checkText(data []byte) error {
+	lines := bytes.Count(data, []byte("\n")) + 1
+	if lines > maxCells {
+		return errTooManyCells
+	}
+	if len(data) > maxTextLine && !bytes.ContainsAny(data[len(data)-maxTextLine-1:], "\r\n") {
+		return lineTooLong(lines)
+	}
+	return nil
+}
+
 func parseText(path string, data []byte, parse lineParser) (text, error) {
 	data = withLineFeeds(data)
 	lines := bytes.Count(data, []byte("\n")) + 1
@@ -45,6 +62,9 @@ func parseText(path string, data []byte, parse lineParser) (text, error) {
 		line, rest := data, data[len(data):]
 		if end := bytes.IndexByte(data, '\n'); end >= 0 {
 			line, rest = data[:end], data[end+1:]
+		}
+		if len(line) > maxTextLine {
+			return t, lineTooLong(number)
 		}
 		whole := data[:len(data)-len(rest)]
 		data = rest
@@ -109,7 +129,12 @@ func (t *text) noteUnreadable(path string, line []byte, number int) {
 
 // keepText keeps the trace of a text, unless most of its lines were unreadable.
 func (b *batch) keepText(t text) error {
-	if t.notes.problems[unreadableLine].count > t.notes.lines || t.notes.lines == 0 {
+	unreadable := t.notes.problems[unreadableLine]
+	switch {
+	case t.notes.lines > 0 && unreadable.count > t.notes.lines && b.file.named:
+		return fmt.Errorf("most lines are unreadable as the format %s: %s; repair them, or name another with --format",
+			b.file.format.name(), unreadable)
+	case t.notes.lines == 0 || unreadable.count > t.notes.lines:
 		return b.notTraces()
 	}
 	b.notes.merge(t.notes)
@@ -119,7 +144,7 @@ func (b *batch) keepText(t text) error {
 
 // readText reads a visit's file with a parser that needs no knowledge of other lines.
 func (r *reading) readText(parse lineParser) error {
-	return r.readVisit(maxTextSize, func(b *batch, data []byte) error {
+	return r.readVisit(maxTextSize, checkText, func(b *batch, data []byte) error {
 		t, err := parseText(b.file.path, data, parse)
 		if err != nil {
 			return err
@@ -144,20 +169,29 @@ func startsWithCells(head []byte, isCell func(line []byte) bool) bool {
 
 const separators = " \t\r,;|\"'"
 
-// firstFields returns the first two fields of a line, however they are separated or quoted. Commas
+// appendFields splits a line however it is separated or quoted, and leaves out empty fields. Commas
 // separate fields only if nothing else does: otherwise they may be decimal commas.
-func firstFields(line []byte) (first, second []byte) {
-	if len(line) > maxTextLine {
-		return nil, nil
-	}
+func appendFields(fields [][]byte, line []byte) [][]byte {
 	line = bytes.Trim(line, separators)
-	for _, separator := range []string{"\t", ";", "|", `",`, ", ", ",", " "} {
-		if first, rest, found := bytes.Cut(line, []byte(separator)); found {
-			second, _, _ = bytes.Cut(bytes.TrimLeft(rest, separators), []byte(separator))
-			return bytes.Trim(first, separators), bytes.Trim(second, separators)
+	separator := " "
+	for _, candidate := range []string{"\t", ";", "|", `",`, ", ", ","} {
+		if bytes.Contains(line, []byte(candidate)) {
+			separator = candidate
+			break
 		}
 	}
-	return line, nil
+	for field := range bytes.SplitSeq(line, []byte(separator)) {
+		if field = bytes.Trim(field, separators); len(field) > 0 {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// firstFields returns nil for the fields that a line lacks.
+func firstFields(line []byte) (first, second []byte) {
+	fields := append(appendFields(make([][]byte, 0, 8), line), nil, nil)
+	return fields[0], fields[1]
 }
 
 // parseNanoseconds reads a decimal integer, which may begin with zeros.

@@ -22,6 +22,8 @@ func TestTextFiles(t *testing.T) {
 		"savetxt":           {"0.0e+00 1.0e+00\n5.0e-01 -1.0e+00\n5.0e-01 -1.0e+00\n", plain, ""},
 		"third column":      {"0.0\t1\t9\n0.5\t-1\t9\n0.5\t-1\t9\n", plain, ""},
 		"title and header":  {"My trace\n\ntime,direction\n0.0,1\n0.5,-1\n0.5,-1\n", plain, "heading lines were passed over: 2"},
+		"data frame":        {",size,direction,timestamp\n0,600,1,0.0\n1,52,-1,0.5\n2,52,-1,0.5\n", plain, "heading"},
+		"minus sign":        {"0.0\t1\n0.5\t\u22121\n0.5\t\t-1\n", plain, ""},
 		"clock times":       {"1700000000.25\t1\n1700000000.75\t-1\n1700000000.75\t-1\n", plain, ""},
 		"negative times":    {"-0.5\t1\n0.0\t-1\n0.0\t-1\n", plain, ""},
 		"exponent":          {"0\t1\n9.5e-07\t-1\n", "+0 -0.00000095", ""},
@@ -37,6 +39,7 @@ func TestTextFiles(t *testing.T) {
 
 		"maybenot":          {"0,s\n500000000,r,1420\n500000000,r,514\n", plain, ""},
 		"maybenot defended": {"0,sn,514\n500000000,rp,514\n500000000,rn\n600000000,sp\n", "+0 -0.5p -0.5 +0.6p", ""},
+		"maybenot floats":   {"0.0,s\n5e+08,r\n500000000.0,r\n", plain, ""},
 		"maybenot saved":    {"Time;Event\r\n0;S\r\n500000000;R\r\n500000000;R\r\n", plain, "heading"},
 
 		"circpad": {"0000000000000009 connection_ap_handshake_send_begin a.example\n0000000000000010 circpad_cell_event_nonpadding_sent\n" +
@@ -82,10 +85,16 @@ func TestUnreadableText(t *testing.T) {
 
 	_, err = read(Options{}, few.save(t)+"/README")
 	wantError(t, err, "not a trace file in any known format")
+	_, err = read(Options{}, files{"0-0": "0.1\t1\n0.2\t(1)\n0.3\t(1)\n"}.save(t)+"/0-0")
+	wantError(t, err, "most lines are unreadable as the format wang: 2")
 	_, err = read(Options{Format: "maybenot"}, few.save(t)+"/0-0")
 	wantError(t, err, "not in the format maybenot")
 	_, err = read(Options{}, files{"0-0": strings.Repeat("1\n", maxCells+1)}.save(t))
 	wantError(t, err, "above the limit of 10000000 cells")
+	for _, length := range []int{maxTextLine + 1, 3 << 20} {
+		_, err = read(Options{}, files{"0-0": good + strings.Repeat("1", length)}.save(t))
+		wantError(t, err, "line 21 is above the limit of 64 KiB")
+	}
 }
 
 func TestCut(t *testing.T) {

@@ -93,11 +93,12 @@ func collect(ctx context.Context, paths []string, o Options, summarize bool) (*c
 	sortFiles(files)
 	c := &collection{Options: o}
 	for _, f := range files {
-		for _, b := range f.batches {
+		parts := make([][]record, len(f.batches))
+		for i, b := range f.batches {
+			parts[i] = b.records
 			c.notes.merge(b.notes)
-			f.records = append(f.records, b.records...)
 		}
-		f.batches = nil
+		f.records, f.batches = slices.Concat(parts...), nil
 	}
 	if err := c.notes.tooMany(); err != nil {
 		return nil, err
@@ -133,7 +134,7 @@ func (c *collection) gather(files []*file) {
 		if len(f.records) == 0 {
 			continue
 		}
-		c.records, c.logged = append(c.records, f.records...), c.logged && f.logged
+		c.records, f.records, c.logged = append(c.records, f.records...), nil, c.logged && f.logged
 		if name := f.format.name(); !slices.Contains(c.formats, name) {
 			c.formats = append(c.formats, name)
 		}

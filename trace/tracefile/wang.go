@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/telltale-privacy/telltale/internal/seconds"
 	"github.com/telltale-privacy/telltale/trace"
@@ -29,15 +30,15 @@ const (
 func (wangFormat) name() string { return "wang" }
 
 func (wangFormat) recognize(_ string, head []byte) bool {
+	p := wangParser{wholeTimes: true}
 	return startsWithCells(head, func(line []byte) bool {
-		p := wangParser{wholeTimes: true}
 		c, ok := p.parse(line)
-		return ok && (p.columns == 2 || !p.sized || c.direction == trace.Incoming)
+		return ok && (p.columns == 2 || c.direction == trace.Incoming || !p.sized && c.direction != 0)
 	})
 }
 
 func (wangFormat) read(r *reading) error {
-	return r.readVisit(maxTextSize, func(b *batch, data []byte) error {
+	return r.readVisit(maxTextSize, checkText, func(b *batch, data []byte) error {
 		p := wangParser{wholeTimes: bytes.IndexByte(data[max(len(data)-256, 0):], '.') < 0}
 		t, err := parseText(b.file.path, data, p.parse)
 		if p.wholeTimes && p.fractions {
@@ -76,43 +77,74 @@ func scaleSeconds(times []time.Duration) bool {
 type wangParser struct {
 	wholeTimes bool // leave whole times as they are written, since their unit is not yet known
 
+	header    *wangHeader
 	columns   int  // of the first cell: 2, or 1 for a direction alone
 	fractions bool // some time was no whole number
 	sized     bool // some direction was a size
 	zeros     int
 }
 
+// A wangHeader says where a table has its time and its direction. It counts from the last column,
+// since a data frame writes a first one without a name.
+type wangHeader struct{ when, signed int }
+
+func parseHeader(fields [][]byte) *wangHeader {
+	find := func(prefixes ...string) int {
+		for _, prefix := range prefixes {
+			for i, name := range fields {
+				if bytes.HasPrefix(bytes.ToLower(name), []byte(prefix)) {
+					return len(fields) - i
+				}
+			}
+		}
+		return 0
+	}
+	if h := (wangHeader{find("time", "sec"), find("dir", "sign", "size", "len")}); h.when > 0 && h.signed > 0 {
+		return &h
+	}
+	return nil
+}
+
 func (p *wangParser) parse(line []byte) (cell, bool) {
-	if at, n := seconds.ParsePrefix(line); n > 0 && p.columns == 2 && !p.wholeTimes {
+	if at, n := seconds.ParsePrefix(line); n > 0 && p.columns == 2 && !p.wholeTimes && p.header == nil {
 		switch string(line[n:]) {
-		case "\t-1", "\t-1\r", " -1":
+		case "\t-1", "\t-1\r", " -1", ",-1":
 			return cell{at: at, direction: trace.Incoming}, true
-		case "\t1", "\t1\r", " 1":
+		case "\t1", "\t1\r", " 1", ",1":
 			return cell{at: at, direction: trace.Outgoing}, true
 		}
 	}
-	return p.parseVariant(line)
+	fields := appendFields(make([][]byte, 0, 8), line)
+	if h, n := p.header, len(fields); h != nil && n >= max(h.when, h.signed) {
+		fields = append(fields[:0], fields[n-h.when], fields[n-h.signed])
+	}
+	c, ok := p.parseFields(fields[:min(len(fields), 2)])
+	if !ok && p.columns == 0 && p.header == nil {
+		p.header = parseHeader(fields)
+	}
+	return c, ok
 }
 
-func (p *wangParser) parseVariant(line []byte) (c cell, ok bool) {
-	when, signed := firstFields(line)
-	columns := 2
-	if len(signed) == 0 {
-		columns, signed = 1, when
-	} else if c.at, ok = p.parseTime(when); !ok {
+func (p *wangParser) parseFields(fields [][]byte) (c cell, ok bool) {
+	if len(fields) == 0 || p.columns != 0 && p.columns != len(fields) {
 		return c, false
 	}
-	value, err := strconv.ParseFloat(string(withDecimalPoint(signed)), 64)
+	value, err := strconv.ParseFloat(string(plainNumber(fields[len(fields)-1])), 64)
 	size := math.Abs(value)
-	if err != nil || size != math.Trunc(size) || size > math.MaxInt32 || p.columns != 0 && p.columns != columns {
+	if err != nil || size != math.Trunc(size) || size > math.MaxInt32 {
 		return c, false
+	}
+	if len(fields) == 2 {
+		if c.at, ok = p.parseTime(fields[0]); !ok {
+			return c, false
+		}
 	}
 	if size == 0 {
 		p.zeros++
 		return c, true
 	}
 	c.direction, c.padding = directionOf(value), isMark(size)
-	p.columns, p.sized = columns, p.sized || size != 1 && !c.padding
+	p.columns, p.sized = len(fields), p.sized || size != 1 && !c.padding
 	return c, true
 }
 
@@ -122,16 +154,17 @@ func (p *wangParser) parseTime(field []byte) (time.Duration, bool) {
 			return at, true
 		}
 	}
-	at, ok := seconds.Parse(withDecimalPoint(field))
+	at, ok := seconds.Parse(plainNumber(field))
 	p.fractions = p.fractions || ok
 	return at, ok
 }
 
-func withDecimalPoint(number []byte) []byte {
-	if bytes.IndexByte(number, ',') < 0 {
+// plainNumber undoes a decimal comma and a typographic minus sign.
+func plainNumber(number []byte) []byte {
+	if bytes.IndexByte(number, ',') < 0 && number[0] < utf8.RuneSelf {
 		return number
 	}
-	return bytes.Replace(number, []byte(","), []byte("."), 1)
+	return bytes.Replace(bytes.Replace(number, []byte(","), []byte("."), 1), []byte("\u2212"), []byte("-"), 1)
 }
 
 // directionOf goes by the sign bit, so that it tells 0 from -0.

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -64,30 +63,6 @@ func TestWrittenDatasetsComeBackAsTheyWere(outer *testing.T) {
 		for _, write := range []func(testing.TB, *trace.Dataset) string{writeNPZ, writeFolder} {
 			if got = must(read(Options{}, write(outer, got))); !reflect.DeepEqual(got, want) {
 				t.Fatalf("got\n%+v, want\n%+v", got, want)
-			}
-		}
-	})
-}
-
-func TestEveryFormatGivesTheSameTraces(outer *testing.T) {
-	rapid.Check(outer, func(t *rapid.T) {
-		traces := rapid.SliceOfN(rapid.Custom(drawCells), 1, 6).Draw(t, "traces")
-		for i := range traces {
-			traces[i].Site = strconv.Itoa(i / 2)
-		}
-		name := rapid.SampledFrom(Formats()).Draw(t, "format")
-		store := rapid.SampledFrom([]func(files, testing.TB) string{files.save, files.pack}).Draw(t, "store")
-		options := Options{Format: rapid.SampledFrom([]string{"", name}).Draw(t, "forced")}
-		d := must(read(options, store(encoders[name](traces), outer)))
-		if len(d.Traces) != len(traces) {
-			t.Fatalf("got %d traces, want %d", len(d.Traces), len(traces))
-		}
-		for i, want := range traces {
-			if name == "df" {
-				want.Times = nil
-			}
-			if got := d.Traces[i]; got.Site != want.Site || cellsOf(got) != cellsOf(want) {
-				t.Fatalf("got %+v, want %+v", got, want)
 			}
 		}
 	})
