@@ -41,6 +41,7 @@ func Audit(ctx context.Context, sessions *hostlog.Sessions, options Options) (*r
 		if err != nil {
 			return nil, err
 		}
+		c.add(period)
 		var group errgroup.Group
 		group.Go(func() error { return c.follow(ctx, period) })
 		group.Go(func() error { return links.add(ctx, period) })
@@ -78,7 +79,6 @@ func newContest(attackers []Attacker, cut hostlog.Cut, learning bool, seed uint6
 }
 
 func (c *contest) follow(ctx context.Context, period *hostlog.Period) error {
-	c.add(period)
 	return c.each(func(p *player) error {
 		outcomes, err := p.follower.Follow(ctx, period)
 		p.tally.Add(outcomes)

@@ -29,7 +29,7 @@ func (run *simulator) draws(choices [][]pick, s setting, repeat int) [][]pick {
 }
 
 func (run *simulator) experiment(ctx context.Context, p *pool, s setting) (outcome, error) {
-	choices, hidden := p.choices(s), s.hiddenHosts(p.requests)
+	choices, hidden := p.choices(s), remedy.DroppedByRank(p.requests, s.keepTop, s.skipTop)
 	o := outcome{accuracy: result.Undefined(), eligible: len(choices), kept: s.share(p.requests, hidden)}
 	if len(choices) < s.users {
 		return o, nil
@@ -132,26 +132,11 @@ type view struct {
 	keepTop, skipTop float64
 }
 
-// hiddenHosts marks the hosts that were removed from the log, or returns nil if none were.
-func (v view) hiddenHosts(requests []int) []bool {
-	switch {
-	case v.skipTop > 0:
-		return remedy.Popular(requests, v.skipTop)
-	case v.keepTop > 0:
-		hidden := remedy.Popular(requests, v.keepTop)
-		for host, kept := range hidden {
-			hidden[host] = !kept
-		}
-		return hidden
-	}
-	return nil
-}
-
 // share returns the share of all requests that the observer can expect to see.
 func (v view) share(requests []int, hidden []bool) float64 {
 	var seen, all int
 	for host, n := range requests {
-		if all += n; hidden == nil || !hidden[host] {
+		if all += n; !hidden[host] {
 			seen += n
 		}
 	}
@@ -173,7 +158,7 @@ func (v view) see(visits []hostlog.Visit, hidden []bool, salt uint64, random *ra
 	var seen []hostlog.Visit
 	for _, visit := range visits {
 		switch {
-		case hidden != nil && hidden[visit.Host]:
+		case hidden[visit.Host]:
 			continue
 		case v.splitBy == remedy.AtRandom:
 			visit.Count = thin(visit.Count, v.proxies, random)

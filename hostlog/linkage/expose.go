@@ -2,7 +2,6 @@ package linkage
 
 import (
 	"context"
-	"math"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/result"
@@ -22,29 +21,28 @@ func (e Exposure) Worst() result.Estimate {
 	}
 }
 
-// A Window is the periods whose Index lies from First to Last.
-type Window struct{ First, Last int64 }
-
-// Always returns the window of all periods.
-func Always() Window { return Window{math.MinInt64, math.MaxInt64} }
-
-// Expose measures the exposure of a log's users between the periods of a window. The linkers also watch the periods
-// before it. The paper's linker answers for every session, and finds a user if it gives them one of their own.
+// Expose measures the exposure of a log's users. If within is set, it scores only pairs of periods whose Index both
+// pass it, though the linkers watch the others too. The paper's linker answers for every session, and finds a user
+// if it gives them one of their own.
 //
 // A log that cannot be measured gives an error that wraps [ErrNoGroundTruth], and rates that are not defined.
-func Expose(ctx context.Context, sessions *hostlog.Sessions, window Window, seed uint64) (Exposure, error) {
+func Expose(ctx context.Context, sessions *hostlog.Sessions, within func(index int64) bool, seed uint64) (Exposure, error) {
 	unknown := Exposure{result.Undefined(), result.Undefined(), result.Undefined()}
+	if within == nil {
+		within = func(int64) bool { return true }
+	}
 	c := newContest([]Attacker{{Linker: Best}, {Paper, TFN}}, sessions.Cut, false, seed)
 	for period, err := range sessions.Periods {
-		switch {
-		case err != nil || period.Index > window.Last:
-		case period.Index <= window.First:
-			if period.Index == window.First {
-				c.add(period)
-			}
-			err = c.each(func(p *player) error { return p.follower.Watch(ctx, period) })
-		default:
+		if err != nil {
+			return unknown, err
+		}
+		if within(period.Index) {
+			c.add(period)
+		}
+		if within(period.Index-1) && within(period.Index) {
 			err = c.follow(ctx, period)
+		} else {
+			err = c.each(func(p *player) error { return p.follower.Watch(ctx, period) })
 		}
 		if err != nil {
 			return unknown, err

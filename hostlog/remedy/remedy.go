@@ -14,13 +14,13 @@ import (
 // MaxSplit is the most fragments that a user can be split into.
 const MaxSplit = 100
 
-// A Remedy is a set of changes to a log, which apply in the order of its fields. The zero Remedy changes nothing.
+// A Remedy is a set of changes to a log. The zero Remedy changes nothing.
 type Remedy struct {
 	// TimeStep rounds times down. It must divide the length of a session.
 	TimeStep time.Duration
-	// Domains replaces each host by its registrable domain.
+	// Domains replaces each host by its registrable domain. The next three fields then speak of domains.
 	Domains bool
-	// KeepTop keeps only this share of the hosts, and SkipTop drops this share: in both, the most popular. See [Popular].
+	// KeepTop keeps only the most popular share of the hosts, and SkipTop drops it. See [DroppedByRank].
 	KeepTop, SkipTop float64
 	// MinUsers drops the hosts that fewer users than this ask for in the whole log.
 	MinUsers int
@@ -70,24 +70,24 @@ type Treated struct {
 	Cut       hostlog.Cut
 }
 
-// Apply returns what is left of log, which stays as it is. It panics if r is not valid.
-func (r Remedy) Apply(log *hostlog.Log, cut hostlog.Cut, seed uint64) *Treated {
+// Apply returns what is left of the subject's log, which stays as it is. It panics if r is not valid.
+func (s *Subject) Apply(r Remedy, cut hostlog.Cut, seed uint64) *Treated {
 	if err := r.Validate(cut); err != nil {
 		panic("remedy: " + err.Error())
 	}
 	cut = cut.WithDefaults()
-	out := &hostlog.Log{Users: log.Users, Hosts: log.Hosts, Requests: slices.Clone(log.Requests)}
-	random := rand.New(rand.NewPCG(seed, 0))
+	hosts, random := s.hostsUnder(r), rand.New(rand.NewPCG(seed, 0))
+	remaining := hosts.remaining(r)
+	out := &hostlog.Log{Users: s.users, Hosts: hosts.names, Requests: make([]hostlog.Request, 0, min(sum(remaining), len(s.requests)))}
+	for _, request := range s.requests {
+		request.Host = hosts.numbers[request.Host]
+		if remaining[request.Host] > 0 && (r.Sample == 0 || random.Float64() < r.Sample) {
+			out.Requests = append(out.Requests, request)
+		}
+	}
 	if r.TimeStep > time.Second {
 		roundTimes(out.Requests, hostlog.Cut{Length: r.TimeStep, Zone: cut.Zone})
 	}
-	if r.Domains {
-		coarsenHosts(out)
-	}
-	dropped := r.droppedHosts(out)
-	out.Requests = slices.DeleteFunc(out.Requests, func(request hostlog.Request) bool {
-		return dropped[request.Host] || r.Sample > 0 && random.Float64() >= r.Sample
-	})
 	if r.Split > 1 {
 		r.split(out, cut, random)
 	}

@@ -46,6 +46,9 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 		}
 		j.refresh = func(r *result.Result) error { return (&reportFlags{html: f.html}).writeFiles(j, stamp(r)) }
 		r, err := work(ctx, j)
+		if failure, ok := errors.AsType[*reportedError](err); ok {
+			return errors.Join(f.writeFiles(j, stamp(failure.result)), f.print(j, failure.result), failure.error)
+		}
 		if err != nil {
 			return err
 		}
@@ -71,4 +74,10 @@ func (f *reportFlags) print(j *job, r *result.Result) error {
 	}
 	width := terminalWidth(stdout)
 	return report.Terminal(stdout, r, report.Screen{Width: width, Color: width > 0 && os.Getenv("NO_COLOR") == ""})
+}
+
+// A reportedError is a failure that comes with a result, which says how close the work came.
+type reportedError struct {
+	result *result.Result
+	error
 }

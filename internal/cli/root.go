@@ -54,6 +54,7 @@ func newLogs() *cobra.Command {
 
 		newLogsAudit(),
 		newLogsSimulate(),
+		newLogsSanitize(),
 	)
 }
 

@@ -39,9 +39,9 @@ var variants = []struct {
 
 // newCourse mixes the real log with made-up ones, which keep the model from leaning on that one log's quirks.
 func newCourse(ctx context.Context, log *hostlog.Log, seed uint64) (*attack.Course, error) {
-	course := &attack.Course{}
+	course, subject := &attack.Course{}, remedy.Study(log)
 	for _, v := range variants {
-		sessions := v.remedy.Apply(log, hostlog.Cut{Length: v.length}, seed).Sessions()
+		sessions := subject.Apply(v.remedy, hostlog.Cut{Length: v.length}, seed).Sessions()
 		if err := course.Add(ctx, sessions, v.share, v.memory); err != nil {
 			return nil, err
 		}

@@ -1,0 +1,255 @@
+package sanitize
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/hostlog/remedy"
+	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+const caveat = "Pseudonyms alone change nothing: the hosts that somebody visits link their sessions, whatever those are called. " +
+	"A measured attack is a floor on the risk, not a proof of safety."
+
+func (t *treatment) report() *result.Result {
+	kept := t.subject.Kept(t.applied, t.Cut)
+	kept.Requests = float64(len(t.treated.Log.Requests)) / float64(len(t.log.Requests))
+	r := &result.Result{}
+	r.Finding, r.Advice = t.verdict(kept)
+	addRate(r, "link_rate_before", "Returning users found, before", t.before.Worst(), true)
+	addRate(r, "link_rate_after", "Returning users found, after", t.after.Worst(), true)
+	r.Metrics[len(r.Metrics)-1].Baseline = "chance_link_rate"
+	addRate(r, "chance_link_rate", "Found by guessing, after", t.after.Chance, false)
+	if t.search != nil {
+		addRate(r, "link_rate_held_out", "Found on days that played no part in the choice", t.search.chosen.heldOut, false)
+	}
+	addKept(r, kept)
+	r.AddCount("requests", "Requests written", len(t.treated.Log.Requests))
+	r.AddCount("hosts", "Hosts left", kept.Hosts)
+
+	if t.before.obstacle == nil {
+		r.Tables = append(r.Tables, t.linkerTable())
+		r.Figures = append(r.Figures, t.linkerFigure())
+	}
+	if t.search != nil {
+		t.search.addTrials(r)
+	}
+	switch {
+	case t.before.obstacle != nil:
+		r.Warnf("the link rates are not known: %v", t.before.obstacle)
+	case t.after.obstacle != nil:
+		r.Warnf("link_rate_after is not known: the remedy leaves too few returning users to measure, which does not make it safe")
+	}
+	if t.Secret != nil && t.Secret.weak {
+		r.Warnf("the key file's secret is short; whoever guesses it can recover host names, so make a new one with --new-key")
+	}
+	t.record(r, t.applied)
+	return r
+}
+
+func addRate(r *result.Result, name, label string, e result.Estimate, headline bool) {
+	r.Metrics = append(r.Metrics, result.Metric{Name: name, Label: label, Unit: result.Rate, Estimate: e, Headline: headline})
+}
+
+func addKept(r *result.Result, kept remedy.Kept) {
+	addRate(r, "requests_kept", "Requests kept", result.Exact(kept.Requests), true)
+	addRate(r, "host_detail_kept", "Detail of hosts kept", result.Exact(kept.HostDetail), false)
+	addRate(r, "time_detail_kept", "Detail of times kept", result.Exact(kept.TimeDetail), false)
+	addRate(r, "sessions_kept", "Wholeness of sessions kept", result.Exact(kept.Sessions), false)
+	addRate(r, "total_kept", "Kept in all, from those four", result.Exact(kept.Total()), false)
+}
+
+func (t *treatment) verdict(kept remedy.Kept) (finding, advice string) {
+	cost := t.cost(t.applied, kept)
+	if t.after.obstacle != nil || t.before.obstacle != nil {
+		return "The copy has no names, but how well its users can be followed could not be measured. " + cost,
+			"Treat the copy as personal data. To learn its risk, sanitize a log of several users over several days. " + caveat
+	}
+	after := t.after.Worst()
+	figures := fmt.Sprintf("An observer who must answer for everybody finds %s of returning users in the copy, against %s in the original; guessing finds %s. ",
+		prose.Percent(after.Value), prose.Percent(t.before.Worst().Value), prose.Percent(t.after.Chance.Value))
+	switch {
+	case t.search != nil:
+		return fmt.Sprintf("The copy meets the limit of %s. ", prose.Percent(t.MaxLinkRate)) + figures + cost,
+			fmt.Sprintf("Check that what is left still serves its purpose. The remedy was: %s. %s", flagsOf(t.applied), caveat)
+	case after.Low > t.after.Chance.Value:
+		return "Users can still be followed in the sanitized copy. " + figures + cost,
+			"Treat the copy as personal data, or add --max-link-rate 0.1 to find out what must go. " + caveat
+	}
+	return fmt.Sprintf("This audit cannot show that users are followed better than by guessing, but the true rate may be up to %s. ",
+			prose.Percent(after.High)) + figures + cost,
+		"Check that each user of the original is one person who keeps their name, or the rates mean little. " + caveat
+}
+
+// cost says in words what a remedy leaves.
+func (t *treatment) cost(r remedy.Remedy, kept remedy.Kept) string {
+	noun := "host"
+	if r.Domains {
+		noun = "domain"
+	}
+	all := t.subject.Kept(remedy.Remedy{Domains: r.Domains}, t.Cut).Hosts
+	text := fmt.Sprintf("It keeps %s of the requests and %s", prose.Percent(kept.Requests), prose.Count(kept.Hosts, noun))
+	if kept.Hosts < all {
+		text += " out of " + prose.Count(all, noun)
+	}
+	text += ", with times rounded to " + prose.Duration(r.TimeStep)
+	if r.Split > 1 {
+		text += fmt.Sprintf(" and each session split in %d", r.Split)
+	}
+	return text + "."
+}
+
+// flagsOf spells a remedy as the flags that ask for it.
+func flagsOf(r remedy.Remedy) string {
+	flags := []string{"--time-step " + prose.Duration(r.TimeStep)}
+	add := func(name string, value, unset float64) {
+		if value > unset {
+			flags = append(flags, name+" "+strconv.FormatFloat(value, 'f', -1, 64))
+		}
+	}
+	if r.Domains {
+		flags = append(flags, "--domains")
+	}
+	add("--keep-top", r.KeepTop, 0)
+	add("--skip-top", r.SkipTop, 0)
+	add("--min-users", float64(r.MinUsers), 1)
+	add("--sample", r.Sample, 0)
+	if r.Split > 1 {
+		flags = append(flags, fmt.Sprintf("--split %d --split-by %s", r.Split, cmp.Or(r.SplitBy, remedy.AtRandom)))
+	}
+	return strings.Join(flags, " ")
+}
+
+func (t *treatment) record(r *result.Result, applied remedy.Remedy) {
+	linkage.RecordCut(r, t.Cut)
+	r.Set("remedy", flagsOf(applied))
+	if applied.Domains {
+		r.Set("public_suffix_list", hostlog.SuffixListVersion())
+	}
+	if t.MaxLinkRate > 0 {
+		r.Set("max_link_rate", t.MaxLinkRate)
+	}
+	r.Set("host_key", "destroyed")
+	if t.Secret != nil {
+		r.Set("host_key", "from a key file, with the check code "+t.Secret.Check())
+	}
+}
+
+const forcedCaption = "Each linker must answer for every user. A user who is split counts as found if any fragment is."
+
+func (t *treatment) linkerTable() result.Table {
+	return result.Table{
+		Name: "linkers", Title: "Returning users found, by linker", Caption: forcedCaption,
+		Columns: []result.Column{
+			{Name: "linker", Label: "Linker"},
+			{Name: "before", Label: "Before", Unit: result.Rate},
+			{Name: "after", Label: "After", Unit: result.Rate},
+		},
+		Rows: [][]any{
+			{string(linkage.Best), t.before.Best, t.after.Best},
+			{string(linkage.Paper), t.before.Paper, t.after.Paper},
+			{"guessing", t.before.Chance, t.after.Chance},
+		},
+	}
+}
+
+func (t *treatment) linkerFigure() result.Figure {
+	bars := result.Series{Label: "The stronger linker", Mark: result.Bars}
+	for i, e := range []result.Estimate{t.before.Worst(), t.after.Worst()} {
+		addPoint(&bars, float64(i), e)
+	}
+	return result.Figure{
+		Name: "link_rate", Title: "Before and after", Caption: forcedCaption,
+		X: result.Axis{Names: []string{"Original", "Sanitized copy"}}, Y: foundAxis,
+		Series: []result.Series{bars, {Label: "Guessing", Mark: result.Reference, X: []float64{0}, Y: []float64{t.before.Chance.Value}}},
+	}
+}
+
+var foundAxis = result.Axis{Label: "Returning users found", Unit: result.Rate}
+
+func addPoint(s *result.Series, x float64, y result.Estimate) {
+	if y.HasInterval() {
+		s.X, s.Y, s.Low, s.High = append(s.X, x), append(s.Y, y.Value), append(s.Low, y.Low), append(s.High, y.High)
+	}
+}
+
+func (s *search) failureReport(closest *trial) *result.Result {
+	rate := closest.verdict()
+	r := &result.Result{
+		Finding: fmt.Sprintf("Nothing was written: no remedy is sure to keep the link rate under %s. The closest lets an observer find %s "+
+			"of returning users, and the true rate may be up to %s. %s",
+			prose.Percent(s.MaxLinkRate), prose.Percent(rate.Value), prose.Percent(rate.High), s.cost(closest.remedy, closest.kept)),
+		Advice: fmt.Sprintf("Guessing alone finds %s of this log's users, and no remedy goes below that. More users lower it, and more days "+
+			"make the figures surer. Raise the limit if that risk is acceptable, or share totals in place of the log.",
+			prose.Percent(s.before.Chance.Value)),
+	}
+	addRate(r, "link_rate_before", "Returning users found, before", s.before.Worst(), true)
+	addRate(r, "link_rate_after", "Found after the closest remedy", rate, true)
+	addKept(r, closest.kept)
+	s.addTrials(r)
+	s.record(r, closest.remedy)
+	return r
+}
+
+// addTrials shows the trade-off: the table has every remedy that was tried, and the curve joins those that no other
+// beats on both counts.
+func (s *search) addTrials(r *result.Result) {
+	const title = "What each remedy buys"
+	trials := slices.Clone(s.trials)
+	slices.SortStableFunc(trials, func(a, b *trial) int { return cmp.Compare(b.kept.Total(), a.kept.Total()) })
+	table := result.Table{
+		Name: "remedies", Title: title, Caption: "Measured on the days for choosing. The remedies that no other beats come first.",
+		Columns: []result.Column{
+			{Name: "link_rate", Label: "Found", Unit: result.Rate},
+			{Name: "requests_kept", Label: "Requests", Unit: result.Rate},
+			{Name: "total_kept", Label: "Kept in all", Unit: result.Rate},
+			{Name: "outcome", Label: "Outcome"},
+			{Name: "remedy", Label: "Remedy"},
+		},
+	}
+	frontier, others := result.Series{Label: "Best trade-offs"}, result.Series{Label: "Other remedies", Mark: result.Points}
+	var beaten [][]any
+	for _, t := range trials {
+		row := []any{t.rate, t.kept.Requests, t.kept.Total(), s.outcome(t), flagsOf(t.remedy)}
+		if t.rate.HasInterval() && (len(frontier.Y) == 0 || t.rate.Value < frontier.Y[len(frontier.Y)-1] || t == s.chosen) {
+			addPoint(&frontier, t.kept.Total(), t.rate)
+			table.Rows = append(table.Rows, row)
+		} else if beaten = append(beaten, row); t.rate.Defined() {
+			others.X, others.Y = append(others.X, t.kept.Total()), append(others.Y, t.rate.Value)
+		}
+	}
+	slices.Reverse(table.Rows) // the safest first
+	table.Rows = append(table.Rows, beaten...)
+	limit := result.Series{Label: "Limit", Mark: result.Reference, X: []float64{trials[0].kept.Total()}, Y: []float64{s.MaxLinkRate}}
+	r.Tables = append(r.Tables, table)
+	r.Figures = slices.Insert(r.Figures, 0, result.Figure{
+		Name: "trade_off", Title: title,
+		Caption: "Lower is safer, and further right keeps more. A remedy meets the limit if its whole interval lies below the dashed line.",
+		X:       result.Axis{Label: "Share of the log that is kept in all", Unit: result.Rate, Log: true}, Y: foundAxis,
+		Series: slices.DeleteFunc([]result.Series{frontier, others, limit}, func(s result.Series) bool { return len(s.X) == 0 }),
+	})
+	if s.chosen != nil && s.tries > 1 {
+		r.Warnf("%s that kept more failed on the held-out days first; each further try makes the confirmation a little less sure",
+			prose.Count(s.tries-1, "choice"))
+	}
+}
+
+func (s *search) outcome(t *trial) string {
+	switch {
+	case t == s.chosen:
+		return "chosen"
+	case t.refuted:
+		return "not confirmed"
+	case s.meetsLimit(t.rate):
+		return "under the limit"
+	case t.rate.Defined():
+		return "over the limit"
+	}
+	return "not measurable"
+}
