@@ -222,7 +222,7 @@ func TestTrainingComesBetweenCountingAndScoring(t *testing.T) {
 }
 
 func TestReadList(t *testing.T) {
-	const text = "# news\r\nhttps://WWW.Example.co.uk:8443/a?b\r\n\r\n example.co.uk \r\n192.0.2.1:8060\r\nSite A"
+	const text = "# news\r\nhttps://WWW.Example.co.uk:8443/a?b\r\n\r\n example.co.uk \r\n192.0.2.1:8060\rSite A"
 	for destinations, want := range map[bool][]string{
 		true:  {"example.co.uk", "192.0.2.1:8060", "site a"},
 		false: {"https://WWW.Example.co.uk:8443/a?b", "example.co.uk", "192.0.2.1:8060", "Site A"},
@@ -234,4 +234,13 @@ func TestReadList(t *testing.T) {
 	if _, err := ReadList(strings.NewReader("# nothing\n"), false); err == nil {
 		t.Error("an empty list was accepted, and would monitor every site")
 	}
+}
+
+func FuzzReadList(f *testing.F) {
+	f.Add("# news\nhttps://www.example.com/a\n[2001:db8::1]:443\n", true)
+	f.Fuzz(func(t *testing.T, text string, destinations bool) {
+		if m, err := ReadList(strings.NewReader(text), destinations); err == nil && m.all() {
+			t.Errorf("%q stands for every site", text)
+		}
+	})
 }

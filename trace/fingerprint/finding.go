@@ -32,7 +32,15 @@ func (s *stream) finding(r *result.Result) string {
 	if !math.IsNaN(precision) {
 		finding += fmt.Sprintf(" When it names a site, it is right %s times.", ofHundred(precision))
 	}
-	return finding
+	return finding + caveat(s.scored())
+}
+
+// caveat keeps "of 100" from passing for a sample of a hundred.
+func caveat(traces int) string {
+	if traces >= 100 {
+		return ""
+	}
+	return " This rests on only " + prose.Count(traces, "trace") + "."
 }
 
 func advice(r *result.Result) string {
@@ -54,7 +62,7 @@ func advice(r *result.Result) string {
 }
 
 const (
-	noEvidence = "This attacker did no better than guessing. That does not prove the sites safe: " +
+	noEvidence = "These traces do not show the attacker doing better than guessing. That does not prove the sites safe: " +
 		"try more traces, or a model trained on traffic like this with 'telltale traces train'."
 	tryDefenses = "'telltale traces defend' shows what padding would buy."
 )

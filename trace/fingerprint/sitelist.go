@@ -1,7 +1,6 @@
 package fingerprint
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -12,16 +11,24 @@ import (
 	"github.com/telltale-privacy/telltale/internal/gwf"
 )
 
+const maxListBytes = 32 << 20
+
 // ReadList reads sites to monitor, one a line. It skips empty lines and those that begin with #.
 //
 // With destinations, a line is a host name, a URL or an address with a port, and it is reduced to
 // the label that a relay's event would give it. Otherwise a line is a label as it stands.
 func ReadList(r io.Reader, destinations bool) (Monitored, error) {
+	text, err := io.ReadAll(io.LimitReader(r, maxListBytes+1))
+	if err != nil {
+		return Monitored{}, err
+	}
+	if len(text) > maxListBytes {
+		return Monitored{}, fmt.Errorf("a list of sites has at most %d MiB; check that this is the right file", maxListBytes>>20)
+	}
 	var m Monitored
 	listed := map[string]bool{}
-	lines := bufio.NewScanner(r)
-	for lines.Scan() {
-		site := strings.TrimSpace(lines.Text())
+	for line := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		site := strings.TrimSpace(line)
 		if site == "" || site[0] == '#' {
 			continue
 		}
@@ -35,9 +42,6 @@ func ReadList(r io.Reader, destinations bool) (Monitored, error) {
 		if err := m.check(); err != nil {
 			return Monitored{}, err
 		}
-	}
-	if err := lines.Err(); err != nil {
-		return Monitored{}, fmt.Errorf("not a list with one site a line: %w", err)
 	}
 	if len(m.List) == 0 {
 		return Monitored{}, errors.New("the list names no site; write one a line")

@@ -36,7 +36,8 @@ func (t *transfer) report(seed uint64) *result.Result {
 	}
 	r.Finding = fmt.Sprintf("An observer who learns %s at the exit names the right one for %s visits at the entry, "+
 		"and for %s at the exit itself; guessing gets %s.",
-		prose.Count(len(t.sites), "site"), ofHundred(accuracy[1].Value), percent(accuracy[0].Value), percent(baseline.Value))
+		prose.Count(len(t.sites), "site"), ofHundred(accuracy[1].Value), percent(accuracy[0].Value), percent(baseline.Value)) +
+		caveat(accuracy[1].N)
 	r.Advice = "The entry is where users can be identified, so read audits of exit traces with this difference in mind."
 	if !(accuracy[1].Low > baseline.Value) {
 		r.Advice = noEvidence
