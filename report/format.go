@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"sync"
 	"strconv"
 	"strings"
 	"unicode"
@@ -44,7 +46,7 @@ func number(x float64, unit result.Unit) string {
 	case size >= 100 || x == math.Trunc(x):
 		return grouped(x)
 	default:
-		return strconv.FormatFloat(x, 'g', 3, 64)
+		return strings.TrimSuffix(fmt.Sprintf("%#.3g", x), ".")
 	}
 }
 
@@ -119,6 +121,17 @@ func isText(t result.Table, column int) bool {
 	}
 	return true
 }
+
+// opening splits a finding after its first sentence, which reports set in bold.
+func opening(finding string) (first, rest string) {
+	finding = Printable(finding)
+	if end := sentenceEnd().FindStringIndex(finding); end != nil {
+		return finding[:end[0]+1], finding[end[0]+2:]
+	}
+	return finding, ""
+}
+
+var sentenceEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.!?] [\p{Lu}\d]`) })
 
 // shorten cuts text to at most limit characters.
 func shorten(text string, limit int) string {

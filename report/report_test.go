@@ -64,18 +64,25 @@ func TestNamesNeverSteerATerminal(t *testing.T) {
 	})
 }
 
-func TestTerminalOnAScreen(t *testing.T) {
+func TestTerminalFitsANarrowScreen(t *testing.T) {
 	r := sample(100)
+	r.Finding, r.Advice = "Sites show. An observer names the right one for 91 of 100 visits.", ""
 	r.Tables[0].Rows[0][0] = "日本"
-	text := render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{Width: 44, Color: true}) })
+	text := render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{Width: 50}) })
 	for _, want := range []string{
-		"\x1b[1mAn observer names the right site for 91 of\x1b[0m\n",
-		"\n  日本                 0            n/a\n  site1.example    1,001           0.1%\n",
+		"Sites show.\nAn observer names the right one for 91 of 100\nvisits.\n",
+		"\n  Visits named       91.0%  90.0% to 92.0%  3,300\n    correctly\n  By guessing        10.0%   5.0% to 15.0%  3,300\n",
+		"\n                          Visits\n  Site            Traces  missed\n  日本                 0     n/a\n",
+		"\n  site1.example    1,001    0.1%  (<0.1% to 0.6%)\n",
 		"and 88 more rows",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)
 		}
+	}
+	text = render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{Color: true}) })
+	if want := "\x1b[1mSites show.\x1b[0m\nAn observer"; !strings.HasPrefix(text, want) {
+		t.Errorf("got %q, want it to begin with %q", text, want)
 	}
 }
 

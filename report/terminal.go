@@ -6,9 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -29,7 +26,9 @@ type Screen struct {
 // It leaves out the warnings, which belong on standard error.
 func Terminal(w io.Writer, r *result.Result, screen Screen) error {
 	t := terminal{Screen: screen}
-	t.paragraph(r.Finding, bold)
+	first, rest := opening(r.Finding)
+	t.paragraph(first, bold)
+	t.paragraph(rest, plain)
 	t.gap()
 	t.paragraph(r.Advice, plain)
 	t.gap()
@@ -50,13 +49,6 @@ const (
 	bold  style = "1"
 	faint style = "2"
 )
-
-// A span is a cell of a grid.
-type span struct {
-	text  string
-	style style
-	right bool
-}
 
 type terminal struct {
 	Screen
@@ -102,6 +94,9 @@ func (t *terminal) metrics(r *result.Result) {
 	if slices.ContainsFunc(r.Metrics, result.Metric.HasInterval) {
 		rows = slices.Insert(rows, 0, []span{{}, {}, {"95% interval", faint, true}, {"n", faint, true}})
 	}
+	if excess := gridWidth(rows) - t.Width; t.Width > 0 && excess > 0 {
+		rows = foldLabels(rows, max(columnWidths(rows)[0]-excess, 20))
+	}
 	t.grid(rows)
 }
 
@@ -131,9 +126,14 @@ func (t *terminal) table(table result.Table) {
 		shown = shown[:terminalRows]
 	}
 	t.paragraph(table.Title, bold)
+	// A table that is too wide first folds its heads, and then leaves its intervals to the other forms.
+	limit := cmp.Or(t.Width, 120)
 	rows := tableSpans(table, shown, true)
-	if gridWidth(rows) > cmp.Or(t.Width, 120) {
-		rows = tableSpans(table, shown, false)
+	if gridWidth(rows) > limit {
+		rows = foldHeads(rows)
+	}
+	if gridWidth(rows) > limit {
+		rows = foldHeads(tableSpans(table, shown, false))
 	}
 	t.grid(rows)
 	if more := len(table.Rows) - len(shown); more > 0 {
@@ -162,59 +162,3 @@ func tableSpans(table result.Table, shown [][]any, intervals bool) [][]span {
 	return rows
 }
 
-// grid writes rows in aligned columns, and leaves out columns that are empty.
-func (t *terminal) grid(rows [][]span) {
-	widths := columnWidths(rows)
-	for _, row := range rows {
-		var line strings.Builder
-		for c, cell := range row {
-			padding := strings.Repeat(" ", widths[c]-columns(cell.text))
-			switch {
-			case widths[c] == 0:
-			case cell.right:
-				line.WriteString("  " + padding + t.paint(cell.text, cell.style))
-			default:
-				line.WriteString("  " + t.paint(cell.text, cell.style) + padding)
-			}
-		}
-		t.text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
-	}
-}
-
-func columnWidths(rows [][]span) []int {
-	if len(rows) == 0 {
-		return nil
-	}
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for c, cell := range row {
-			widths[c] = max(widths[c], columns(cell.text))
-		}
-	}
-	return widths
-}
-
-func gridWidth(rows [][]span) int {
-	total := 0
-	for _, w := range columnWidths(rows) {
-		if w > 0 {
-			total += w + 2
-		}
-	}
-	return total
-}
-
-// columns returns how many columns of a terminal text takes.
-func columns(text string) int {
-	n := 0
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
-}
