@@ -69,7 +69,7 @@ func (c *chart) setScales() bool {
 func (c *chart) namesNeedRoom() bool {
 	const mostRows = 40
 	names := c.figure.X.Names
-	if len(names) > mostRows || slices.ContainsFunc(c.figure.Series, func(s result.Series) bool { return s.Mark == result.Line }) {
+	if len(names) > mostRows || c.count(result.Line) > 0 {
 		return false
 	}
 	room := (figureWidth-50)/float64(len(names)) - labelGap
@@ -112,7 +112,7 @@ func (c *chart) axes() {
 	height := plotHeight
 	if c.sideways {
 		upright, level, side, foot = level, upright, foot, side
-		height = float64(len(side.ticks)) * max(2*lineHeight+4, 14*float64(c.barSeries()))
+		height = float64(len(side.ticks)) * max(2*lineHeight+4, 14*float64(c.count(result.Bars)))
 	}
 	c.paragraph(upright.Label, edge, alignLeft)
 	c.top = c.height + lineHeight*0.75

@@ -32,7 +32,7 @@ type path struct {
 	points []point
 	ink    ink
 	width  float64
-	dashed bool
+	dashes []float64 // the lengths that are drawn and left out in turn, or nil
 	pale   bool
 }
 

@@ -14,9 +14,6 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// A dashed line is drawn for dashLength and left out for dashGap.
-const dashLength, dashGap = 5.0, 4.0
-
 // SVG draws a figure, without its title and caption, which a paper sets itself.
 func SVG(w io.Writer, f result.Figure) error {
 	_, err := io.WriteString(w, svg(f, ` xmlns="http://www.w3.org/2000/svg"`))
@@ -50,8 +47,8 @@ func svg(f result.Figure, namespace string) string {
 func (p path) attributes() string {
 	line := fmt.Sprintf(`fill="none" stroke="#%06x" stroke-width="%g"`, p.ink, p.width)
 	switch {
-	case p.dashed:
-		return fmt.Sprintf(`%s stroke-dasharray="%g %g"`, line, dashLength, dashGap)
+	case p.dashes != nil:
+		return fmt.Sprintf(`%s stroke-dasharray="%s"`, line, strings.Trim(fmt.Sprint(p.dashes), "[]"))
 	case p.width > 0:
 		return line
 	case p.pale:
@@ -94,8 +91,8 @@ func (p path) paint(page *fpdf.Fpdf) {
 		page.SetAlpha(paleOpacity, "Normal")
 		defer page.SetAlpha(1, "Normal")
 	}
-	if p.dashed {
-		page.SetDashPattern([]float64{dashLength, dashGap}, 0)
+	if p.dashes != nil {
+		page.SetDashPattern(p.dashes, 0)
 		defer page.SetDashPattern(nil, 0)
 	}
 	operation := "F"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"sync"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/telltale-privacy/telltale/result"

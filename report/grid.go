@@ -1,11 +1,11 @@
 package report
 
 import (
-"slices"
-"strings"
-"unicode"
+	"slices"
+	"strings"
+	"unicode"
 
-"golang.org/x/text/width"
+	"golang.org/x/text/width"
 )
 
 // A span is a cell of a grid.
@@ -107,4 +107,3 @@ func foldHeads(rows [][]span) [][]span {
 	slices.Reverse(heads)
 	return append(heads, rows[1:]...)
 }
-

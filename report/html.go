@@ -47,8 +47,8 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 	digest := sha256.Sum256([]byte(pageScript))
 	first, rest := opening(r.Finding)
 	return page.Execute(w, map[string]any{
-"Opening": first,
-"Lead": rest,
+		"Opening":    first,
+		"Lead":       rest,
 		"Result":     r,
 		"Version":    version,
 		"Headlines":  headlines(r),

@@ -77,9 +77,6 @@ func (c *chart) pen(series int) pen {
 	p.color = seriesInks[p.symbol%len(seriesInks)]
 	if p.mark == result.Reference {
 		p.color = mutedInk
-		if p.rank > 0 { // further references take the colors that series reach last
-			p.color = seriesInks[len(seriesInks)-2-p.rank%3]
-		}
 	}
 	return p
 }
@@ -94,7 +91,9 @@ func (p pen) swatch(from, to point) {
 		p.stroke([]point{from, to})
 	case result.Line:
 		p.stroke([]point{from, to})
-		p.marker(p.symbol, p.color, middle, 3.5)
+		if p.count(result.Line) > 1 {
+			p.marker(p.symbol, p.color, middle, 3.5)
+		}
 	case result.Points:
 		p.marker(p.symbol, p.color, middle, 3.5)
 	}
@@ -126,7 +125,8 @@ func (p pen) at(x, y float64) point { return p.place(p.x.at(x), p.y.at(y)) }
 func (p pen) stroke(points []point) {
 	line := path{points: points, ink: p.color, width: 2}
 	if p.mark == result.Reference {
-		line.width, line.dashed = 1.3, true
+		patterns := [][]float64{{5, 4}, {1.5, 2.5}, {9, 3, 1.5, 3}}
+		line.width, line.dashes = 1.3, patterns[p.rank%len(patterns)]
 	}
 	if len(points) > 1 {
 		p.paths = append(p.paths, line)
@@ -161,7 +161,7 @@ func (p pen) curve(runs [][]sample, all []sample) {
 		}
 	}
 	p.dots(alone)
-	if len(p.figure.Series) > 1 { // a few markers, staggered, tell lines apart without color
+	if p.count(result.Line) > 1 { // a few markers, staggered, tell lines apart without color
 		const markers = 5
 		stagger := float64(p.symbol%3+1) / 4
 		for i := range markers {
@@ -231,7 +231,7 @@ func (p pen) whisker(color ink, x float64, s sample) {
 // bars draws a series' bars, beside those of the other series. Bars too thin to see merge into one area.
 func (p pen) bars(all []sample) {
 	group := 0.76 * p.slot(p.barCenters())
-	width := group / float64(p.barSeries())
+	width := group / float64(p.count(result.Bars))
 	if len(all) > figureWidth/2 {
 		p.fill(p.color, append(p.trace(all, value), p.at(all[len(all)-1].x, 0), p.at(all[0].x, 0))...)
 		return
@@ -246,10 +246,11 @@ func (p pen) bars(all []sample) {
 	}
 }
 
-func (c *chart) barSeries() int {
+// count returns how many series have the given mark.
+func (c *chart) count(mark result.Mark) int {
 	n := 0
 	for _, s := range c.figure.Series {
-		if s.Mark == result.Bars {
+		if s.Mark == mark {
 			n++
 		}
 	}

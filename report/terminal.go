@@ -161,4 +161,3 @@ func tableSpans(table result.Table, shown [][]any, intervals bool) [][]span {
 	}
 	return rows
 }
-

@@ -38,13 +38,7 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 		if err := f.checkFiles(j); err != nil {
 			return err
 		}
-		stamp := func(r *result.Result) *result.Result {
-			r.Command = strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
-			r.Set("seed", f.seed)
-			r.Set("command_line", j.commandLine())
-			return r
-		}
-		j.refresh = func(r *result.Result) error { return (&reportFlags{html: f.html}).writeFiles(j, stamp(r)) }
+		j.refresh = func(r *result.Result) error { return (&reportFlags{html: f.html}).writeFiles(j, j.stamp(r)) }
 		r, err := work(ctx, j)
 		if failure, ok := errors.AsType[*reportedError](err); ok {
 			return errors.Join(f.writeFiles(j, stamp(failure.result)), f.print(j, failure.result), failure.error)
@@ -52,13 +46,21 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 		if err != nil {
 			return err
 		}
-		stamp(r)
+		j.stamp(r)
 		// Files come first: a reader that closes the pipe early must not cost the user a report.
 		if err := errors.Join(f.writeFiles(j, r), f.print(j, r)); err != nil {
 			return err
 		}
 		return f.limits.check(r)
 	})
+}
+
+// stamp records in r how it was asked for.
+func (j *job) stamp(r *result.Result) *result.Result {
+	r.Command = strings.TrimPrefix(j.cmd.CommandPath(), j.cmd.Root().Name()+" ")
+	r.Set("seed", j.seed)
+	r.Set("command_line", j.commandLine())
+	return r
 }
 
 func (f *reportFlags) print(j *job, r *result.Result) error {

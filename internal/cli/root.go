@@ -19,6 +19,7 @@ and what a remedy buys. Every guess is scored against labels that you already ha
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	},
+		newDemo(),
 		newTraces(),
 		newLogs(),
 		newMonitor(),
