@@ -41,14 +41,13 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 		j.refresh = func(r *result.Result) error { return (&reportFlags{html: f.html}).writeFiles(j, j.stamp(r)) }
 		r, err := work(ctx, j)
 		if failure, ok := errors.AsType[*reportedError](err); ok {
-			return errors.Join(f.writeFiles(j, stamp(failure.result)), f.print(j, failure.result), failure.error)
-		}
-		if err != nil {
+			r = failure.result
+		} else if err != nil {
 			return err
 		}
 		j.stamp(r)
 		// Files come first: a reader that closes the pipe early must not cost the user a report.
-		if err := errors.Join(f.writeFiles(j, r), f.print(j, r)); err != nil {
+		if err := errors.Join(f.writeFiles(j, r), f.print(j, r), err); err != nil {
 			return err
 		}
 		return f.limits.check(r)
