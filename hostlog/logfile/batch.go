@@ -5,8 +5,9 @@ import (
 )
 
 const (
-	maxName  = 1024 // bytes of a user or host; DNS allows 253
-	examples = 3    // lines that a warning points to
+	maxName   = 1024 // bytes of a user or host; DNS allows 253
+	batchRows = 4096 // of a format that is not text
+	examples  = 3    // lines that a warning points to
 )
 
 // A batch is a run of records from one file, with all the work done on them that needs no other batch.

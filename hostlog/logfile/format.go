@@ -24,6 +24,8 @@ type namedFormat struct {
 
 // formats are tried in this order, and the first of the best matches wins.
 var formats = []namedFormat{
+	{"parquet", parquetFormat{}},
+	{"pihole", piholeFormat{}},
 	{"zeek", textFormat(openZeek)},
 	{"zeek-json", textFormat(openZeekJSON)},
 	{"adguard", textFormat(openAdGuard)},
@@ -78,6 +80,9 @@ func (h *head) titles(skip int) int {
 	return n
 }
 
+// notALog marks the error of a file that may be skipped if it was only found in a folder or an archive.
+type notALog struct{ error } //nolint:errname // reads as a statement where it is used
+
 var errUnknownFormat = errors.New("not in a known log format; a table needs a header that names its time, user and host, " +
 	"or else try --format")
 
@@ -96,6 +101,10 @@ func recognize(h *head, options *Options) (namedFormat, error) {
 		if score, err := f.match(h, options); score > bestScore {
 			best, bestScore, bestErr = f, score, err
 		}
+	}
+	// A stray word, such as "client" in a README, does not make a log.
+	if bestErr == nil && bestScore < requestScore && bestScore*2 < len(h.lines)-1 {
+		return best, errUnknownFormat
 	}
 	return best, bestErr
 }
@@ -135,7 +144,8 @@ type textFormat func(h *head, options *Options) (layout, error)
 const (
 	hintScore    = 1
 	requestScore = 1 << 16
-	headerScore  = 1 << 30
+	headerScore  = 1 << 29
+	magicScore   = 1 << 30
 	sampleSize   = 20 // requests that settle a format
 )
 

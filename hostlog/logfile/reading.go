@@ -59,16 +59,17 @@ func (r *reading) readFile(ctx context.Context, in *input.File) error {
 	}
 	format, err := recognize(f.head, r.options)
 	if err != nil {
-		if err = fmt.Errorf("%s: %w", f.Path, err); in.Named() {
-			return err
-		}
+		err = notALog{fmt.Errorf("%s: %w", f.Path, err)}
+	} else {
+		err = format.read(ctx, f)
+	}
+	if errors.As(err, &notALog{}) && !in.Named() {
 		r.skipped = append(r.skipped, err)
 		return nil
-	}
-	r.formats = appendNew(r.formats, format.name)
-	if err := format.read(ctx, f); err != nil {
+	} else if err != nil {
 		return err
 	}
+	r.formats = appendNew(r.formats, format.name)
 	if f.tooManyUnreadable() {
 		return f.unreadableError()
 	}

@@ -93,21 +93,27 @@ func parseNumber(s string, options *Options) (stamp, bool) {
 	if scan.rest != "" {
 		return stamp{}, false
 	}
-	switch digits {
-	case 5: // days since 1900, as spreadsheets count
+	if digits == 5 { // days since 1900, as spreadsheets count
 		part, _ := strconv.ParseFloat("0."+fraction, 64)
 		seconds := int(math.Round(part * day))
 		return stamp{unix: time.Date(1899, 12, 30+int(n), 0, 0, seconds, 0, options.zone()).Unix(), zoneless: true}, true
-	case 9, 10:
-		return stamp{unix: n}, true
-	case 13:
-		return stamp{unix: n / 1e3}, true
-	case 16:
-		return stamp{unix: n / 1e6}, true
-	case 19:
-		return stamp{unix: n / 1e9}, n > 0
 	}
-	return stamp{}, false
+	at, v := epochStamp(n)
+	return at, v == request
+}
+
+// epochStamp reads a count of seconds, milliseconds, microseconds or nanoseconds since 1970.
+func epochStamp(n int64) (stamp, verdict) {
+	for _, perSecond := range [...]int64{1, 1e3, 1e6, 1e9} {
+		if n < endOfTime*perSecond {
+			// Compact dates such as 20240304 and 202403040800 would land before 1980.
+			if seconds := n / perSecond; seconds >= 315532800 {
+				return stamp{unix: seconds}, request
+			}
+			break
+		}
+	}
+	return stamp{}, badTime
 }
 
 // A civil time holds the numbers that a line shows.
