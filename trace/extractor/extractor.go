@@ -111,14 +111,14 @@ func (e *Extractor) Embed(ctx context.Context, traces []trace.Trace, progress fu
 
 func (e *Extractor) embedChunk(traces []trace.Trace, vectors []float32) error {
 	if e.view != Both {
-		return e.engines[0].Embed(e.model.inputs(e.view, traces), vectors)
+		return e.engines[0].Embed(e.model.timeline.inputs(e.view, traces), vectors)
 	}
 	directions := make([]float32, len(vectors)/2)
 	timings := make([]float32, len(vectors)/2)
 	// The device works on directions while the processor counts cells into slots.
 	var group errgroup.Group
-	group.Go(func() error { return e.engines[0].Embed(e.model.inputs(Direction, traces), directions) })
-	slots := e.model.inputs(Timing, traces)
+	group.Go(func() error { return e.engines[0].Embed(e.model.timeline.inputs(Direction, traces), directions) })
+	slots := e.model.timeline.inputs(Timing, traces)
 	if err := group.Wait(); err != nil {
 		return err
 	}

@@ -46,6 +46,7 @@ type fastCourse struct {
 	view View
 	seed uint64
 
+	traces   []trace.Trace
 	sites    [][]trace.Trace // those with two traces or more
 	loners   []trace.Trace   // all other traces
 	real     int             // sites in a batch
@@ -54,7 +55,8 @@ type fastCourse struct {
 }
 
 func newFastCourse(t *trainer, view View) (course, error) {
-	c := &fastCourse{knobs: *t.knobs, view: view, seed: t.Seed}
+	c := &fastCourse{knobs: *t.knobs, view: view, seed: t.Seed, traces: t.set.traces}
+	c.timeline = t.model.timeline
 	c.passes = cmp.Or(t.Passes, c.passes)
 	if t.From != nil {
 		c.rate = c.tuningRate
@@ -146,4 +148,21 @@ func (c *fastCourse) update(step int) nn.Step {
 		Optimizer: nn.AdamW, Rate: float32(share * c.rate), Momentum: 0.9,
 		WeightDecay: float32(c.weightDecay), Number: step + 1,
 	}
+}
+
+// finish whitens the network's output on a sample that costs little beside the training.
+func (c *fastCourse) finish(engine nn.Engine, params []float32) error {
+	sample := make([]trace.Trace, min(len(c.traces), c.passes/8, whiteningSample))
+	if len(sample) < leastWhiteningSample {
+		return nil
+	}
+	for i := range sample {
+		sample[i] = c.traces[i*len(c.traces)/len(sample)]
+	}
+	vectors := make([]float32, len(sample)*nn.VectorSize)
+	if err := engine.Embed(c.timeline.inputs(c.view, sample), vectors); err != nil {
+		return err
+	}
+	whiten(params, vectors)
+	return nil
 }

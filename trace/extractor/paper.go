@@ -58,7 +58,7 @@ func newPaperCourse(t *trainer, view View) (course, error) {
 			}
 		}
 	}
-	c.inputs = t.model.inputs(view, t.set.traces)
+	c.inputs = t.model.timeline.inputs(view, t.set.traces)
 	if c.triplets = (t.Passes + 2) / 3; t.Passes == 0 {
 		c.triplets = paperEpochs * pairs
 	}
@@ -132,3 +132,5 @@ func (c *paperCourse) update(step int) nn.Step {
 	rate := paperRate / (1 + paperRateDecay*float64(step))
 	return nn.Step{Optimizer: nn.NesterovSGD, Rate: float32(rate), Momentum: paperMomentum}
 }
+
+func (c *paperCourse) finish(nn.Engine, []float32) error { return nil }

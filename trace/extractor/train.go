@@ -70,6 +70,8 @@ type course interface {
 	// loss returns the loss of a batch's vectors, and writes its gradient.
 	loss(b *batch, vectors, gradients []float32) float32
 	update(step int) nn.Step
+	// finish makes any last change to the parameters that the engine has reached.
+	finish(engine nn.Engine, params []float32) error
 }
 
 type trainer struct {
@@ -178,6 +180,9 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 	}
 	if !allFinite(t.at.state.Params) {
 		return errDiverged
+	}
+	if err := c.finish(engine, t.at.state.Params); err != nil {
+		return err
 	}
 	t.at = &Checkpoint{finished: append(t.at.finished, t.at.state.Params), losses: t.at.losses}
 	return nil

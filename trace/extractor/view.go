@@ -68,7 +68,7 @@ func allTimed(traces []trace.Trace) bool {
 }
 
 // inputs returns what the network of one view sees of each trace.
-func (m *Model) inputs(view View, traces []trace.Trace) [][]int8 {
+func (l timeline) inputs(view View, traces []trace.Trace) [][]int8 {
 	inputs := make([][]int8, len(traces))
 	if view == Direction {
 		for i := range traces {
@@ -76,7 +76,7 @@ func (m *Model) inputs(view View, traces []trace.Trace) [][]int8 {
 		}
 		return inputs
 	}
-	blank := m.timeline.counter()
+	blank := l.counter()
 	inParallel(len(traces), func(from, to int) {
 		counter := *blank
 		for i := from; i < to; i++ {
