@@ -14,20 +14,19 @@ const (
 	halves = nn.Taps / tile
 
 	// strip is the most tiles that are mixed at a time, so that they stay in cache.
+	// It is a multiple of the rows that any kernel takes at once.
 	strip = 96
 	// skew keeps the rows of different points from competing for one set of the cache.
 	skew = 32
+	// overrun is room for multiplyPairs to go past the last point's rows, in the widest layer.
+	// What it writes past any other point's is overwritten by the next.
+	overrun = pairRows * 256
 )
 
-// eachStrip visits the tiles between a stage's margins, in strips of about equal size.
+// eachStrip visits the tiles between a stage's margins.
 func eachStrip(rows int, visit func(firstRow, tiles int)) {
-	const multiple = 12 // of the rows that a kernel takes at once
-	for row := nn.Margin; row < rows-nn.Margin; {
-		left := (rows - nn.Margin - row) / tile
-		strips := (left + strip - 1) / strip
-		tiles := min(left, (left/strips+multiple-1)/multiple*multiple)
-		visit(row, tiles)
-		row += tiles * tile
+	for row := nn.Margin; row < rows-nn.Margin; row += strip * tile {
+		visit(row, min(strip, (rows-nn.Margin-row)/tile))
 	}
 }
 
@@ -73,7 +72,7 @@ func (w *worker) multiplyPoints(dst, src pointRows, weights, biases []float32) {
 	for p := range points {
 		kernel, a, width := w.multiply, src.at(p), src.channels
 		if w.multiplyPairs != nil {
-			w.narrow(resize(&w.pairs, len(a)/2), a)
+			w.narrow(resize(&w.pairs, (len(a)+pairRows*width)/2)[:len(a)/2], a)
 			kernel, a, width = w.multiplyPairs, w.pairs, width/2
 		}
 		start, depth := zeros[:], halves*width
@@ -96,7 +95,7 @@ type pointRows struct {
 
 func newPointRows(buffer *[]float32, tiles, channels int) pointRows {
 	stride := tiles*channels + skew
-	return pointRows{resize(buffer, points*stride), tiles, channels, stride}
+	return pointRows{resize(buffer, points*stride+overrun), tiles, channels, stride}
 }
 
 func (r pointRows) at(point int) []float32 { return r.values[point*r.stride:][:r.tiles*r.channels] }

@@ -49,11 +49,11 @@ func BenchmarkEngine(b *testing.B) {
 
 // BenchmarkMultiply finds one core's limit: its factors stay in the nearest cache.
 func BenchmarkMultiply(b *testing.B) {
-	const rows, depth = 12, 128
+	const rows, depth = 96, 128
 	for _, k := range supported() {
 		p := product{
 			c: make([]float32, rows*k.panel), cRow: k.panel, rows: rows, depth: depth, start: zeros[:],
-			a: slices.Repeat(one, rows*depth), aRow: depth, aStep: 1,
+			a: slices.Repeat(one, rows*16+depth), aRow: 16, aStep: 1,
 			b: slices.Repeat(one, depth*k.panel), bStep: k.panel,
 		}
 		kernel, work := k.multiply, rows*depth*k.panel

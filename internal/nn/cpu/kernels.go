@@ -17,7 +17,8 @@ type kernels struct {
 
 	multiply func(product)
 	// multiplyPairs, if set, is multiply for factors whose elements are pairs of bfloat16,
-	// as narrow makes them.
+	// as narrow makes them. It needs an aStep of 1 and a depth that is a multiple of 16,
+	// and may go on to the next multiple of pairRows rows.
 	multiplyPairs func(product)
 	narrow        func(dst, src []float32)
 
@@ -47,7 +48,10 @@ type mix = struct {
 	dstTile, dstRow, srcTile, srcRow int
 }
 
-const plainPanel = 16
+const (
+	pairRows   = 32
+	plainPanel = 16
+)
 
 var plain = kernels{
 	name:         "go",

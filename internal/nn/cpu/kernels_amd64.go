@@ -241,3 +241,18 @@ func multiplyPairsAVX512(p struct {
 
 //go:noescape
 func narrowAVX512(dst []float32, src []float32)
+
+//go:noescape
+func multiplyPairsAMX(p struct {
+	c        []float32
+	start    []float32
+	a        []float32
+	b        []float32
+	rows     int
+	depth    int
+	cRow     int
+	startRow int
+	aRow     int
+	aStep    int
+	bStep    int
+})

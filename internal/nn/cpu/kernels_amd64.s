@@ -3721,3 +3721,215 @@ L141:
 L142:
 	VZEROUPPER
 	RET
+
+DATA matrixShapes<>+0(SB)/8, $0x0000000000000001
+DATA matrixShapes<>+8(SB)/8, $0x0000000000000000
+DATA matrixShapes<>+16(SB)/8, $0x0040004000400040
+DATA matrixShapes<>+24(SB)/8, $0x0040004000400040
+DATA matrixShapes<>+32(SB)/8, $0x0000000000000000
+DATA matrixShapes<>+40(SB)/8, $0x0000000000000000
+DATA matrixShapes<>+48(SB)/8, $0x1010101010101010
+DATA matrixShapes<>+56(SB)/8, $0x0000000000000000
+GLOBL matrixShapes<>(SB), RODATA|NOPTR, $64
+
+// func multiplyPairsAMX(p struct{c []float32; start []float32; a []float32; b []float32; rows int; depth int; cRow int; startRow int; aRow int; aStep int; bStep int})
+TEXT ·multiplyPairsAMX(SB), NOSPLIT, $0-152
+	LEAQ matrixShapes<>+0(SB), AX
+
+	// LDTILECFG
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x78
+	BYTE $0x49
+	BYTE $0x00
+	MOVQ p_cRow+112(FP), R10
+	SHLQ $0x02, R10
+	MOVQ p_startRow+120(FP), R11
+	SHLQ $0x02, R11
+	MOVQ p_aRow+128(FP), R12
+	SHLQ $0x02, R12
+	MOVQ p_bStep+144(FP), R13
+	SHLQ $0x02, R13
+	MOVQ p_c_base+0(FP), AX
+	MOVQ p_start_base+24(FP), BX
+	MOVQ p_a_base+48(FP), CX
+	MOVQ p_rows+96(FP), R8
+	ADDQ $0x1f, R8
+	CMPQ R8, $+32
+	JL   L144
+
+L143:
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x44
+	BYTE $0x1b
+	BYTE $0x00
+
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x4c
+	BYTE $0x1b
+	BYTE $0x40
+	LEAQ (BX)(R11*8), BX
+	LEAQ (BX)(R11*8), BX
+
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x54
+	BYTE $0x1b
+	BYTE $0x00
+
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x5c
+	BYTE $0x1b
+	BYTE $0x40
+	LEAQ (BX)(R11*8), BX
+	LEAQ (BX)(R11*8), BX
+	MOVQ CX, SI
+	LEAQ (CX)(R12*8), CX
+	LEAQ (CX)(R12*8), CX
+	MOVQ CX, DI
+	LEAQ (CX)(R12*8), CX
+	LEAQ (CX)(R12*8), CX
+	MOVQ p_b_base+72(FP), DX
+	MOVQ p_depth+104(FP), R9
+	CMPQ R9, $+16
+	JL   L146
+
+L145:
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x74
+	BYTE $0x2a
+	BYTE $0x00
+
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x7c
+	BYTE $0x2a
+	BYTE $0x40
+	LEAQ (DX)(R13*8), DX
+	LEAQ (DX)(R13*8), DX
+
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x64
+	BYTE $0x26
+	BYTE $0x00
+
+	// TDPBF16PS
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x4a
+	BYTE $0x5c
+	BYTE $0xc4
+
+	// TDPBF16PS
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x42
+	BYTE $0x5c
+	BYTE $0xcc
+	ADDQ $0x40, SI
+
+	// TILELOADD
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7b
+	BYTE $0x4b
+	BYTE $0x6c
+	BYTE $0x27
+	BYTE $0x00
+
+	// TDPBF16PS
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x4a
+	BYTE $0x5c
+	BYTE $0xd5
+
+	// TDPBF16PS
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x42
+	BYTE $0x5c
+	BYTE $0xdd
+	ADDQ $0x40, DI
+	SUBQ $+16, R9
+	CMPQ R9, $+16
+	JGE  L145
+
+L146:
+	// TILESTORED
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7a
+	BYTE $0x4b
+	BYTE $0x44
+	BYTE $0x10
+	BYTE $0x00
+
+	// TILESTORED
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7a
+	BYTE $0x4b
+	BYTE $0x4c
+	BYTE $0x10
+	BYTE $0x40
+	LEAQ (AX)(R10*8), AX
+	LEAQ (AX)(R10*8), AX
+
+	// TILESTORED
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7a
+	BYTE $0x4b
+	BYTE $0x54
+	BYTE $0x10
+	BYTE $0x00
+
+	// TILESTORED
+	BYTE $0xc4
+	BYTE $0xa2
+	BYTE $0x7a
+	BYTE $0x4b
+	BYTE $0x5c
+	BYTE $0x10
+	BYTE $0x40
+	LEAQ (AX)(R10*8), AX
+	LEAQ (AX)(R10*8), AX
+	SUBQ $+32, R8
+	CMPQ R8, $+32
+	JGE  L143
+
+L144:
+	// TILERELEASE
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x78
+	BYTE $0x49
+	BYTE $0xc0
+	RET

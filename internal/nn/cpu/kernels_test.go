@@ -24,7 +24,8 @@ func random(rng *rand.Rand, n int) []float32 {
 func randomWidth(rng *rand.Rand) int { return 32 * (1 + rng.IntN(3)) }
 
 func randomProduct(rng *rand.Rand, cols int) product {
-	p := product{rows: rng.IntN(30), depth: rng.IntN(40), cRow: cols + rng.IntN(3), startRow: rng.IntN(2) * cols, aRow: rng.IntN(9), aStep: rng.IntN(9), bStep: cols + rng.IntN(3)}
+	p := product{rows: rng.IntN(30), depth: rng.IntN(40), aRow: rng.IntN(9), aStep: rng.IntN(9)}
+	p.cRow, p.startRow, p.bStep = cols+rng.IntN(3), rng.IntN(2)*cols, cols+rng.IntN(3)
 	p.c, p.start = random(rng, (p.rows+1)*p.cRow), random(rng, (p.rows+1)*cols)
 	p.a, p.b = random(rng, p.rows*p.aRow+p.depth*p.aStep+1), random(rng, (p.depth+1)*p.bStep)
 	return p
@@ -106,28 +107,32 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 }
 
 func TestBFloat16KernelsMatchTheirTwins(t *testing.T) {
-	sets := supported()
-	i := slices.IndexFunc(sets, func(k kernels) bool { return k.multiplyPairs != nil })
-	if i < 0 {
+	sets := slices.DeleteFunc(supported(), func(k kernels) bool { return k.multiplyPairs == nil })
+	if len(sets) == 0 {
 		t.Skip("this processor has no bfloat16 instructions")
 	}
 	rng := rand.New(rand.NewPCG(1, 0))
-	for range 100 {
-		p := randomProduct(rng, sets[i].panel)
-		want := p
-		want.c = slices.Clone(p.c)
-		for _, factor := range []*[]float32{&p.a, &p.b} {
-			values := random(rng, (len(*factor)+15)/16*32)
-			*factor = make([]float32, len(values)/2)
-			sets[i].narrow(*factor, values)
-			if !slices.Equal(*factor, narrowed(values)) {
+	for _, k := range sets {
+		pairs := func(n int) []float32 {
+			values, got := random(rng, (n+15)/16*32), make([]float32, (n+15)/16*16)
+			if k.narrow(got, values); !slices.Equal(got, narrowed(values)) {
 				t.Fatal("narrow rounds differently")
 			}
+			return got
 		}
-		want.a, want.b = p.a, p.b
-		sets[i].multiplyPairs(p)
-		multiplyPairs(want, sets[i].panel)
-		agree(t, p.c, want.c)
+		for range 50 {
+			p := product{rows: rng.IntN(70), depth: 16 * rng.IntN(4), cRow: k.panel + rng.IntN(3), aRow: rng.IntN(40), aStep: 1}
+			p.startRow, p.bStep = rng.IntN(2)*k.panel, k.panel+rng.IntN(3)
+			room := (p.rows + pairRows - 1) / pairRows * pairRows
+			p.c, p.start = random(rng, (room+1)*p.cRow), random(rng, (room+1)*k.panel)
+			p.a, p.b = pairs(room*p.aRow+p.depth), pairs((p.depth+1)*p.bStep)
+			want := p
+			want.c = slices.Clone(p.c)
+			k.multiplyPairs(p)
+			multiplyPairs(want, k.panel)
+			agree(t, p.c[:p.rows*p.cRow], want.c[:p.rows*p.cRow])
+			agree(t, p.c[room*p.cRow:], want.c[room*p.cRow:])
+		}
 	}
 }
 

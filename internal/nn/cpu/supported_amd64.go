@@ -4,24 +4,30 @@ import "golang.org/x/sys/cpu"
 
 // supported returns the kernels that this processor can run, the fastest first.
 func supported() []kernels {
-	var sets []kernels
-	if x := cpu.X86; x.HasAVX512F && x.HasAVX512DQ {
-		sets = append(sets, avx512)
-		if x.HasAVX512BF16 {
-			bf16 := avx512
-			bf16.name, bf16.multiplyPairs, bf16.narrow = "avx512-bf16", multiplyPairsAVX512, narrowAVX512
-			// Intel's processors, which have AMX, multiply bfloat16 pairs no faster than float32.
-			if x.HasAMXBF16 {
-				sets = []kernels{avx512, bf16}
-			} else {
-				sets = []kernels{bf16, avx512}
-			}
+	x, sets := cpu.X86, []kernels{}
+	if x.HasAVX512F && x.HasAVX512DQ {
+		bf16, amx := avx512.withPairs("avx512-bf16", multiplyPairsAVX512), avx512.withPairs("amx", multiplyPairsAMX)
+		switch {
+		case !x.HasAVX512BF16:
+			sets = []kernels{avx512}
+		case !x.HasAMXBF16:
+			sets = []kernels{bf16, avx512}
+		// Intel's processors, which have AMX, multiply bfloat16 vectors more slowly than float32 ones.
+		case mayUseAMX():
+			sets = []kernels{amx, avx512, bf16}
+		default:
+			sets = []kernels{avx512, bf16}
 		}
 	}
-	if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
+	if x.HasAVX2 && x.HasFMA {
 		sets = append(sets, avx2)
 	}
 	return append(sets, plain)
+}
+
+func (k kernels) withPairs(name string, multiplyPairs func(product)) kernels {
+	k.name, k.multiplyPairs, k.narrow = name, multiplyPairs, narrowAVX512
+	return k
 }
 
 var avx2 = kernels{

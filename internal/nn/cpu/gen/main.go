@@ -44,6 +44,7 @@ func main() {
 	}
 	avx512.multiply("multiplyPairs", vdpbf16ps)
 	avx512.narrow()
+	multiplyMatrices()
 	Generate()
 
 	if err := os.WriteFile(*neonPath, neon(), 0o600); err != nil {
