@@ -62,27 +62,12 @@ type batch struct {
 	inputs  [][]int8
 	classes []int // of each input; equal ones are adjacent
 	dropout uint64
-	padded  bool
 
-	storage []int8 // behind inputs
-	counter *slotCounter
-	cells   []cell
-	spare   []cell
-	trace   struct {
-		directions []int8
-		times      []time.Duration
-	}
-}
-
-// add appends what a view sees of the cells.
-func (b *batch) add(view View, class int, directions []int8, times []time.Duration) {
-	start := len(b.storage)
-	if view == Timing {
-		b.storage = b.counter.appendInput(b.storage, directions, times)
-	} else {
-		b.storage = append(b.storage, firstCells(directions)...)
-	}
-	b.inputs, b.classes = append(b.inputs, b.storage[start:]), append(b.classes, class)
+	storage      []int8 // behind inputs
+	cells, spare []cell // the trace in hand, and room to change it
+	directions   []int8
+	times        []time.Duration
+	counter      *slotCounter
 }
 
 // prepareBatches yields the batches of a range of steps, which other goroutines fill ahead of time.

@@ -10,56 +10,55 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
-// knobs are the settings of the fast recipe. They were chosen on sites held out of the training set.
-type knobs struct {
-	passes int // for each view
+// The settings of the fast recipe, with those in loss.go, jitter.go and remix.go,
+// were chosen on sites held out of the built-in model's training set.
+const (
+	fastPasses = 100_000
 
-	batchSize int
-	perSite   int     // traces of one site in a batch, if there are sites enough to fill it
-	singles   int     // traces in a batch that are a class of their own, and come twice
-	madeUp    float64 // the share of a batch's sites that are made up from real ones
+	fullBatch   = 160
+	fullSingles = 16 // traces in a batch that are a class of their own, and come twice
+	siteVisits  = 4  // traces of one site in a batch, if there are sites enough to fill it
 
-	temperature, margin, smoothing float64
+	peakRate    = 7e-4
+	warmUp      = 0.1 // the share of the steps before the peak
+	weightDecay = 0.05
+	firstGain   = 1.7 // over PyTorch's first weights, which let the signal fade from layer to layer
 
-	rate, tuningRate float64 // the peak, from random weights and from a trained model
-	warmUp           float64 // the share of the steps before the peak
-	weightDecay      float64
-	gain             float64 // of the first weights over PyTorch's, with no biases; 0 keeps PyTorch's
+	// Padded batches teach a network to see through dummies. They would only distract a young one.
+	paddedShare, paddedAfter = 0.15, fastPasses
+)
 
-	timeline timeline
-	remix    remix
-	jitter   jitter
+// A style is what differs between training a new network and fine-tuning one.
+type style struct {
+	madeUp   float64 // the share of a batch's sites that are made up from real ones
+	truncate float64 // up to this share of a trace is lost at its end, in a third of them
+	stretch  float64 // the spread of a trace's pace
 }
 
-var defaultKnobs = knobs{
-	passes:    100_000,
-	batchSize: 160, perSite: 4, singles: 16,
-	temperature: 0.1,
-	rate:        1e-3, tuningRate: 5e-4, warmUp: 0.3, weightDecay: 0.05,
-	timeline: defaultTimeline,
-	jitter:   jitter{swaps: 0.05, reach: 3, drop: 0.08, shift: 3, stretch: 0.1},
-}
+var (
+	afresh     = style{madeUp: 0.85, truncate: 0.4, stretch: 0.15}
+	fineTuning = style{madeUp: 0.85, truncate: 0.4, stretch: 0.15}
+)
 
 // A fastCourse fills each batch with a few traces each of many classes, and contrasts them all.
 type fastCourse struct {
-	knobs
-	view View
-	seed uint64
+	style
+	view   View
+	seed   uint64
+	passes int
 
-	traces   []trace.Trace
-	sites    [][]trace.Trace // those with two traces or more
-	loners   []trace.Trace   // all other traces
-	real     int             // sites in a batch
-	invented int             // made-up sites in a batch
-	contrast *contrast
+	sites  [][]trace.Trace // those with two traces or more
+	loners []trace.Trace   // all other traces
+
+	// The shape of every batch.
+	realSites, madeUpSites, visits, singles int
+	contrast                                *contrast
 }
 
 func newFastCourse(t *trainer, view View) (course, error) {
-	c := &fastCourse{knobs: *t.knobs, view: view, seed: t.Seed, traces: t.set.traces}
-	c.timeline = t.model.timeline
-	c.passes = cmp.Or(t.Passes, c.passes)
+	c := &fastCourse{style: afresh, view: view, seed: t.Seed, passes: cmp.Or(t.Passes, fastPasses)}
 	if t.From != nil {
-		c.rate = c.tuningRate
+		c.style = fineTuning
 	}
 	for _, site := range t.set.sites {
 		if len(site) > 1 {
@@ -72,64 +71,74 @@ func newFastCourse(t *trainer, view View) (course, error) {
 	if len(c.sites)+len(c.loners) < 2 {
 		return nil, errors.New("training needs two sites, or a site and unmonitored traces; add traces")
 	}
-	c.shapeBatch(len(t.set.traces))
-	c.contrast = newContrast(c.batchSize, float32(c.temperature))
-	c.contrast.margin, c.contrast.smoothing = float32(c.margin), float32(c.smoothing)
+	c.shapeBatch(min(fullBatch, 2*len(t.set.traces), max(c.passes, 4*siteVisits)))
+	c.contrast = newContrast(c.batchSize())
 	return c, nil
 }
 
-// shapeBatch fits the batch to the data. What one kind of class cannot fill goes to the other.
-func (c *fastCourse) shapeBatch(traces int) {
-	size := min(c.batchSize, 2*traces, max(c.passes, 4*c.perSite))
-	c.singles = min(c.singles*size/c.batchSize, len(c.loners))
+// shapeBatch fits the batch to the data. What one kind of class cannot fill goes to the others.
+func (c *fastCourse) shapeBatch(size int) {
+	c.singles = min(fullSingles*size/fullBatch, len(c.loners))
 	if len(c.sites) < 2 {
-		c.singles = min((size-c.perSite*len(c.sites))/2, len(c.loners))
+		c.singles = min((size-siteVisits*len(c.sites))/2, len(c.loners))
 	}
-	if room := size - 2*c.singles; len(c.sites) > 0 {
-		groups := room / c.perSite
-		c.real = min(groups-int(c.madeUp*float64(groups)), len(c.sites))
-		if c.madeUp > 0 {
-			c.invented = groups - c.real
-		}
-		c.perSite = room / (c.real + c.invented)
+	if len(c.sites) == 0 {
+		return
 	}
-	c.batchSize = (c.real+c.invented)*c.perSite + 2*c.singles
+	room := size - 2*c.singles
+	groups := room / siteVisits
+	c.madeUpSites = int(c.madeUp * float64(groups))
+	c.realSites = min(groups-c.madeUpSites, len(c.sites))
+	c.visits = room / (c.realSites + c.madeUpSites)
 }
 
-func (c *fastCourse) steps() int { return ceilDiv(c.passes, c.batchSize) }
+func (c *fastCourse) batchSize() int { return (c.realSites+c.madeUpSites)*c.visits + 2*c.singles }
 
-func (c *fastCourse) passesBefore(step int) int { return step * c.batchSize }
+func (c *fastCourse) firstParams(rng *rand.Rand) []float32 {
+	params := nn.RandomParams(rng)
+	for i := range params {
+		params[i] *= firstGain
+	}
+	for _, l := range nn.Layers {
+		clear(l.Biases(params))
+	}
+	return params
+}
+
+func (c *fastCourse) steps() int { return ceilDiv(c.passes, c.batchSize()) }
+
+func (c *fastCourse) passesBefore(step int) int { return step * c.batchSize() }
 
 func (c *fastCourse) begin(nn.Engine, *Checkpoint) (int, error) { return c.steps(), nil }
 
 func (c *fastCourse) fill(b *batch, step int) {
 	rng := random(c.seed, streamStep, c.view, step)
-	b.dropout, b.padded = rng.Uint64(), rng.Float64() < c.jitter.padding
-	for _, site := range drawDistinct(rng, c.real, len(c.sites)) {
-		c.addClass(b, rng, c.perSite, part{site: c.sites[site]})
+	b.dropout = rng.Uint64()
+	padded := rng.Float64() < paddedShare && c.passesBefore(step) >= paddedAfter
+	addClass := func(visits int, parts ...part) {
+		class, drawn := len(b.inputs), make([][]int, len(parts))
+		for i, p := range parts {
+			drawn[i] = drawDistinct(rng, visits, len(p.site))
+		}
+		for visit := range visits {
+			b.cells = b.cells[:0]
+			for i, p := range parts {
+				p.appendVisit(b, drawn[i][visit], rng)
+			}
+			if b.cells = c.jitter(b.cells, rng); padded {
+				b.cells, b.spare = appendPadded(b.spare[:0], b.cells, rng), b.cells
+			}
+			b.add(c.view, class, spread(rng, c.stretch))
+		}
 	}
-	for range c.invented {
-		c.addClass(b, rng, c.perSite, c.remix.draw(rng, c.sites)...)
+	for _, site := range drawDistinct(rng, c.realSites, len(c.sites)) {
+		addClass(c.visits, part{site: c.sites[site]})
+	}
+	for range c.madeUpSites {
+		addClass(c.visits, makeUpSite(c.sites, rng)...)
 	}
 	for _, i := range drawDistinct(rng, c.singles, len(c.loners)) {
-		c.addClass(b, rng, 2, part{site: c.loners[i : i+1]})
-	}
-}
-
-// addClass adds jittered visits to a site that consists of the given parts.
-func (c *fastCourse) addClass(b *batch, rng *rand.Rand, visits int, parts ...part) {
-	class := len(b.inputs)
-	drawn := make([][]int, len(parts))
-	for i, p := range parts {
-		drawn[i] = drawDistinct(rng, visits, len(p.site))
-	}
-	for visit := range visits {
-		b.cells = b.cells[:0]
-		for i, p := range parts {
-			p.add(b, &p.site[drawn[i][visit]], rng)
-		}
-		c.jitter.apply(b, c.view, rng)
-		b.addCells(c.view, class)
+		addClass(2, part{site: c.loners[i : i+1]})
 	}
 }
 
@@ -140,29 +149,9 @@ func (c *fastCourse) loss(b *batch, vectors, gradients []float32) float32 {
 // update follows a one-cycle schedule: half a cosine up from a 25th of the peak, and half of one down.
 func (c *fastCourse) update(step int) nn.Step {
 	at := (float64(step) + 0.5) / float64(c.steps())
-	share := (1 + math.Cos(math.Pi*(at-c.warmUp)/(1-c.warmUp))) / 2
-	if at < c.warmUp {
-		share = 0.04 + 0.96*(1-math.Cos(math.Pi*at/c.warmUp))/2
+	share := (1 + math.Cos(math.Pi*(at-warmUp)/(1-warmUp))) / 2
+	if at < warmUp {
+		share = 0.04 + 0.96*(1-math.Cos(math.Pi*at/warmUp))/2
 	}
-	return nn.Step{
-		Optimizer: nn.AdamW, Rate: float32(share * c.rate), Momentum: 0.9,
-		WeightDecay: float32(c.weightDecay), Number: step + 1,
-	}
-}
-
-// finish whitens the network's output on a sample that costs little beside the training.
-func (c *fastCourse) finish(engine nn.Engine, params []float32) error {
-	sample := make([]trace.Trace, min(len(c.traces), c.passes/8, whiteningSample))
-	if len(sample) < leastWhiteningSample {
-		return nil
-	}
-	for i := range sample {
-		sample[i] = c.traces[i*len(c.traces)/len(sample)]
-	}
-	vectors := make([]float32, len(sample)*nn.VectorSize)
-	if err := engine.Embed(c.timeline.inputs(c.view, sample), vectors); err != nil {
-		return err
-	}
-	whiten(params, vectors)
-	return nil
+	return nn.Step{Optimizer: nn.AdamW, Rate: float32(share * peakRate), Momentum: 0.9, WeightDecay: weightDecay, Number: step + 1}
 }

@@ -35,24 +35,25 @@ func tripletLoss(vectors, gradients []float32) (loss float32) {
 	return loss
 }
 
+const (
+	temperature = 0.07
+	smoothing   = 0.1 // the share of the softmax's target that is spread over all vectors
+)
+
 // A contrast is the supervised contrastive loss (Khosla et al., NeurIPS 2020): each vector should
 // pick out the others of its class, by a softmax over its cosines to all others of the batch.
 // It runs while a GPU waits, so it allocates nothing.
 type contrast struct {
-	temperature float32
-	margin      float32 // taken off the cosines within a class
-	smoothing   float32
-
 	n, stride    int       // the batch's size, and that rounded up for cpu.Multiply
 	units, cross []float32 // the unit vectors, and their transpose
 	pairs        []float32 // n rows of stride: cosines, then their exponentials, then their gradients
 	scales, sums []float32
 }
 
-func newContrast(n int, temperature float32) *contrast {
+func newContrast(n int) *contrast {
 	stride := ceilDiv(n, 32) * 32
 	return &contrast{
-		temperature: temperature, n: n, stride: stride,
+		n: n, stride: stride,
 		units: make([]float32, stride*nn.VectorSize), cross: make([]float32, stride*nn.VectorSize),
 		pairs: make([]float32, n*stride), scales: make([]float32, n), sums: make([]float32, n),
 	}
@@ -73,30 +74,29 @@ func (c *contrast) loss(classes []int, vectors, gradients []float32) float32 {
 
 	var loss float64
 	eachClassPair(classes, func(i, j int, share float32) {
-		c.row(i)[j] -= c.margin
-		loss += float64(share * (1 - c.row(i)[j]) / c.temperature)
+		loss += float64((1 - smoothing) * share * (1 - c.row(i)[j]) / temperature)
 	})
-	c.exponentiate()
+	even := 2 * smoothing / float32(c.n-1)
+	loss -= float64(even * c.exponentiate())
 	for i, sum := range c.sums {
 		loss += math.Log(float64(sum))
 		c.sums[i] = 1 / sum
 	}
 
 	// A cosine counts in the softmax of both its vectors.
-	even := 2 * c.smoothing / float32(c.n-1)
 	for i, own := range c.sums {
 		row := c.row(i)
 		for j, other := range c.sums[:len(row)] {
 			row[j] = row[j]*(own+other) - even
 		}
 	}
-	eachClassPair(classes, func(i, j int, share float32) { c.row(i)[j] -= 2 * share * (1 - c.smoothing) })
+	eachClassPair(classes, func(i, j int, share float32) { c.row(i)[j] -= 2 * share * (1 - smoothing) })
 	cpu.Multiply(gradients, c.pairs, c.units, c.n, c.stride, nn.VectorSize)
 
 	// Only the part across a vector changes its cosines.
 	for i, scale := range c.scales {
 		unit, gradient := vectorAt(c.units, i), vectorAt(gradients, i)
-		along, factor := dot(unit, gradient), scale/(c.temperature*float32(c.n))
+		along, factor := dot(unit, gradient), scale/(temperature*float32(c.n))
 		for k, x := range unit {
 			gradient[k] = (gradient[k] - along*x) * factor
 		}
@@ -106,20 +106,22 @@ func (c *contrast) loss(classes []int, vectors, gradients []float32) float32 {
 
 // exponentiate replaces each cosine by exp((cosine-1)/temperature), and sums the rows. Leaving out
 // the usual maximum of each row keeps the matrix symmetric, which halves the work.
-func (c *contrast) exponentiate() {
+// It returns the sum of the exponents below the diagonal.
+func (c *contrast) exponentiate() (exponents float32) {
 	clear(c.sums)
-	scale := 1 / c.temperature
 	for i := range c.n {
 		row := c.row(i)
 		var sum float32
 		for j, cosine := range row[:i] {
-			e := exp((cosine - 1) * scale)
+			exponent := (cosine - 1) * (1 / temperature)
+			e := exp(exponent)
 			row[j], c.pairs[j*c.stride+i] = e, e
-			sum += e
+			sum, exponents = sum+e, exponents+exponent
 			c.sums[j] += e
 		}
 		row[i], c.sums[i] = 0, sum
 	}
+	return exponents
 }
 
 // exp is math.Exp to five digits for x in -80 to 80, and several times as fast.

@@ -64,20 +64,23 @@ func TestTripletLoss(t *testing.T) {
 
 func TestContrastiveLoss(t *testing.T) {
 	classes := []int{0, 0, 0, 0, 1, 1, 1, 2, 2, 3, 3}
-	c := newContrast(len(classes), 0.1)
+	c := newContrast(len(classes))
 	loss := func(vectors, gradients []float32) float32 { return c.loss(classes, vectors, gradients) }
 	checkLoss(t, len(classes), loss, func(cos func(i, j int) float64) (loss float64) {
 		for i := range classes {
-			var all, own, peers float64
+			var partition, all, own, peers float64
 			for j := range classes {
 				if j == i {
 					continue
 				}
-				if all += math.Exp(cos(i, j) / 0.1); classes[i] == classes[j] {
-					own, peers = own+cos(i, j)/0.1, peers+1
+				logit := cos(i, j) / temperature
+				partition, all = partition+math.Exp(logit), all+logit
+				if classes[i] == classes[j] {
+					own, peers = own+logit, peers+1
 				}
 			}
-			loss += (math.Log(all) - own/peers) / float64(len(classes))
+			n := float64(len(classes))
+			loss += (math.Log(partition) - (1-smoothing)*own/peers - smoothing*all/(n-1)) / n
 		}
 		return loss
 	})
@@ -96,7 +99,7 @@ func BenchmarkContrastiveLoss(b *testing.B) {
 	for i := range classes {
 		classes[i] = i / 4
 	}
-	c, vectors := newContrast(len(classes), 0.1), randomVectors(len(classes))
+	c, vectors := newContrast(len(classes)), randomVectors(len(classes))
 	gradients := make([]float32, len(vectors))
 	b.ReportAllocs()
 	for b.Loop() {

@@ -67,6 +67,8 @@ func newPaperCourse(t *trainer, view View) (course, error) {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
+func (c *paperCourse) firstParams(rng *rand.Rand) []float32 { return nn.RandomParams(rng) }
+
 func (c *paperCourse) epochSteps() int { return ceilDiv(len(c.pairs), paperTriplets) }
 
 func (c *paperCourse) steps() int {
@@ -132,5 +134,3 @@ func (c *paperCourse) update(step int) nn.Step {
 	rate := paperRate / (1 + paperRateDecay*float64(step))
 	return nn.Step{Optimizer: nn.NesterovSGD, Rate: float32(rate), Momentum: paperMomentum}
 }
-
-func (c *paperCourse) finish(nn.Engine, []float32) error { return nil }

@@ -2,74 +2,70 @@ package extractor
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"github.com/telltale-privacy/telltale/trace"
 )
 
-// A remix makes up sites from real ones. The visits to a made-up site come from different real
-// visits, so they differ as those do, and the network meets far more sites than the data has.
-type remix struct {
-	splice  float64 // the share that joins two sites
-	crop    float64 // the share of parts that lose their end
-	behead  float64 // the share of parts that lose their start
-	reverse float64 // the share of parts that run backward
-	size    float64 // the spread of a part's incoming bursts
-	stretch float64 // the spread of a part's gaps
-}
+const (
+	splicedShare  = 0.5 // of made-up sites: they join two parts
+	croppedShare  = 0.6 // of parts: they lose their end
+	beheadedShare = 0.4 // of parts: they lose their start
+	sizeSpread    = 0.9 // of a part's incoming bursts
+	paceSpread    = 0.7 // of a part's gaps
+)
 
-// A part is a site, and how each visit to it is changed. The zero value of the rest changes nothing.
+// A part is a real site, and how each visit to it is changed. With a size of 0, none is.
 type part struct {
-	site          []trace.Trace
-	head, tail    float64 // the shares of cells left off
-	reversed      bool
-	size, stretch float32
+	site       []trace.Trace
+	head, tail float64 // the shares of cells left off
+	size, pace float32 // factors for incoming bursts and for gaps
 }
 
-func (r *remix) draw(rng *rand.Rand, sites [][]trace.Trace) []part {
+// makeUpSite returns the parts of a site that does not exist. Its visits come from different real
+// visits, so they differ as those do, and the network meets far more sites than the data has.
+// That is what keeps a long training from learning the real ones by heart.
+func makeUpSite(sites [][]trace.Trace, rng *rand.Rand) []part {
 	parts := make([]part, 1, 2)
-	if rng.Float64() < r.splice {
+	if rng.Float64() < splicedShare {
 		parts = parts[:2]
 	}
 	for i := range parts {
-		p := part{site: sites[rng.IntN(len(sites))], reversed: rng.Float64() < r.reverse}
-		if rng.Float64() < r.crop {
+		p := part{site: sites[rng.IntN(len(sites))], size: spread(rng, sizeSpread), pace: spread(rng, paceSpread)}
+		if rng.Float64() < croppedShare {
 			p.tail = 0.2 + 0.6*rng.Float64()
 		}
-		if rng.Float64() < r.behead {
+		if rng.Float64() < beheadedShare {
 			p.head = (1 - p.tail) * 0.7 * rng.Float64()
-		}
-		if r.size > 0 {
-			p.size = spread(rng, r.size)
-		}
-		if r.stretch > 0 {
-			p.stretch = spread(rng, r.stretch)
 		}
 		parts[i] = p
 	}
 	return parts
 }
 
-// add appends a visit to b.cells.
-func (p *part) add(b *batch, t *trace.Trace, rng *rand.Rand) {
-	if p.head == 0 && p.tail == 0 && !p.reversed && p.size == 0 && p.stretch == 0 {
-		b.cells = appendCells(b.cells, t)
+// appendVisit appends the part's share of one visit to b.cells.
+func (p *part) appendVisit(b *batch, visit int, rng *rand.Rand) {
+	t := &p.site[visit]
+	n := len(t.Directions)
+	if p.size == 0 {
+		b.cells = appendCells(b.cells, t, 0, n)
 		return
 	}
-	b.spare = appendCells(b.spare[:0], t)
-	n := float64(len(b.spare))
-	cells := b.spare[int(p.head*n) : len(b.spare)-int(p.tail*n)]
-	if p.reversed {
-		slices.Reverse(cells)
-	}
-	if p.stretch > 0 {
-		for i := range cells {
-			cells[i].gap *= p.stretch
+	b.spare = appendCells(b.spare[:0], t, int(p.head*float64(n)), n-int(p.tail*float64(n)))
+	// An incoming burst keeps its first cell. Each further one adds to what is owed.
+	var owed, gap float32
+	previous := trace.Outgoing
+	for _, c := range b.spare {
+		switch {
+		case c.direction == trace.Outgoing:
+			owed = 1
+		case previous == trace.Outgoing:
+			owed = 1 + rng.Float32()
+		default:
+			owed += p.size
 		}
-	}
-	if p.size > 0 {
-		b.cells = resizeBursts(b.cells, cells, p.size, 0, rng)
-	} else {
-		b.cells = append(b.cells, cells...)
+		previous, gap = c.direction, gap+c.gap*p.pace
+		for ; owed >= 1; owed-- {
+			b.cells, gap = append(b.cells, cell{gap, c.direction}), 0
+		}
 	}
 }

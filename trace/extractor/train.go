@@ -38,8 +38,6 @@ type Training struct {
 	Resume *Checkpoint
 	// Progress, if not nil, is told the passes over all views: before the first step and after each.
 	Progress func(done, total int)
-
-	knobs *knobs // nil for the defaults
 }
 
 // Independent streams of random numbers. Each step has its own, so that steps can be prepared in
@@ -60,6 +58,8 @@ func random(seed uint64, stream int, view View, number int) *rand.Rand {
 
 // A course is a recipe applied to one view of a training set.
 type course interface {
+	// firstParams draws an untrained network.
+	firstParams(rng *rand.Rand) []float32
 	steps() int
 	// passesBefore counts the traces in all earlier steps.
 	passesBefore(step int) int
@@ -70,8 +70,6 @@ type course interface {
 	// loss returns the loss of a batch's vectors, and writes its gradient.
 	loss(b *batch, vectors, gradients []float32) float32
 	update(step int) nn.Step
-	// finish makes any last change to the parameters that the engine has reached.
-	finish(engine nn.Engine, params []float32) error
 }
 
 type trainer struct {
@@ -124,8 +122,7 @@ func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model
 func newTrainer(traces []trace.Trace, training Training) (t *trainer, err error) {
 	t = &trainer{Training: training}
 	t.Recipe = cmp.Or(t.Recipe, Fast)
-	t.knobs = cmp.Or(t.knobs, &defaultKnobs)
-	t.model = cmp.Or(t.From, &Model{timeline: t.knobs.timeline})
+	t.model = cmp.Or(t.From, &Model{timeline: defaultTimeline})
 	if t.Passes < 0 || t.Passes > math.MaxInt32 || t.TracesPerSite < 0 {
 		return nil, fmt.Errorf("passes must lie in 0 to %d, and traces per site must not be negative", math.MaxInt32)
 	}
@@ -158,7 +155,7 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 	state := t.at.state
 	if state.Params == nil {
 		if state.Params = t.model.networks[view]; state.Params == nil {
-			state.Params = t.firstParams(view)
+			state.Params = c.firstParams(random(t.Seed, streamWeights, view, 0))
 		}
 	}
 	engine, err := t.device.Load(view.coding(), state)
@@ -181,24 +178,8 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 	if !allFinite(t.at.state.Params) {
 		return errDiverged
 	}
-	if err := c.finish(engine, t.at.state.Params); err != nil {
-		return err
-	}
 	t.at = &Checkpoint{finished: append(t.at.finished, t.at.state.Params), losses: t.at.losses}
 	return nil
-}
-
-func (t *trainer) firstParams(view View) []float32 {
-	params := nn.RandomParams(random(t.Seed, streamWeights, view, 0))
-	if t.Recipe == Fast && t.knobs.gain > 0 {
-		for _, l := range nn.Layers {
-			clear(l.Biases(params))
-		}
-		for i := range params {
-			params[i] *= float32(t.knobs.gain)
-		}
-	}
-	return params
 }
 
 var errDiverged = errors.New("the weights grew without bound; try another seed")

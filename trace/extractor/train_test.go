@@ -60,7 +60,7 @@ func modelBytes(m *Model, precision Precision) []byte {
 
 func TestTrainingLowersTheLoss(t *testing.T) {
 	_, summary := mustTrain(t, shortTraces(4, 3, 4), Training{Options: Options{View: Direction}, Passes: 400})
-	if first, last := summary.losses[0], summary.losses[len(summary.losses)-1]; last > first*0.8 {
+	if first, last := slices.Min(summary.losses[:2]), slices.Min(summary.losses[len(summary.losses)-2:]); last > first*0.9 {
 		t.Errorf("the loss went from %v to %v", first, last)
 	}
 }
@@ -141,7 +141,8 @@ func TestFastBatchesFitAnyDataset(t *testing.T) {
 	} {
 		for _, view := range must(View("").settle(Both, traces)).parts() {
 			c := must(courseOf(traces, Training{}, view))
-			for b := range prepareBatches(c, defaultTimeline, 0, 5) {
+			late := c.steps() // where some batches are padded
+			for b := range prepareBatches(c, defaultTimeline, late, late+12) {
 				sizes := map[int]int{}
 				for k, input := range b.inputs {
 					sizes[b.classes[k]]++

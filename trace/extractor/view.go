@@ -100,7 +100,7 @@ type timeline struct {
 	slot, knee time.Duration
 }
 
-var defaultTimeline = timeline{slot: 40 * time.Millisecond, knee: 20 * time.Second}
+var defaultTimeline = timeline{slot: 20 * time.Millisecond, knee: 5 * time.Second}
 
 // start returns when slot i begins.
 func (l timeline) start(i int) time.Duration {
