@@ -68,6 +68,9 @@ func TestOpenWorld(t *testing.T) {
 	wantError(t, err, "give --unmonitored 10 if it is the unmonitored class, or --unmonitored none")
 	wantWarning(t, must(Inspect(t.Context(), []string{open}, Options{})).Warnings, "give --unmonitored 10")
 
+	_, err = read(Options{}, labeled("X.npy", "y.npy", 0, 1).save(t), labeled("X.npy", "y.npy", 2, 2, 2).save(t))
+	wantError(t, err, "give --unmonitored 2")
+
 	for _, c := range []struct{ path, unmonitored, want string }{
 		{open, "10", "2 ? ? ? 9"},
 		{open, None, "2 10 10 10 9"},
@@ -76,6 +79,9 @@ func TestOpenWorld(t *testing.T) {
 		{labeled("X.npy", "y.npy", 0, -1).save(t), "-1", "0 ?"},
 		{labeled("X_test_Unmon_NoDef.npy", "y_test_Unmon_NoDef.npy", 95).save(t), "95", "?"},
 		{labeled("X_test_Mon_NoDef.npy", "y_test_Mon_NoDef.npy", 4).save(t), "", "4"},
+		{labeled("unmon.npz/X.npy", "unmon.npz/y.npy", 5, 5).save(t), "", "? ?"},
+		{labeled("unmon.npz/X.npy", "unmon.npz/y.npy", 5, 5).save(t), None, "5 5"},
+		{labeled("with_unmon.npz/X.npy", "with_unmon.npz/y.npy", 0, 0, 1).save(t), "1", "0 0 ?"},
 		{labeled("tor_open_400000w.npz/data.npy", "tor_open_400000w.npz/labels.npy", 1, 2).save(t), "", "? ?"},
 		{labeled("tor_open_200w_2000tr.npz/data.npy", "tor_open_200w_2000tr.npz/labels.npy", 1, 2).save(t), "", "1 2"},
 	} {

@@ -29,7 +29,7 @@ var (
 		func(s summary) (float64, bool) { return s.duration.Seconds(), s.timed }}
 )
 
-func checkRepeats(r *result.Result, records []record) {
+func checkRepeats(r *result.Result, records []*record) {
 	copies := map[uint64]int{}
 	for _, record := range records {
 		copies[record.summary.sequence]++

@@ -99,8 +99,7 @@ func (ix *index) restoreRows(f *file) error {
 			f.rows, indexArrayName, len(ix.Traces))
 	}
 	f.logged = ix.Logged
-	for i := range f.records {
-		r := &f.records[i]
+	for _, r := range f.records {
 		r.Site = ix.site(r.Site)
 		ix.Traces[r.row].restore(r)
 	}
@@ -117,7 +116,7 @@ func (ix *index) restoreVisits(d *folder) {
 		if len(f.records) == 0 {
 			continue
 		}
-		r, place := &f.records[0], places[path.Base(f.name)]
+		r, place := f.records[0], places[path.Base(f.name)]
 		if r.Site, f.logged = ix.site(r.Site), ix.Logged; place > 0 {
 			ix.Traces[place-1].restore(r)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -81,19 +82,12 @@ func Inspect(ctx context.Context, paths []string, o Options) (*result.Result, er
 	checkGiveaways(r, sites, unmonitored)
 	r.Tables = []result.Table{siteTable(sites, unmonitored)}
 
-	r.Finding = fmt.Sprintf("The dataset holds %s of %s and %s, read as %s.", count(len(all.traces)-len(unmonitored.traces), "trace"),
-		count(len(sites), "site"), count(len(unmonitored.traces), "unmonitored trace"), strings.Join(c.formats, " and "))
+	r.Finding = fmt.Sprintf("The dataset holds %s of %s and %s, read as %s.", prose.Count(len(all.traces)-len(unmonitored.traces), "trace"),
+		prose.Count(len(sites), "site"), prose.Count(len(unmonitored.traces), "unmonitored trace"), strings.Join(c.formats, " and "))
 	if r.Advice = "Nothing looks wrong with it."; len(r.Warnings) > 0 {
-		r.Advice = fmt.Sprintf("Read the %s before you trust an audit of it.", count(len(r.Warnings), "warning"))
+		r.Advice = fmt.Sprintf("Read the %s before you trust an audit of it.", prose.Count(len(r.Warnings), "warning"))
 	}
 	return r, nil
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // A group is some traces, such as those of one site.
@@ -103,7 +97,7 @@ type group struct {
 	traces  []summary
 }
 
-func (g *group) add(r record) {
+func (g *group) add(r *record) {
 	g.traces, g.private = append(g.traces, r.summary), g.private || r.Private
 }
 
@@ -171,6 +165,6 @@ func siteTable(sites []*group, unmonitored *group) result.Table {
 			addRow(site.name, site)
 		}
 	}
-	addRow(fmt.Sprintf("(%s with fewer than %d traces)", count(pooled, "private site"), pooledBelow), pool)
+	addRow(fmt.Sprintf("(%s with fewer than %d traces)", prose.Count(pooled, "private site"), pooledBelow), pool)
 	return table
 }

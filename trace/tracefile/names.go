@@ -8,11 +8,14 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/net/publicsuffix"
 )
 
 const (
-	relaySide     problem = "traces from the relay's end were left out, since the client's end is there too"
-	folderWithout problem = "traces were taken as unmonitored because their folder lies beside SITE-INSTANCE files"
+	relaySide      problem = "traces from the relay's end were left out, since the client's end is there too"
+	folderWithout  problem = "traces were taken as unmonitored because their folder lies beside SITE-INSTANCE files"
+	folderOverName problem = "folders were each taken as one site, though their files' names might tell several apart"
 )
 
 // goodenoughPages is how many pages each site has in the Goodenough dataset, which numbers them all through.
@@ -83,36 +86,47 @@ func (d *folder) numbered() bool {
 	return len(classes) > 1
 }
 
+// hasSeveralPrefixes reports whether the folder has names such as both shop-1 and news-1.
+func (d *folder) hasSeveralPrefixes() bool {
+	first := d.names[0]
+	return first.site != "" && first.numbers == nil &&
+		slices.ContainsFunc(d.names, func(n visitName) bool { return n.site != "" && n.site != first.site })
+}
+
 // all reports whether each name is the given count of numbers.
 func (d *folder) all(numbers int) bool {
 	return !slices.ContainsFunc(d.names, func(n visitName) bool { return len(n.numbers) != numbers })
 }
 
+// looksLikeDomain reports whether a name ends as a site's does.
 func looksLikeDomain(name string) bool {
-	ext := strings.ToLower(path.Ext(name))
-	return len(ext) > 2 && strings.Trim(ext[1:], "abcdefghijklmnopqrstuvwxyz") == "" &&
-		!slices.Contains([]string{".tar", ".tgz", ".txz", ".zip", ".gz", ".xz", ".zst"}, ext)
+	suffix, public := publicsuffix.PublicSuffix(strings.ToLower(name))
+	known := public && suffix != "zip" || strings.Contains(suffix, ".") || suffix == "example" || suffix == "onion"
+	return known && len(name) > len(suffix)
 }
 
 // labelVisits labels the files that hold one visit each, by their names or by that of their folder.
 func (c *collection) labelVisits(files []*file, paths []string) {
 	folders, indexes := c.groupVisits(files), indexesByFolder(files)
-	root, numbered := commonRoot(folders), 0
+	root, numbered, others := commonRoot(folders), 0, false
 	for _, d := range folders {
 		if d.numbered() {
 			numbered++
 		}
+		says, _ := d.saysUnmonitored(paths)
+		others = others || !says
 	}
 	for _, d := range folders {
 		for i, f := range d.files {
 			f.records[0].Name = strings.TrimPrefix(path.Join(d.path, d.names[i].stem), root+"/")
 		}
 		oneSite := d.all(1) && (d.isMaybenot() || looksLikeDomain(path.Base(d.path)))
+		unmonitored, surely := d.saysUnmonitored(paths)
 		switch ix := indexes[d.path]; {
 		case ix != nil:
 			c.labelByName(d)
 			ix.restoreVisits(d)
-		case d.saysUnmonitored(paths):
+		case surely, unmonitored && others: // the traces stay without a site
 		case oneSite:
 			d.labelByFolder()
 		case d.path == root, d.numbered(), numbered > 0 && d.all(2), strings.EqualFold(path.Base(d.path), "monitored"):
@@ -121,6 +135,9 @@ func (c *collection) labelVisits(files []*file, paths []string) {
 			c.notes.add(folderWithout, len(d.files), d.path, 0)
 		default:
 			d.labelByFolder()
+			if d.hasSeveralPrefixes() {
+				c.notes.add(folderOverName, 1, d.path, 0)
+			}
 		}
 	}
 }
@@ -157,20 +174,10 @@ func (c *collection) groupVisits(files []*file) []*folder {
 	return folders
 }
 
-// saysUnmonitored looks at the folder's name, and at those above it up to the path that the user gave.
-func (d *folder) saysUnmonitored(paths []string) bool {
-	f := d.files[0]
-	names := append(strings.Split(path.Dir(f.name), "/"), path.Base(d.path))
-	if !f.named && f.arg < len(paths) {
-		names = append(names, filepath.Base(paths[f.arg]))
-	}
-	return slices.ContainsFunc(names, func(name string) bool { return saysUnmonitored(name) && !looksLikeDomain(name) })
-}
-
 func (c *collection) labelByName(d *folder) {
 	hasPattern := slices.ContainsFunc(d.names, func(n visitName) bool { return n.site != "" || n.numbers != nil })
 	for i, f := range d.files {
-		n, r := d.names[i], &f.records[0]
+		n, r := d.names[i], f.records[0]
 		_, isCircpad := f.format.(circpadFormat)
 		switch {
 		case len(n.numbers) == 1: // unmonitored

@@ -40,6 +40,10 @@ func TestLabelsFromNames(t *testing.T) {
 		"mon/0-0 mon/1-0 unmon/0-0":                 "0 1 ?",
 		"closed/0-0 closed/1-0 open/0 open/1":       "0 1 ? ?",
 
+		"with-unmonitored/0-0 with-unmonitored/1-0 with-unmonitored/5": "0 1 ?",
+		"wf_mon/0-0 wf_mon/1-0 wf_unmon/0-0":                           "0 1 ?",
+		"wang.others/0":                                                "?",
+
 		"4/0.log 4/1.log":                                                            "4 4",
 		"0/0-0.log 0/1-0.log 1/0-0.log":                                              "0/0 0/1 1/0",
 		"0/0000-0003-0000.log 1/0001-0009-0019.log":                                  "0/3 1/9",
@@ -52,6 +56,16 @@ func TestLabelsFromNames(t *testing.T) {
 				t.Errorf("%s in %s: got %s, want %s", names, filepath.Base(path), got, want)
 			}
 		}
+	}
+}
+
+func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
+	for names, want := range map[string]string{
+		"day1/shop-1 day1/news-1 day2/shop-1": "might tell several apart: 1",
+		"closed/0-0 closed/1-0 open/0":        "taken as unmonitored",
+		"shop/run-1 shop/run-2 news/run-1":    "",
+	} {
+		wantWarning(t, must(read(Options{}, visits(names).save(t))).Warnings, want)
 	}
 }
 

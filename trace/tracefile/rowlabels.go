@@ -76,6 +76,7 @@ func (c *collection) labelRows(files []*file) error {
 		}
 	}
 	defenses := map[string]bool{}
+	var unindexed []*record
 	for _, f := range files {
 		if f.rows == 0 {
 			continue
@@ -83,6 +84,9 @@ func (c *collection) labelRows(files []*file) error {
 		_, pair := f.arrayRole()
 		if err := c.labelArray(f, labels[pair], indexes[f.folder()]); err != nil {
 			return f.blame(err)
+		}
+		if indexes[f.folder()] == nil && slices.ContainsFunc(f.records, func(r *record) bool { return r.Site != "" }) {
+			unindexed = append(unindexed, f.records...)
 		}
 		for _, defense := range []string{"NoDef", "WTFPAD", "WalkieTalkie"} {
 			if strings.Contains(path.Base(f.name), defense) {
@@ -93,28 +97,38 @@ func (c *collection) labelRows(files []*file) error {
 	if len(defenses) > 1 {
 		c.warnf("the files mix traces under different defenses (%s); name one folder", strings.Join(slices.Sorted(maps.Keys(defenses)), ", "))
 	}
+	if doubt := openWorldDoubt(unindexed); doubt != nil && c.Unmonitored == "" {
+		if !c.LabelsOptional {
+			return doubt
+		}
+		c.warnf("%v", doubt)
+	}
 	return nil
 }
 
 func (c *collection) labelArray(f, pair *file, ix *index) error {
+	var labels []label
+	if pair != nil {
+		labels = pair.labels
+	}
 	switch {
-	case f.allUnmonitored():
-		c.unmonitoredFound = c.unmonitoredFound || pair != nil && slices.Contains(pair.labels, label(c.Unmonitored))
+	case ix == nil && c.Unmonitored != None && f.allUnmonitored(labels):
+		c.unmonitoredFound = c.unmonitoredFound || slices.Contains(labels, label(c.Unmonitored))
 		c.notes.add(unmonitoredByName, len(f.records), f.path, 0)
 		return nil
-	case f.isUnder(c.Unmonitored):
+	case pair == nil && f.isUnder(c.Unmonitored):
 		return nil
 	case pair == nil && c.LabelsOptional:
 		c.warnf("%s has no labels beside it, so its traces count as unmonitored", f.path)
 		return nil
 	case pair == nil:
 		return fmt.Errorf("its %d traces have no labels to score against; save those beside it as y or labels", f.rows)
-	case len(pair.labels) != f.rows:
-		return fmt.Errorf("it has %d rows, but %s has %d labels; check that they belong together", f.rows, pair.path, len(pair.labels))
+	case len(labels) != f.rows:
+		return fmt.Errorf("it has %d rows, but %s has %d labels; check that they belong together", f.rows, pair.path, len(labels))
 	}
 	kept := f.records[:0]
 	for _, r := range f.records {
-		if l := pair.labels[r.row]; l != "" {
+		if l := labels[r.row]; l != "" {
 			r.Site = l.site()
 			c.unmonitoredFound = c.unmonitoredFound || string(l) == c.Unmonitored && ix.site(r.Site) == ""
 			kept = append(kept, r)
@@ -123,12 +137,6 @@ func (c *collection) labelArray(f, pair *file, ix *index) error {
 	c.notes.add(unlabeledTrace, len(f.records)-len(kept), f.path, 0)
 	if f.records = kept; ix != nil {
 		return ix.restoreRows(f)
-	}
-	if doubt := openWorldDoubt(f.records); doubt != nil && c.Unmonitored == "" {
-		if !c.LabelsOptional {
-			return doubt
-		}
-		c.warnf("%v", f.blame(doubt))
 	}
 	return nil
 }

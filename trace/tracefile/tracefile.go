@@ -76,7 +76,7 @@ type record struct {
 // A collection is everything that some files yielded, labeled and in order.
 type collection struct {
 	Options
-	records  []record
+	records  []*record
 	formats  []string
 	logged   bool
 	notes    notes
@@ -86,14 +86,15 @@ type collection struct {
 }
 
 func collect(ctx context.Context, paths []string, o Options, summarize bool) (*collection, error) {
-	files, err := readFiles(ctx, withLabelFiles(paths), &o, summarize)
+	named := withLabelFiles(paths)
+	files, err := readFiles(ctx, named, &o, summarize)
 	if err != nil {
 		return nil, err
 	}
 	sortFiles(files)
 	c := &collection{Options: o}
 	for _, f := range files {
-		parts := make([][]record, len(f.batches))
+		parts := make([][]*record, len(f.batches))
 		for i, b := range f.batches {
 			parts[i] = b.records
 			c.notes.merge(b.notes)
@@ -103,7 +104,7 @@ func collect(ctx context.Context, paths []string, o Options, summarize bool) (*c
 	if err := c.notes.tooMany(); err != nil {
 		return nil, err
 	}
-	c.labelVisits(files, paths)
+	c.labelVisits(files, named)
 	if err := c.labelRows(files); err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func collect(ctx context.Context, paths []string, o Options, summarize bool) (*c
 	if err := c.markUnmonitored(); err != nil {
 		return nil, err
 	}
-	if o.Cut > 0 && slices.ContainsFunc(c.records, func(r record) bool { return !r.summary.timed }) {
+	if o.Cut > 0 && slices.ContainsFunc(c.records, func(r *record) bool { return !r.summary.timed }) {
 		c.warnf("--cut leaves the traces that have no times as they are")
 	}
 	c.warnings = append(c.notes.warnings(), c.warnings...)

@@ -14,34 +14,56 @@ import (
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
 )
 
-// saysUnmonitored reports whether a name has a word such as "unmon" or "non-monitored". A site's own
-// name, such as unmon.example, does not count.
-func saysUnmonitored(name string) bool {
+const unmonitoredByName problem = "traces were taken as unmonitored because of the name of their file"
+
+// saysUnmonitored reports whether a name has a word such as "unmon" or "non-monitored", and whether
+// that is its only word. Others may turn it around, as in "with-unmonitored".
+func saysUnmonitored(name string) (says, alone bool) {
 	name = strings.NewReplacer("non-mon", "nonmon", "non_mon", "nonmon").Replace(strings.ToLower(name))
 	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
-	says := func(w string) bool {
+	says = slices.ContainsFunc(words, func(w string) bool {
 		return slices.Contains([]string{"unmon", "unmonitored", "nonmon", "nonmonitored"}, w)
-	}
-	return slices.ContainsFunc(words, says) && !slices.Contains(words, "mon") && !slices.Contains(words, "monitored")
+	})
+	return says && !looksLikeDomain(name), says && len(words) == 1
 }
 
-const unmonitoredByName problem = "traces were taken as unmonitored because of the name of their file or folder"
+// saysUnmonitored looks at the folder's name, and at those above it up to the path that the user gave.
+func (d *folder) saysUnmonitored(paths []string) (says, alone bool) {
+	f := d.files[0]
+	names := append(strings.Split(path.Dir(f.name), "/"), path.Base(d.path))
+	if !f.named {
+		names = append(names, filepath.Base(paths[f.arg]))
+	}
+	for _, name := range names {
+		s, a := saysUnmonitored(name)
+		says, alone = says || s, alone || a
+	}
+	return says, alone
+}
 
 // allUnmonitored recognizes Deep Fingerprinting's X_test_Unmon_NoDef.pkl and AWF's tor_open_400000w.npz,
-// but not tor_open_200w_2000tr.npz, which holds monitored sites.
-func (f *file) allUnmonitored() bool {
+// but not tor_open_200w_2000tr.npz, which holds monitored sites. Under any other name that says
+// "unmonitored", the labels must agree: all are the same, or all differ.
+func (f *file) allUnmonitored(labels []label) bool {
 	holder := path.Base(f.folder())
 	sites, isOpen := strings.CutPrefix(strings.TrimSuffix(holder, "w.npz"), "tor_open_")
-	return isOpen && isNumber(sites) || saysUnmonitored(path.Base(f.name)) || saysUnmonitored(holder)
+	if says, _ := saysUnmonitored(path.Base(f.name)); says || isOpen && isNumber(sites) {
+		return true
+	}
+	if says, _ := saysUnmonitored(holder); !says {
+		return false
+	}
+	classes := len(slices.Compact(slices.Sorted(slices.Values(labels))))
+	return classes == 1 || classes == len(labels)
 }
 
 // openWorldDoubt returns an error if the highest of whole-number labels has far more traces than the
 // others: WFlib and Deep Fingerprinting keep the unmonitored ones there, and no file says whether it does.
-func openWorldDoubt(records []record) error {
+func openWorldDoubt(records []*record) error {
 	counts := map[int]int{}
 	for _, r := range records {
 		class, err := strconv.Atoi(r.Site)
-		if err != nil {
+		if err != nil || strconv.Itoa(class) != r.Site {
 			return nil //nolint:nilerr // the labels are names, or some already say "unmonitored"
 		}
 		counts[class]++
@@ -57,9 +79,10 @@ func openWorldDoubt(records []record) error {
 	if size < 3*median || 2*size < 3*largest {
 		return nil
 	}
-	return fmt.Errorf("the highest label, %d, has %d traces where a typical one has %d; "+
+	example := records[slices.IndexFunc(records, func(r *record) bool { return r.Site == strconv.Itoa(highest) })]
+	return example.file.blame(fmt.Errorf("the highest label, %d, has %d traces where a typical one has %d; "+
 		"give --unmonitored %d if it is the unmonitored class, or --unmonitored %s if it is a site",
-		highest, size, median, highest, None)
+		highest, size, median, highest, None))
 }
 
 // isUnder reports whether the file is the given one, or inside it.
@@ -74,20 +97,20 @@ func (c *collection) markUnmonitored() error {
 		return nil
 	}
 	private := pseudonym.Key(c.Key).Of(gwf.Label(name))
-	for _, matches := range []func(record) bool{
-		func(r record) bool { return r.Site == name || r.Private && r.Site == private },
-		func(r record) bool { return r.file.isUnder(name) },
-		func(r record) bool { return r.file.logged && strings.HasSuffix(r.Site, ":"+name) }, // a port
+	for _, matches := range []func(*record) bool{
+		func(r *record) bool { return r.Site == name || r.Private && r.Site == private },
+		func(r *record) bool { return r.file.isUnder(name) },
+		func(r *record) bool { return r.file.logged && strings.HasSuffix(r.Site, ":"+name) }, // a port
 	} {
 		if !slices.ContainsFunc(c.records, matches) {
 			continue
 		}
-		for i, r := range c.records {
+		for _, r := range c.records {
 			if matches(r) {
-				c.records[i].Site, c.records[i].Page = "", ""
+				r.Site, r.Page = "", ""
 			}
 		}
 		return nil
 	}
-	return fmt.Errorf("--unmonitored %s matches no label, file or folder among the traces; traces inspect lists the labels", name)
+	return fmt.Errorf("--unmonitored %s matches no label, file or folder among the traces that were read; traces inspect lists the labels", name)
 }

@@ -1,0 +1,113 @@
+package tracefile
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/telltale-privacy/telltale/internal/input"
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// A reading is one file being read. One goroutine owns it.
+type reading struct {
+	*reader
+	in   *input.File
+	file *file
+}
+
+func (r *reading) read() error {
+	head, name := r.in.Head(), path.Base(r.file.name)
+	if name == input.IndexName {
+		return r.readIndex(r.in)
+	}
+	if len(head) < input.HeadSize && len(bytes.TrimSpace(head)) == 0 {
+		r.newBatch().note(emptyTrace, 0)
+		return nil
+	}
+	if r.file.format = r.forced; r.forced == nil {
+		i := slices.IndexFunc(formats, func(f format) bool { return f.recognize(name, head) })
+		if i < 0 {
+			return r.newBatch().notTraces()
+		}
+		r.file.format = formats[i]
+	}
+	return r.file.format.read(r)
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// take returns a buffer that holds the next n bytes of from, or all that are left.
+func take(from io.Reader, n int) (*bytes.Buffer, error) {
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(io.LimitReader(from, int64(n)))
+	return buffer, err
+}
+
+// parseLater hands a buffer from take to a worker. Batches keep the order of these calls.
+func (r *reading) parseLater(buffer *bytes.Buffer, parse func(b *batch, data []byte) error) {
+	b := r.newBatch()
+	r.workers.Go(func() error {
+		defer buffers.Put(buffer)
+		return b.reader.check(b.file.blame(parse(b, buffer.Bytes())))
+	})
+}
+
+// readVisit has a worker parse the whole file, which holds one visit in at most limit bytes.
+// While a large file arrives, check is shown what there is so far, and may refuse it.
+func (r *reading) readVisit(limit int, check func(data []byte) error, parse func(b *batch, data []byte) error) error {
+	wanted := 1 << 20
+	buffer, err := take(r.in, wanted)
+	for err == nil && buffer.Len() == wanted {
+		if wanted > limit || r.in.Size > int64(limit) {
+			return fmt.Errorf("above the limit of %d MiB for one visit; check the file, or split it", limit>>20)
+		}
+		if err := check(buffer.Bytes()); err != nil {
+			return err
+		}
+		wanted = min(2*wanted, limit+1)
+		_, err = buffer.ReadFrom(io.LimitReader(r.in, int64(wanted-buffer.Len())))
+	}
+	if err == nil {
+		r.file.visit = true
+		r.parseLater(buffer, parse)
+	}
+	return err
+}
+
+// A batch is the part of a file that one worker parses.
+type batch struct {
+	reader  *reader
+	file    *file
+	records []*record
+	notes   notes
+}
+
+func (r *reading) newBatch() *batch {
+	b := &batch{reader: r.reader, file: r.file}
+	r.file.batches = append(r.file.batches, b)
+	return b
+}
+
+// keep adds t to the batch, unless it is empty. In an array, row is its index; elsewhere it is 0.
+func (b *batch) keep(t trace.Trace, row int) {
+	if len(t.Directions) == 0 {
+		b.note(emptyTrace, 0)
+		return
+	}
+	t.Rebase()
+	r := &record{Trace: t, file: b.file, row: row, summary: summary{timed: t.Times != nil}}
+	if b.reader.summarize {
+		r.summary = summarize(b.reader.cut(t))
+		r.Directions, r.Times, r.Padding = nil, nil, nil
+	}
+	b.records = append(b.records, r)
+	b.notes.traces++
+	if b.reader.Progress != nil {
+		b.reader.Progress(int(b.reader.traces.Add(1)))
+	}
+}
