@@ -54,8 +54,7 @@ func FewShot(ctx context.Context, data *trace.Dataset, options FewShotOptions) (
 	}
 	unmonitored := len(data.Traces) - len(visits)
 	shuffleVisits(visits, options.Seed)
-	screen := newScreen(len(visits), options.Model)
-	screen.keepCopies, screen.skipRepeats = options.KeepCopies, options.SkipRepeats
+	screen := newScreen(len(visits), options.Model).with(options.KeepCopies, options.SkipRepeats)
 	visits = screen.filter(visits)
 	if err := screen.check(); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package fingerprint
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/telltale-privacy/telltale/result"
@@ -12,6 +13,53 @@ const (
 	day      = 24 * time.Hour
 	paperTop = 100
 )
+
+// maxCensus bounds the memory of a census. The paper's relay saw 114,112 sites in a day.
+const maxCensus = 1 << 20
+
+// A census counts visits to sites.
+type census struct {
+	places map[string]int
+	sites  []siteVisits // in the order of their first visit
+	visits int
+}
+
+type siteVisits struct {
+	site   string
+	visits int
+}
+
+func (c *census) add(site string) {
+	place, known := c.places[site]
+	if site == "" || !known && len(c.sites) == maxCensus {
+		return
+	}
+	if !known {
+		if c.places == nil {
+			c.places = map[string]int{}
+		}
+		place = len(c.sites)
+		c.places[site] = place
+		c.sites = append(c.sites, siteVisits{site: site})
+	}
+	c.sites[place].visits++
+	c.visits++
+}
+
+// ranked returns the most visited first. Ties go by first visit, as names may be random pseudonyms.
+func (c *census) ranked() []siteVisits {
+	ranked := slices.Clone(c.sites)
+	slices.SortStableFunc(ranked, func(a, b siteVisits) int { return cmp.Compare(b.visits, a.visits) })
+	return ranked
+}
+
+func (c *census) ranking() []string {
+	sites := make([]string, len(c.sites))
+	for i, s := range c.ranked() {
+		sites[i] = s.site
+	}
+	return sites
+}
 
 // popularity follows which sites are visited most, day by day. It holds the counts of one day at a time.
 // A stream without collection times is one day.

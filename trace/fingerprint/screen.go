@@ -14,6 +14,7 @@ import (
 type screen struct {
 	models                  []Model
 	keepCopies, skipRepeats bool
+	repeatHint              string
 
 	hashSeed         maphash.Seed
 	whole, sequences recentSet
@@ -27,6 +28,12 @@ func newScreen(remember int, models ...Model) *screen {
 		models: models, hashSeed: maphash.MakeSeed(),
 		whole: recentSet{size: remember}, sequences: recentSet{size: remember},
 	}
+}
+
+// with applies the user's choices, in an experiment that offers them.
+func (s *screen) with(keepCopies, skipRepeats bool) *screen {
+	s.keepCopies, s.skipRepeats, s.repeatHint = keepCopies, skipRepeats, "; --skip-repeats scores each sequence once"
+	return s
 }
 
 // filter removes from visits those that must not be scored.
@@ -92,9 +99,8 @@ func (s *screen) report(r *result.Result) {
 	case s.skipRepeats:
 		r.Warnf("left out %s with the direction sequence of an earlier one", prose.Count(others, "more trace"))
 	default:
-		r.Warnf("%s of %s traces repeat an earlier one's direction sequence, which can flatter the attacker; "+
-			"--skip-repeats scores each sequence once",
-			prose.Number(s.repeats), prose.Number(s.seen))
+		r.Warnf("%s of %s traces repeat an earlier one's direction sequence, which can flatter the attacker%s",
+			prose.Number(s.repeats), prose.Number(s.seen), s.repeatHint)
 	}
 }
 

@@ -48,10 +48,12 @@ type stream struct {
 
 func newStream(options Options, remember int) *stream {
 	s := &stream{
-		Options: options, screen: newScreen(remember, options.Models...), crawls: len(options.Crawl) > 0,
-		counting: countdown{Stretch: options.CountFor}, sample: reservoir{rng: random(options.Seed, forReservoir)},
+		Options:  options,
+		screen:   newScreen(remember, options.Models...).with(options.KeepCopies, options.SkipRepeats),
+		crawls:   len(options.Crawl) > 0,
+		counting: countdown{Stretch: options.CountFor},
+		sample:   reservoir{rng: random(options.Seed, forReservoir)},
 	}
-	s.screen.keepCopies, s.screen.skipRepeats = options.KeepCopies, options.SkipRepeats
 	s.crawl = s.admit(visitsOf(options.Crawl, Crawled))
 	if options.Monitored.byPopularity() {
 		s.popularity = newPopularity(options.Monitored)
@@ -95,7 +97,7 @@ func (s *stream) add(ctx context.Context, visits []Visit) error {
 	if s.ahead < 2*s.defaultCount() && len(s.lookahead) < 2*maxCounted+maxEarlyCrawl {
 		return nil
 	}
-	return s.finish(ctx)
+	return s.release(ctx, s.defaultCount())
 }
 
 func (s *stream) defaultCount() int {
@@ -107,7 +109,12 @@ func (s *stream) finish(ctx context.Context) error {
 	if len(s.lookahead) == 0 {
 		return nil
 	}
-	s.counting.Traces = max(1, min(s.defaultCount(), s.ahead/2))
+	return s.release(ctx, max(1, s.ahead/2))
+}
+
+// release ends the lookahead, now that it is known how many traces to count.
+func (s *stream) release(ctx context.Context, counted int) error {
+	s.counting.Traces = counted
 	visits := s.lookahead
 	s.lookahead, s.ahead = nil, 0
 	return s.advance(ctx, visits)
