@@ -19,7 +19,6 @@ const (
 	fullSingles = 16 // traces in a batch that are a class of their own, and come twice
 	siteVisits  = 4  // traces of one site in a batch, if there are sites enough to fill it
 
-	peakRate    = 7e-4
 	warmUp      = 0.1 // the share of the steps before the peak
 	weightDecay = 0.05
 	firstGain   = 1.7 // over PyTorch's first weights, which let the signal fade from layer to layer
@@ -30,14 +29,15 @@ const (
 
 // A style is what differs between training a new network and fine-tuning one.
 type style struct {
+	rate     float64 // of learning, at its peak
 	madeUp   float64 // the share of a batch's sites that are made up from real ones
 	truncate float64 // up to this share of a trace is lost at its end, in a third of them
 	stretch  float64 // the spread of a trace's pace
 }
 
 var (
-	afresh     = style{madeUp: 0.85, truncate: 0.4, stretch: 0.15}
-	fineTuning = style{madeUp: 0.85, truncate: 0.4, stretch: 0.15}
+	afresh     = style{rate: 7e-4, madeUp: 0.85, truncate: 0.4, stretch: 0.15}
+	fineTuning = style{rate: 7e-4, madeUp: 0.85, truncate: 0.4, stretch: 0.15}
 )
 
 // A fastCourse fills each batch with a few traces each of many classes, and contrasts them all.
@@ -153,5 +153,5 @@ func (c *fastCourse) update(step int) nn.Step {
 	if at < warmUp {
 		share = 0.04 + 0.96*(1-math.Cos(math.Pi*at/warmUp))/2
 	}
-	return nn.Step{Optimizer: nn.AdamW, Rate: float32(share * peakRate), Momentum: 0.9, WeightDecay: weightDecay, Number: step + 1}
+	return nn.Step{Optimizer: nn.AdamW, Rate: float32(share * c.rate), Momentum: 0.9, WeightDecay: weightDecay, Number: step + 1}
 }
