@@ -41,7 +41,7 @@ same model as if it had never stopped.`,
 	f := trainFlags{training: extractor.Training{Recipe: extractor.Fast}}
 	f.in.register(cmd)
 	f.model.registerOptions(cmd)
-	choiceFlag(cmd, &f.training.Recipe, "recipe", "how to train: contrastive, or with the paper's triplet loss", extractor.Fast, extractor.Paper)
+	choiceFlag(cmd, &f.training.Recipe, "recipe", "contrastive loss, or the paper's triplet loss", extractor.Fast, extractor.Paper)
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write the model to `FILE`, in safetensors format")
 	flags.StringVar(&f.model.path, "model", "", "fine-tune the model in `FILE`, or 'built-in', and do not start from random weights")
@@ -111,7 +111,7 @@ func (f *trainFlags) prepare(j *job) (err error) {
 
 // stopped saves what it can of a training that ended early, and says how to go on.
 func (f *trainFlags) stopped(err error) error {
-	if interrupted, ok := errors.AsType[*extractor.Interrupted](err); ok {
+	if interrupted, ok := errors.AsType[*extractor.InterruptedError](err); ok {
 		if err := output.File(f.checkpoint(), interrupted.Checkpoint.Write); err != nil {
 			return err
 		}

@@ -81,7 +81,8 @@ func TestInterruptedTrainingLeavesOnlyACheckpoint(t *testing.T) {
 	if _, err := os.Stat("model"); err == nil {
 		t.Error("an unfinished model was written")
 	}
-	if status, said := train(t.Context(), "--out model --passes 8"); status != statusFailed || !strings.Contains(said, "other traces or settings") {
+	status, said := train(t.Context(), "--out model --passes 8")
+	if status != statusFailed || !strings.Contains(said, "other traces or settings") {
 		t.Errorf("another command: status %d: %s", status, said)
 	}
 }
@@ -105,11 +106,12 @@ func TestTrainingGoesOnFromItsCheckpoint(t *testing.T) {
 			}
 		},
 	})
-	interrupted, ok := errors.AsType[*extractor.Interrupted](err)
+	interrupted, ok := errors.AsType[*extractor.InterruptedError](err)
 	if !ok || output.File("resumed.checkpoint", interrupted.Checkpoint.Write) != nil {
 		t.Fatalf("no checkpoint: %v", err)
 	}
-	if status, said := train(t.Context(), "--out resumed --passes 24"); status != statusDone || !strings.Contains(said, "after 8 of 24 passes") {
+	status, said := train(t.Context(), "--out resumed --passes 24")
+	if status != statusDone || !strings.Contains(said, "after 8 of 24 passes") {
 		t.Fatalf("status %d: %s", status, said)
 	}
 	train(t.Context(), "--out whole --passes 24")

@@ -129,7 +129,7 @@ func TestTamarawHasFixedRatesAndLengths(t *testing.T) {
 					t.Fatalf("cell %d of direction %d left at %v", i, direction, at)
 				}
 			}
-			if n := time.Duration(len(times)); n == 0 || n%100 != 0 || n*interval < end || (n-100)*interval > end {
+			if n := len(times); n == 0 || n%100 != 0 || times[n-1]+interval < end || times[n-100] > end {
 				t.Fatalf("%d cells in direction %d, for a load of %v", len(times), direction, end)
 			}
 		}
@@ -242,8 +242,8 @@ func TestApply(t *testing.T) {
 	if !reflect.DeepEqual(first, again) || reflect.DeepEqual(first, other) || reflect.DeepEqual(first[0], first[1]) {
 		t.Error("padding must follow from the seed, and differ between visits")
 	}
-	for want, traces := range map[string][]trace.Trace{"needs cell times": {{Directions: []int8{1}}}, "cut the traces": {visit("+0 -4000000")}} {
-		if _, err := Apply(t.Context(), front, traces, 1); err == nil || !strings.Contains(err.Error(), want) {
+	for want, bad := range map[string]trace.Trace{"needs cell times": {Directions: []int8{1}}, "cut the traces": visit("+0 -4000000")} {
+		if _, err := Apply(t.Context(), front, []trace.Trace{bad}, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

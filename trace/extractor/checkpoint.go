@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,16 +26,16 @@ type Checkpoint struct {
 	mined []float32
 }
 
-// Interrupted is the error of a training whose context ended. It wraps the context's error.
-type Interrupted struct {
+// InterruptedError is the error of a training whose context ended. It wraps the context's error.
+type InterruptedError struct {
 	// Checkpoint lets the training go on, as [Training.Resume].
 	Checkpoint *Checkpoint
 	cause      error
 }
 
-func (e *Interrupted) Error() string { return "training was interrupted" }
+func (e *InterruptedError) Error() string { return "training was interrupted" }
 
-func (e *Interrupted) Unwrap() error { return e.cause }
+func (e *InterruptedError) Unwrap() error { return e.cause }
 
 // ErrOtherTraining says that a checkpoint was made with other traces or settings.
 var ErrOtherTraining = errors.New("the checkpoint belongs to a training with other traces or settings")
@@ -67,7 +68,7 @@ func (t *trainer) resume(steps int) error {
 		return ErrOtherTraining
 	}
 	// Appending must not reach into the caller's checkpoint.
-	c.losses, c.finished = c.losses[:len(c.losses):len(c.losses)], c.finished[:len(c.finished):len(c.finished)]
+	c.losses, c.finished = slices.Clip(c.losses), slices.Clip(c.finished)
 	t.at = &c
 	return nil
 }

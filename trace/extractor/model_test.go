@@ -31,7 +31,8 @@ func TestModelSurvivesItsFile(t *testing.T) {
 	m.timeline.slot, m.digests, m.training = 7*time.Millisecond, digests{1, 2}, map[string]string{"seed": "9"}
 	data := modelBytes(m, Float32)
 	back := must(parseModel(data))
-	if !bytes.Equal(modelBytes(back, Float32), data) || back.timeline != m.timeline || !slices.Equal(back.networks[Timing], m.networks[Timing]) {
+	if !bytes.Equal(modelBytes(back, Float32), data) || back.timeline != m.timeline ||
+		!slices.Equal(back.networks[Timing], m.networks[Timing]) {
 		t.Error("the model changed")
 	}
 	half := modelBytes(m, Float16)
@@ -46,14 +47,16 @@ func TestFileIsLaidOutAsInPyTorch(t *testing.T) {
 	var got [2]float32
 	must(0, must(file.tensor("direction.conv3.weight", 64, 32, 8)).decode(got[:1], (5*32+3)*8+2))
 	must(0, must(file.tensor("direction.dense.weight", 64, 5120)).decode(got[1:], 5*5120+7*256+3))
-	if want := [2]float32{nn.Layers[2].Weights(params)[(2*32+3)*64+5], nn.Dense.Weights(params)[(7*256+3)*64+5]}; got != want {
+	want := [2]float32{nn.Layers[2].Weights(params)[(2*32+3)*64+5], nn.Dense.Weights(params)[(7*256+3)*64+5]}
+	if got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestBfloat16(t *testing.T) {
 	var got [2]float32
-	if err := (tensor{Precision: bfloat16, data: []byte{0xc0, 0x3f, 0x20, 0xc1}}).decode(got[:], 0); err != nil || got != [2]float32{1.5, -10} {
+	stored := tensor{Precision: bfloat16, data: []byte{0xc0, 0x3f, 0x20, 0xc1}}
+	if err := stored.decode(got[:], 0); err != nil || got != [2]float32{1.5, -10} {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -133,7 +136,8 @@ func TestTrainedOn(t *testing.T) {
 			}
 		}
 	}
-	if !m.TrainedOn(stub(90*time.Millisecond)) || m.TrainedOn(stub(80*time.Millisecond)) || m.TrainedOn(trace.Trace{Directions: stub(0).Directions}) {
+	if !m.TrainedOn(stub(90*time.Millisecond)) || m.TrainedOn(stub(80*time.Millisecond)) ||
+		m.TrainedOn(trace.Trace{Directions: stub(0).Directions}) {
 		t.Error("a stub must be known by its times, and only by them")
 	}
 }

@@ -81,7 +81,7 @@ type trainer struct {
 }
 
 // Train learns a model from labeled traces. The same traces and settings give the same model, bit
-// for bit, on one kind of device. If the context ends first, the error is an [*Interrupted].
+// for bit, on one kind of device. If the context ends first, the error is an [*InterruptedError].
 func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model, Summary, error) {
 	t, err := newTrainer(traces, training)
 	if err != nil {
@@ -173,7 +173,7 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 	}
 	if t.at.step < c.steps() {
 		t.at.job = t.job()
-		return &Interrupted{Checkpoint: t.at, cause: ctx.Err()}
+		return &InterruptedError{Checkpoint: t.at, cause: ctx.Err()}
 	}
 	if !allFinite(t.at.state.Params) {
 		return errDiverged

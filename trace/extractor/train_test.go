@@ -87,7 +87,7 @@ func TestResumingGivesTheSameModel(t *testing.T) {
 				}
 			}
 			_, _, err := Train(ctx, c.traces, broken)
-			interrupted, ok := errors.AsType[*Interrupted](err)
+			interrupted, ok := errors.AsType[*InterruptedError](err)
 			if !ok || !errors.Is(err, context.Canceled) {
 				t.Fatalf("got %v, want an interruption", err)
 			}
@@ -117,7 +117,8 @@ func TestFineTuningStartsFromTheModel(t *testing.T) {
 	traces := shortTraces(4, 2, 0)
 	first, _ := mustTrain(t, traces[:4], Training{Passes: 1, Options: Options{View: Timing}})
 	tuned, _ := mustTrain(t, traces[4:], Training{Passes: 1, Seed: 7, From: first})
-	if c := cosine(first.networks[Timing], tuned.networks[Timing]); tuned.View() != Timing || c < 0.99 || slices.Equal(first.networks[Timing], tuned.networks[Timing]) {
+	before, after := first.networks[Timing], tuned.networks[Timing]
+	if c := cosine(before, after); tuned.View() != Timing || c < 0.99 || slices.Equal(before, after) {
 		t.Errorf("view %s, cosine %v between the weights", tuned.View(), c)
 	}
 	if first.TrainedOn(traces[7]) || !tuned.TrainedOn(traces[7]) || !tuned.TrainedOn(traces[0]) {
@@ -135,7 +136,7 @@ func courseOf(traces []trace.Trace, training Training, view View) (course, error
 
 func TestFastBatchesFitAnyDataset(t *testing.T) {
 	oneCell := []trace.Trace{{Site: "a", Directions: []int8{1}}, {Site: "b", Directions: []int8{-1}}}
-	for i, traces := range [][]trace.Trace{
+	for _, traces := range [][]trace.Trace{
 		shortTraces(40, 5, 50), shortTraces(2, 2, 0), shortTraces(3, 60, 0), shortTraces(100, 1, 0),
 		shortTraces(1, 5, 1), shortTraces(0, 0, 2), shortTraces(2, 2, 300), oneCell,
 	} {
@@ -143,19 +144,24 @@ func TestFastBatchesFitAnyDataset(t *testing.T) {
 			c := must(courseOf(traces, Training{}, view))
 			late := c.steps() // where some batches are padded
 			for b := range prepareBatches(c, defaultTimeline, late, late+12) {
-				sizes := map[int]int{}
-				for k, input := range b.inputs {
-					sizes[b.classes[k]]++
-					if len(input) == 0 || len(input) > nn.InputSize || view == Direction && slices.Contains(input, 0) {
-						t.Fatalf("dataset %d: the %s input %v", i, view, input)
-					}
-				}
-				for _, size := range sizes {
-					if size < 2 || len(sizes) < 2 || len(b.inputs) != c.passesBefore(1) {
-						t.Fatalf("dataset %d: classes of sizes %v", i, sizes)
-					}
-				}
+				checkBatch(t, b, view, c.passesBefore(1))
 			}
+		}
+	}
+}
+
+func checkBatch(t *testing.T, b *batch, view View, passes int) {
+	t.Helper()
+	sizes := map[int]int{}
+	for k, input := range b.inputs {
+		sizes[b.classes[k]]++
+		if len(input) == 0 || len(input) > nn.InputSize || view == Direction && slices.Contains(input, 0) {
+			t.Fatalf("the %s input %v", view, input)
+		}
+	}
+	for _, size := range sizes {
+		if size < 2 || len(sizes) < 2 || len(b.inputs) != passes {
+			t.Fatalf("classes of sizes %v", sizes)
 		}
 	}
 }

@@ -200,13 +200,13 @@ func (t *trial) split(rows []int) {
 	}
 	switch {
 	case len(sites) < 2:
-		t.warnf("all attacks' figures are undefined: they need 2 sites with more than %d traces each that the model was not trained on", usualShots)
+		t.warnf("all attack figures are undefined: they need 2 sites with over %d traces each that are new to the model", usualShots)
 		return
 	case t.NoTuning:
 		t.warnf("the attacker did not fine-tune its model, which flatters a defense")
 	case len(sites) < 4:
 		t.NoTuning = true
-		t.warnf("the attacker could not fine-tune its model, which flatters a defense; that takes 4 sites with more than %d traces each", usualShots)
+		t.warnf("the attacker could not fine-tune, which flatters a defense; that takes 4 sites with over %d traces each", usualShots)
 	default:
 		shuffle(random(t.Seed, forTuningSites), sites)
 		sites = sites[len(sites)/2:]

@@ -92,7 +92,8 @@ func TestTuningAndScoringShareNoSite(t *testing.T) {
 	defer tr.extractor.Close()
 	tr.split(rows)
 	for _, tuned := range pick(data.Traces, tr.tuning) {
-		if slices.ContainsFunc(pick(data.Traces, tr.scored), func(s trace.Trace) bool { return s.Name == tuned.Name || s.Site == tuned.Site && s.Site != "" }) {
+		related := func(s trace.Trace) bool { return s.Name == tuned.Name || s.Site == tuned.Site && s.Site != "" }
+		if slices.ContainsFunc(pick(data.Traces, tr.scored), related) {
 			t.Fatalf("trace %s is of a scored site", tuned.Name)
 		}
 	}
