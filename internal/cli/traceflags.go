@@ -29,7 +29,8 @@ func (f *traceFlags) register(cmd *cobra.Command) {
 	f.key = pseudonym.NewKey()
 	flags := cmd.Flags()
 	choiceFlag(cmd, &f.options.Format, "format", "format of the traces, if it is not recognized", tracefile.Formats()...)
-	flags.StringVar(&f.options.Unmonitored, "unmonitored", "", "the `LABEL`, file or folder of the unmonitored traces, or none, for files that cannot say")
+	flags.StringVar(&f.options.Unmonitored, "unmonitored", "",
+		"the `LABEL`, file or folder of the unmonitored traces, or none, for files that cannot say")
 	flags.DurationVar(&f.options.Cut, "cut", 0, "drop the cells that come later than this in a trace, such as 60s")
 	flags.TextVar(&f.options.Client, "client", netip.Addr{}, "the Tor client's `ADDRESS`, for captures that lack the handshakes")
 }

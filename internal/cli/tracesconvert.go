@@ -42,7 +42,7 @@ order of the traces.`,
 		r := &result.Result{Finding: fmt.Sprintf("Wrote the traces to %s.", *out)}
 		r.AddCount("traces", "Traces", len(d.Traces))
 		if slices.ContainsFunc(d.Traces, func(t trace.Trace) bool { return t.Private }) {
-			r.Warnf("circuits that did not opt in were written under pseudonyms and without their time of collection; guard the copy as you do the log")
+			r.Warnf("circuits that did not opt in were written under pseudonyms and without their dates; guard the copy as you do the log")
 		}
 		in.record(r, d)
 		return r, nil

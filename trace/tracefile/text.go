@@ -127,14 +127,15 @@ func (t *text) noteUnreadable(path string, line []byte, number int) {
 	}
 }
 
+func (t *text) mostlyUnreadable() bool { return t.notes.problems[unreadableLine].count > t.notes.lines }
+
 // keepText keeps the trace of a text, unless most of its lines were unreadable.
 func (b *batch) keepText(t text) error {
-	unreadable := t.notes.problems[unreadableLine]
 	switch {
-	case t.notes.lines > 0 && unreadable.count > t.notes.lines && b.file.named:
+	case t.notes.lines > 0 && t.mostlyUnreadable() && b.file.named:
 		return fmt.Errorf("most lines are unreadable as the format %s: %s; repair them, or name another with --format",
-			b.file.format.name(), unreadable)
-	case t.notes.lines == 0 || unreadable.count > t.notes.lines:
+			b.file.format.name(), t.notes.problems[unreadableLine])
+	case t.notes.lines == 0 || t.mostlyUnreadable():
 		return b.notTraces()
 	}
 	b.notes.merge(t.notes)

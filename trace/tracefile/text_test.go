@@ -35,6 +35,7 @@ func TestTextFiles(t *testing.T) {
 		"size zero":         {"0.0\t600\n0.1\t0\n0.5\t-52\n0.5\t-52\n", plain, "size 0"},
 		"marks":             {"0.0\t1\n0.5\t-888\n0.5\t-888\n1.0\t999\n", "+0 -0.5p -0.5p +1p", ""},
 		"near repeats":      {"0.12345678901\t-1\n0.12345679901\t-1\n1.12345679901\t-1\n", "-0 -0.00000001 -1.00000001", ""},
+		"broken first line": {"\t1\n0.0\t1\n0.5\t-1\n0.5\t-1\n", plain, "0-0 line 1"},
 		"broken line":       {"0.0\t1\n0.5\t-1\n0.5\t-1\nnan\t1\n0.7", plain, "0-0 line 4, "},
 
 		"maybenot":          {"0,s\n500000000,r,1420\n500000000,r,514\n", plain, ""},

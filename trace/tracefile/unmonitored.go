@@ -112,5 +112,5 @@ func (c *collection) markUnmonitored() error {
 		}
 		return nil
 	}
-	return fmt.Errorf("--unmonitored %s matches no label, file or folder among the traces that were read; traces inspect lists the labels", name)
+	return fmt.Errorf("--unmonitored %s matches no label, file or folder that was read; traces inspect lists the labels", name)
 }

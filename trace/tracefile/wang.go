@@ -41,8 +41,12 @@ func (wangFormat) read(r *reading) error {
 	return r.readVisit(maxTextSize, checkText, func(b *batch, data []byte) error {
 		p := wangParser{wholeTimes: bytes.IndexByte(data[max(len(data)-256, 0):], '.') < 0}
 		t, err := parseText(b.file.path, data, p.parse)
+		if p.columns == 1 && t.mostlyUnreadable() { // the first line misled
+			p = wangParser{wholeTimes: p.wholeTimes, columns: 2}
+			t, err = parseText(b.file.path, data, p.parse)
+		}
 		if p.wholeTimes && p.fractions {
-			p = wangParser{}
+			p = wangParser{columns: 2}
 			t, err = parseText(b.file.path, data, p.parse)
 		}
 		if err != nil {
@@ -78,6 +82,7 @@ type wangParser struct {
 	wholeTimes bool // leave whole times as they are written, since their unit is not yet known
 
 	header    *wangHeader
+	begun     bool // a cell has been read
 	columns   int  // of the first cell: 2, or 1 for a direction alone
 	fractions bool // some time was no whole number
 	sized     bool // some direction was a size
@@ -119,7 +124,7 @@ func (p *wangParser) parse(line []byte) (cell, bool) {
 		fields = append(fields[:0], fields[n-h.when], fields[n-h.signed])
 	}
 	c, ok := p.parseFields(fields[:min(len(fields), 2)])
-	if !ok && p.columns == 0 && p.header == nil {
+	if !ok && !p.begun && p.header == nil {
 		p.header = parseHeader(fields)
 	}
 	return c, ok
@@ -144,7 +149,7 @@ func (p *wangParser) parseFields(fields [][]byte) (c cell, ok bool) {
 		return c, true
 	}
 	c.direction, c.padding = directionOf(value), isMark(size)
-	p.columns, p.sized = len(fields), p.sized || size != 1 && !c.padding
+	p.begun, p.columns, p.sized = true, len(fields), p.sized || size != 1 && !c.padding
 	return c, true
 }
 
