@@ -2,7 +2,9 @@ package tracefile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"time"
 
@@ -66,29 +68,25 @@ func parseText(path string, data []byte, parse lineParser) (text, error) {
 		if len(line) > maxTextLine {
 			return t, lineTooLong(number)
 		}
-		whole := data[:len(data)-len(rest)]
-		data = rest
 		c, ok := parse(line)
 		if !ok {
 			t.noteUnreadable(path, line, number)
+		} else {
+			t.notes.lines++
+		}
+		if !ok || c.direction == 0 {
+			data = rest
 			continue
 		}
-		if t.notes.lines++; c.direction == 0 {
-			continue
+		length := len(data) - len(rest)
+		again := repeats(data, length)
+		for i := n; i <= n+again; i++ {
+			directions[i], times[i] = c.direction, c.at
 		}
-		if c.padding && t.Padding == nil {
-			t.Padding = make([]bool, lines)
+		if c.padding {
+			t.markPadding(n, n+again, lines)
 		}
-		for {
-			if directions[n], times[n] = c.direction, c.at; c.padding {
-				t.Padding[n] = true
-			}
-			// Cells come in bursts, so most lines repeat the one before them to the letter.
-			if n++; !repeats(data, whole) {
-				break
-			}
-			data, number, t.notes.lines = data[len(whole):], number+1, t.notes.lines+1
-		}
+		data, n, number, t.notes.lines = rest[again*length:], n+again+1, number+again, t.notes.lines+again
 	}
 	if t.Directions, t.Times = directions[:n:n], times[:n:n]; t.Padding != nil {
 		t.Padding = t.Padding[:n:n]
@@ -96,17 +94,26 @@ func parseText(path string, data []byte, parse lineParser) (text, error) {
 	return t, nil
 }
 
-// repeats reports whether data begins with line. Lines that differ nearly always do so in their last
-// eight bytes, which one comparison settles.
-func repeats(data, line []byte) bool {
-	n := len(line)
-	if n > len(data) || n >= 8 && [8]byte(data[n-8:]) != [8]byte(line[n-8:]) {
-		return false
+func (t *text) markPadding(first, last, cells int) {
+	if t.Padding == nil {
+		t.Padding = make([]bool, cells)
 	}
-	if n >= 8 && n <= 17 {
-		return [8]byte(data) == [8]byte(line) && data[n/2] == line[n/2]
+	for i := first; i <= last; i++ {
+		t.Padding[i] = true
 	}
-	return bytes.HasPrefix(data, line)
+}
+
+// repeats returns how often the first line of data, of the given length, follows again to the letter.
+// Cells come in bursts, so most lines need no parsing. Near the end of data it may count too few.
+func repeats(data []byte, length int) int {
+	same := 0
+	for ; same+length+8 <= len(data); same += 8 {
+		if differ := binary.LittleEndian.Uint64(data[same:]) ^ binary.LittleEndian.Uint64(data[same+length:]); differ != 0 {
+			same += bits.TrailingZeros64(differ) / 8
+			break
+		}
+	}
+	return int(uint32(same) / uint32(length))
 }
 
 // withLineFeeds repairs a file whose lines end in carriage returns alone.
