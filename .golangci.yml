@@ -53,7 +53,7 @@ linters:
     presets:
       - std-error-handling
     rules:
-      - path: _test\.go|main\.go
+      - path: _test\.go|main\.go|internal/bench/
         linters: [forbidigo]
       - path: _test\.go
         linters: [funlen]

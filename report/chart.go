@@ -147,7 +147,7 @@ func (c *chart) sideTicks(s scale, labels [][]string) {
 		}
 		last = y
 		if !c.sideways {
-			c.line(gridInk, 1, point{c.left, y}, point{c.right, y})
+			c.line(gridInk, point{c.left, y}, point{c.right, y})
 		}
 		first := y - float64(len(labels[i])-1)*lineHeight/2
 		c.text(point{c.left - labelGap, first}, alignRight, mutedInk, labels[i]...)
@@ -170,11 +170,11 @@ func (c *chart) footTicks(s scale, named bool) {
 		}
 		free, rows = center+half+labelGap, max(rows, len(lines))
 		if c.sideways {
-			c.line(gridInk, 1, point{x, c.top}, point{x, c.bottom})
+			c.line(gridInk, point{x, c.top}, point{x, c.bottom})
 		}
-		c.line(mutedInk, 1, point{x, c.bottom}, point{x, c.bottom + 4})
+		c.line(mutedInk, point{x, c.bottom}, point{x, c.bottom + 4})
 		c.text(point{center, c.bottom + labelGap + lineHeight/2}, alignCenter, mutedInk, lines...)
 	}
-	c.line(mutedInk, 1, point{c.left, c.bottom}, point{c.right, c.bottom})
+	c.line(mutedInk, point{c.left, c.bottom}, point{c.right, c.bottom})
 	c.height = c.bottom + labelGap + float64(rows)*lineHeight + edge
 }

@@ -71,8 +71,8 @@ const (
 // Lines and points also differ in shape.
 var seriesInks = []ink{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, textInk}
 
-func (d *drawing) line(color ink, width float64, points ...point) {
-	d.paths = append(d.paths, path{points: points, ink: color, width: width})
+func (d *drawing) line(color ink, points ...point) {
+	d.paths = append(d.paths, path{points: points, ink: color, width: 1})
 }
 
 func (d *drawing) fill(color ink, points ...point) {

@@ -62,7 +62,8 @@ func (p picture) lines(t *testing.T) [][]float64 {
 func anyFigure(t *rapid.T) result.Figure {
 	number := rapid.OneOf(rapid.Float64(), rapid.Float64Range(0, 1), rapid.SampledFrom([]float64{0, 1, 2, math.NaN(), math.Inf(1)}))
 	axis := rapid.Custom(func(t *rapid.T) result.Axis {
-		a := result.Axis{Label: rapid.String().Draw(t, "label"), Log: rapid.Bool().Draw(t, "log"), Unit: result.Unit(rapid.IntRange(0, 2).Draw(t, "unit"))}
+		a := result.Axis{Label: rapid.String().Draw(t, "label"), Log: rapid.Bool().Draw(t, "log")}
+		a.Unit = result.Unit(rapid.IntRange(0, 2).Draw(t, "unit"))
 		if rapid.Bool().Draw(t, "named") {
 			a.Names = rapid.SliceOf(rapid.String()).Draw(t, "names")
 		}

@@ -218,13 +218,13 @@ func (p pen) whisker(color ink, x float64, s sample) {
 		return
 	}
 	low, high := p.place(x, p.y.at(s.Low)), p.place(x, p.y.at(s.High))
-	p.line(color, 1, low, high)
+	p.line(color, low, high)
 	serif := point{2.5, 0}
 	if p.sideways {
 		serif = point{0, 2.5}
 	}
 	for _, end := range []point{low, high} {
-		p.line(color, 1, point{end.x - serif.x, end.y - serif.y}, point{end.x + serif.x, end.y + serif.y})
+		p.line(color, point{end.x - serif.x, end.y - serif.y}, point{end.x + serif.x, end.y + serif.y})
 	}
 }
 

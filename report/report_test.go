@@ -26,7 +26,8 @@ func render(t rapid.TB, write func(io.Writer) error) string {
 func TestJSONContract(t *testing.T) {
 	r := sample(2)
 	r.Tables[0].Rows = [][]any{{"a.example", 3, result.Undefined()}}
-	r.Figures = []result.Figure{{Name: "bars", X: result.Axis{Names: []string{"one"}}, Series: []result.Series{{X: []float64{0}, Y: []float64{2}}}}}
+	point := result.Series{X: []float64{0}, Y: []float64{2}}
+	r.Figures = []result.Figure{{Name: "bars", X: result.Axis{Names: []string{"one"}}, Series: []result.Series{point}}}
 	r.Settings, r.Warnings = []result.Setting{{Name: "cut", Value: time.Minute}}, nil
 	want := `{"command":"traces audit","version":"v1","settings":{"cut":"1m0s"},"warnings":[],` +
 		`"tables":{"sites":[{"site":"a.example","traces":3,"missed":{"value":null}}],` +

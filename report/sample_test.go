@@ -75,7 +75,10 @@ func sample(rows int) *result.Result {
 				Estimate: result.Estimate{Value: 0.91, Low: 0.9, High: 0.92, N: 3300},
 			},
 			{Name: "average_precision", Label: "Average precision", Unit: result.Rate, Headline: true, Estimate: result.Undefined()},
-			{Name: "baseline_accuracy", Label: "By guessing", Unit: result.Rate, Estimate: result.Estimate{Value: 0.1, Low: 0.05, High: 0.15, N: 3300}},
+			{
+				Name: "baseline_accuracy", Label: "By guessing", Unit: result.Rate,
+				Estimate: result.Estimate{Value: 0.1, Low: 0.05, High: 0.15, N: 3300},
+			},
 		},
 		Tables:  []result.Table{sites},
 		Figures: sampleFigures(),

@@ -132,7 +132,8 @@ func percentiles(draws [][]float64, statistic, groups int) (low, high float64) {
 // few, where plain percentiles are too narrow: the "expanded percentile" interval of Hesterberg (2015).
 func tail(groups int) float64 {
 	df := float64(groups - 1)
-	z3, z5 := math.Pow(z95, 3), math.Pow(z95, 5)
+	const z3 = z95 * z95 * z95
+	const z5 = z3 * z95 * z95
 	student := z95 + (z3+z95)/(4*df) + (5*z5+16*z3+3*z95)/(96*df*df) // Cornish-Fisher series of Student's t
 	return math.Erfc(student*math.Sqrt((df+1)/df)/math.Sqrt2) / 2
 }

@@ -63,10 +63,10 @@ func (b *bench) has(c benchCase, size string) bool {
 // input returns the path of an input, which is made if need be. A child process makes it, because the
 // peak memory that Linux reports for a process is never below that of the one that started it.
 func (b *bench) input(ctx context.Context, kind, size string) (string, error) {
-	switch {
-	case size == realSize:
+	switch size {
+	case realSize:
 		return filepath.Join(b.data, realInputs[kind]), nil
-	case size == peerSize:
+	case peerSize:
 		return b.peers.log, nil
 	}
 	path := filepath.Join(b.dir, size, kind)

@@ -48,7 +48,7 @@ func main() {
 	flag.StringVar(&b.dir, "dir", "", "keep made-up inputs in this `folder` for later runs (default: a temporary one)")
 	flag.StringVar(&b.peers.dir, "peers", "", "compare with extractor_peer.py and linkage_peer.py in this `folder`")
 	flag.StringVar(&b.peers.python, "python", "python3", "the `interpreter` that has the peers' packages")
-	flag.StringVar(&b.peers.log, "log", "", "compare with the linkage peer on this CSV `file` (default: 21 million requests from large_log.py)")
+	flag.StringVar(&b.peers.log, "log", "", "run the linkage peer on this CSV `file` (default: 21 million requests from large_log.py)")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

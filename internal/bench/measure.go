@@ -133,5 +133,6 @@ func measure(cmd *exec.Cmd) (measurement, error) {
 		return measurement{}, fmt.Errorf("%w: %s", err, bytes.TrimSpace(stderr.Bytes()))
 	}
 	state := cmd.ProcessState
-	return measurement{wall: time.Since(began), cpu: state.UserTime() + state.SystemTime(), peak: peakMemory(state), stdout: stdout.Bytes()}, nil
+	cpu := state.UserTime() + state.SystemTime()
+	return measurement{wall: time.Since(began), cpu: cpu, peak: peakMemory(state), stdout: stdout.Bytes()}, nil
 }

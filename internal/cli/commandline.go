@@ -12,7 +12,11 @@ import (
 // commandLine returns the words that repeat the job, without the flags that only say where results go.
 func (j *job) commandLine() string {
 	words := []string{j.cmd.CommandPath()}
-	for _, arg := range j.args {
+	args := j.args
+	if j.cmd.Flags().Changed("user-per-file") { // such files tend to bear their users' names
+		args = []string{"PATH..."}
+	}
+	for _, arg := range args {
 		words = append(words, shellWord(arg))
 	}
 	j.cmd.Flags().Visit(func(flag *pflag.Flag) {

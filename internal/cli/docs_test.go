@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,8 +12,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/internal/madeup"
@@ -98,22 +97,36 @@ func shownCommands(text string) [][]string {
 	return commands
 }
 
-// checkUsage checks that words name a command, its flags and fitting arguments.
+// checkUsage checks that words name a command, its flags and fitting arguments, and that a report would record them.
 func checkUsage(t *testing.T, words []string) {
 	t.Helper()
 	if end := slices.IndexFunc(words, func(w string) bool { return slices.Contains([]string{">", "|", "&"}, w) }); end >= 0 {
 		words = words[:end]
 	}
+	if line := parseOnly(t, words); line != "" {
+		if again := parseOnly(t, shownCommands(line)[0]); again != line {
+			t.Errorf("a report would record\n%s\nwhich reads back as\n%s", line, again)
+		}
+	}
+}
+
+// parseOnly returns the command line that a report on words would record.
+func parseOnly(t *testing.T, words []string) (line string) {
+	t.Helper()
 	root := newRoot()
 	for _, cmd := range allCommands(root) {
 		if !cmd.HasSubCommands() {
-			cmd.RunE = func(*cobra.Command, []string) error { return nil }
+			running(cmd, func(_ context.Context, j *job) error {
+				line = j.commandLine()
+				return nil
+			})
 		}
 	}
 	var out strings.Builder
 	if execute(t.Context(), root, words, &out, &out) != statusDone {
 		t.Errorf("telltale %s\n%s", strings.Join(words, " "), &out)
 	}
+	return line
 }
 
 func runShown(t *testing.T, dir string, words []string) {
@@ -165,9 +178,10 @@ func writeFixtures(t *testing.T, dir string) error {
 		os.WriteFile(at("sites.txt"), []byte("0\n1\n2\n3\n4\n"), 0o600),
 	}
 	var domains strings.Builder
+	crawl := tracegen.World{Sites: 5, Cells: 60}.Crawl(4, 0)
 	for site := range 5 {
 		fmt.Fprintln(&domains, tracegen.Site(site))
-		visits := slices.DeleteFunc(tracegen.World{Sites: 5, Cells: 60}.Crawl(4, 0), func(t trace.Trace) bool { return t.Site != tracegen.Site(site) })
+		visits := slices.DeleteFunc(slices.Clone(crawl), func(t trace.Trace) bool { return t.Site != tracegen.Site(site) })
 		for i := range visits {
 			visits[i].Site = "" // for bare numbers as file names
 		}

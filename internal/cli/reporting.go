@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,7 +75,13 @@ func (f *reportFlags) print(j *job, r *result.Result) error {
 		return report.JSON(stdout, r, version())
 	}
 	width := terminalWidth(stdout)
-	return report.Terminal(stdout, r, report.Screen{Width: width, Color: width > 0 && os.Getenv("NO_COLOR") == ""})
+	return report.Terminal(stdout, r, report.Screen{Width: width, Color: width > 0 && wantsColor()})
+}
+
+func wantsColor() bool {
+	// The old console of Windows would print escape sequences as text. Terminals that know them set one of these.
+	oldConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION")+os.Getenv("TERM")+os.Getenv("TERM_PROGRAM") == ""
+	return os.Getenv("NO_COLOR") == "" && !oldConsole
 }
 
 // A reportedError is a failure that comes with a result, which says how close the work came.

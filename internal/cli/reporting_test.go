@@ -83,8 +83,9 @@ func TestInterruptIsOneLine(t *testing.T) {
 
 func TestReportsCanBeWrittenAgain(t *testing.T) {
 	t.Chdir(t.TempDir())
+	const line = "it's --model https://me:secret@host/a?key=secret --seed 7 --json --html r.html --figures f"
 	for range 2 {
-		status, stdout, stderr, _ := runSample(t.Context(), "it's --model https://me:secret@host/a?key=secret --seed 7 --json --html r.html --figures f")
+		status, stdout, stderr, _ := runSample(t.Context(), line)
 		if want := `"telltale sample 'it'\\''s' --model https://host/a --seed 7"`; status != statusDone || !strings.Contains(stdout, want) {
 			t.Fatalf("status %d, %s, %s; want %s", status, stdout, stderr, want)
 		}

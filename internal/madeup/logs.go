@@ -36,7 +36,7 @@ var textLogs = map[string]textLog{
 		"#separator \\x09\n#unset_field\t-\n#path\tdns\n#fields\tts\tuid\tid.orig_h\tid.orig_p\tid.resp_h\tid.resp_p\tquery\tqtype_name\n",
 		"", "%[2]d.250000\tCc500638f43fZq\t%[4]s\t47249\t192.0.2.53\t53\t%[5]s\tA\n"},
 	"zeek-json": {"", "",
-		`{"ts":%[2]d.25,"uid":"Cc500633465eZq","id.orig_h":%[4]q,"id.orig_p":47202,"id.resp_h":"192.0.2.53","query":%[5]q,"qtype_name":"A"}` + "\n"},
+		`{"ts":%[2]d.25,"uid":"Cc500633465eZq","id.orig_h":%[4]q,"id.resp_h":"192.0.2.53","query":%[5]q,"qtype_name":"A"}` + "\n"},
 }
 
 // LogFormats lists what [WriteLog] can write.

@@ -58,7 +58,9 @@ func TestFileIsWholeOrUntouched(t *testing.T) {
 func TestFolderIsWholeOrAbsent(t *testing.T) {
 	t.Chdir(t.TempDir())
 	filling := func(err error) func(string) error {
-		return func(dir string) error { return errors.Join(os.WriteFile(filepath.Join(dir, "f"), []byte("x"), 0o600), err) }
+		return func(dir string) error {
+			return errors.Join(os.WriteFile(filepath.Join(dir, "f"), []byte("x"), 0o600), err)
+		}
 	}
 	must(t, os.Mkdir("empty", 0o700), Folder("empty", filling(nil)), Folder("new/", filling(nil)))
 	if Folder("failed", filling(errBroken)) == nil || Folder("new", filling(nil)) == nil || Folder("new/f", filling(nil)) == nil {
