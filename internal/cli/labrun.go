@@ -80,6 +80,9 @@ func (f *labFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 		return fingerprint.Transfer(ctx, exit, entry, fingerprint.TransferOptions{Model: m, Seed: j.seed, Progress: j.progress("Embedding")})
 	})
 	if err != nil {
+		for _, warning := range recording.Warnings { // they hold the cause, if too few visits succeeded
+			j.notef("warning: %s", warning)
+		}
 		return nil, err
 	}
 	recording.Annotate(r)

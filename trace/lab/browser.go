@@ -1,53 +1,80 @@
 package lab
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
-	"time"
+	"path/filepath"
+
+	cdppage "github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
 )
 
-// A browser is Chromium, started with an empty profile for each visit. It exits when the page has loaded.
+// A browser is a running Chromium. Each visit gets a private window, with no cache or connection from before.
 type browser struct {
-	program string
-	dir     string // for its files
+	running context.Context
+	stop    func()
 }
 
-var browserFlags = []string{
-	"--headless", "--dump-dom", "--no-first-run", "--disable-gpu", "--disable-extensions", "--password-store=basic", "--use-mock-keychain",
-	// Nothing may go around the proxy. Without the first flag, loopback sites silently do.
-	"--proxy-bypass-list=<-loopback>",
-	"--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
-	"--disable-quic",
-	"--webrtc-ip-handling-policy=disable_non_proxied_udp",
-	"--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-	// No traffic of its own.
-	"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-breakpad", "--no-pings",
-	"--disable-features=MediaRouter,OptimizationHints,Translate,WebRtcHideLocalIpsWithMdns",
+// startBrowser starts a Chromium that keeps its files under dir, and can reach nothing but the SOCKS proxy.
+func startBrowser(ctx context.Context, program, dir, socks string) (*browser, error) {
+	home := filepath.Join(dir, "browser")
+	if err := os.Mkdir(home, 0o700); err != nil {
+		return nil, err
+	}
+	options := append(chromedp.DefaultExecAllocatorOptions[:], // these turn its background networking off
+		chromedp.ExecPath(program),
+		chromedp.DisableGPU,
+		chromedp.WindowSize(1400, 900),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-features", "MediaRouter,OptimizationHints,Translate,WebRtcHideLocalIpsWithMdns"),
+
+		chromedp.ProxyServer("socks5://"+socks),
+		chromedp.Flag("proxy-bypass-list", "<-loopback>"), // or else loopback sites silently skip the proxy
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("webrtc-ip-handling-policy", "disable_non_proxied_udp"),
+		chromedp.Flag("force-webrtc-ip-handling-policy", "disable_non_proxied_udp"),
+
+		chromedp.UserDataDir(home),
+		chromedp.Env("HOME="+home, "XDG_CONFIG_HOME="+home, "XDG_CACHE_HOME="+home, "TMPDIR=."),
+		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) { cmd.Dir = home }), // the path of its socket in TMPDIR must be short
+	)
+	// Chromium outlives ctx until stop, so that it can close its own helper processes and files.
+	process, kill := chromedp.NewExecAllocator(context.WithoutCancel(ctx), options...)
+	running, _ := chromedp.NewContext(process)
+	abort := context.AfterFunc(ctx, kill)
+	defer abort()
+	if err := chromedp.Do(running); err != nil {
+		kill()
+		return nil, fmt.Errorf("cannot start %s: %s", program, lastWords([]byte(err.Error())))
+	}
+	return &browser{running, func() {
+		_ = chromedp.Cancel(running)
+		kill()
+	}}, nil
 }
 
-func (b browser) load(ctx context.Context, socks string, page *url.URL) error {
-	home, err := os.MkdirTemp(b.dir, "")
-	if err != nil {
+// load is a loader. It ends with the page's load event.
+func (b *browser) load(ctx context.Context, page *url.URL, connect func() error) error {
+	visit, abort := context.WithCancel(b.running)
+	defer abort()
+	defer context.AfterFunc(ctx, abort)()
+	window, closeWindow := chromedp.NewContext(visit, chromedp.WithNewBrowserContext())
+	defer closeWindow()
+	if err := chromedp.Do(window); err != nil {
+		return fmt.Errorf("the browser opens no window: %w", err)
+	}
+	dialogs := chromedp.Events(window, cdppage.JavascriptDialogOpening)
+	go func() {
+		for range dialogs { // an open one would hold up the page forever
+			_, _ = chromedp.Call(window, cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: true})
+		}
+	}()
+	if err := connect(); err != nil {
 		return err
 	}
-	defer os.RemoveAll(home)
-	args := append([]string{"--proxy-server=socks5://" + socks, "--user-data-dir=" + home}, browserFlags...)
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium refuses to run as root with it
-	}
-	chromium := exec.CommandContext(ctx, b.program, append(args, page.String())...)
-	// It makes a socket in TMPDIR, whose path must be short.
-	chromium.Dir = home
-	chromium.Env = append(os.Environ(), "HOME="+home, "XDG_CONFIG_HOME="+home, "XDG_CACHE_HOME="+home, "TMPDIR=.")
-	// Its helper processes hold this pipe open, so Run also waits for them.
-	var complaints bytes.Buffer
-	chromium.Stderr, chromium.WaitDelay = &complaints, 5*time.Second
-	if err := chromium.Run(); err != nil {
-		return fmt.Errorf("%s failed (%w): %s", b.program, err, lastWords(complaints.Bytes()))
-	}
-	return nil
+	return chromedp.Do(window, chromedp.Navigate(page.String()))
 }

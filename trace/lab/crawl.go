@@ -40,58 +40,61 @@ func schedule(sites []Site, pages [][]string, rounds int, seed uint64) (visits [
 	return visits
 }
 
-func (v visit) label(t *trace.Trace) {
-	t.Site, t.Page, t.Name = v.Site.Name, v.Page, fmt.Sprintf("%s-%d", v.Site.Name, v.Round)
-}
-
-// A loader loads a page and what it needs, through the SOCKS proxy at an address.
-type loader func(ctx context.Context, socks string, page *url.URL) error
+// A loader loads a page and what it needs, through the client's SOCKS port. It calls connect,
+// which builds the circuit, only when it is ready, so that its own start-up is no part of the trace.
+type loader func(ctx context.Context, page *url.URL, connect func() error) error
 
 // warmUp makes visits until one succeeds. They fail until the relays have heard of each other.
 func (n *network) warmUp(ctx context.Context) error {
 	site := generatedSite{"index.html": page(nil, 1000)}
 	return poll(ctx, slowPoll, func() bool {
-		_, _, err := n.record(ctx, site, "index.html", fetch)
+		_, _, err := n.record(ctx, site, "index.html", crawler{n.socks}.load)
 		return err == nil
 	})
 }
 
 // crawl makes the visits of the order, and tells how each went.
 func (n *network) crawl(ctx context.Context, tell func(news)) error {
-	load := fetch
+	load := crawler{n.socks}.load
 	if n.Programs.Browser != "" {
-		load = browser{n.Programs.Browser, n.Dir}.load
+		b, err := startBrowser(ctx, n.Programs.Browser, n.Dir, n.socks)
+		if err != nil {
+			return err
+		}
+		defer b.stop()
+		load = b.load
 	}
 	failures := 0
 	for i, v := range n.Visits {
-		outcome := n.visit(ctx, v, load)
+		site := v.Site.handler(n.Seed, v.Round)
+		outcome := v.try(ctx, func() (exit, entry trace.Trace, err error) { return n.record(ctx, site, v.Page, load) })
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if failures++; outcome.Failure == "" {
+		if failures++; len(outcome.Failures) < attempts {
 			failures = 0
 		}
 		if failures == failuresInARow || failures == len(n.Visits) {
-			return fmt.Errorf("gave up after %d of %d visits, as the last %d failed: %s", i+1, len(n.Visits), failures, outcome.Failure)
+			return fmt.Errorf("gave up at visit %d of %d, after %d failed in a row: %s", i+1, len(n.Visits), failures, outcome.why())
 		}
 		tell(outcome)
 	}
 	return nil
 }
 
-func (n *network) visit(ctx context.Context, v visit, load loader) (outcome news) {
-	site := v.Site.handler(n.Seed, v.Round)
-	var err error
-	for outcome.Retries = range attempts {
-		if outcome.Exit, outcome.Entry, err = n.record(ctx, site, v.Page, load); err == nil || ctx.Err() != nil {
+// try makes up to a few attempts at recording the visit.
+func (v visit) try(ctx context.Context, record func() (exit, entry trace.Trace, err error)) (outcome news) {
+	for len(outcome.Failures) < attempts && ctx.Err() == nil {
+		exit, entry, err := record()
+		if err == nil {
+			outcome.Exit, outcome.Entry = exit, entry
 			break
 		}
+		outcome.Failures = append(outcome.Failures, err.Error())
 	}
-	if err != nil {
-		outcome.Failure = err.Error()
+	for _, t := range []*trace.Trace{&outcome.Exit, &outcome.Entry} {
+		t.Site, t.Page, t.Name = v.Site.Name, v.Page, fmt.Sprintf("%s-%d", v.Site.Name, v.Round)
 	}
-	v.label(&outcome.Exit)
-	v.label(&outcome.Entry)
 	return outcome
 }
 
@@ -104,26 +107,30 @@ func (n *network) record(ctx context.Context, site http.Handler, page string, lo
 	defer cancel()
 	defer func() {
 		if err != nil && ctx.Err() != nil {
-			err = fmt.Errorf("the page did not load within %s", limit)
+			err = fmt.Errorf("it did not load within %s", limit)
 		}
 	}()
 
-	defer n.client.closeCircuit()
-	if err := n.client.openCircuit(ctx); err != nil {
-		return exit, entry, err
-	}
-	if !n.taps.begin() {
-		return exit, entry, errStrayCells
-	}
 	address := &url.URL{Scheme: "http", Host: n.site, Path: "/" + page}
 	served := n.server.show(site, address.Path)
-	if err := load(ctx, n.socks, address); err != nil {
+	defer n.client.closeCircuit()
+	if err := load(ctx, address, func() error { return n.connect(ctx) }); err != nil {
 		return exit, entry, err
 	}
-	if !served.Load() { // a browser shows its error page, and reports success
-		return exit, entry, fmt.Errorf("the page %s was not served", page)
+	if !served.Load() {
+		return exit, entry, errors.New("the site did not serve it")
 	}
 	return n.finishVisit(ctx)
+}
+
+func (n *network) connect(ctx context.Context) error {
+	if err := n.client.openCircuit(ctx); err != nil {
+		return err
+	}
+	if !n.taps.begin() {
+		return errStrayCells
+	}
+	return nil
 }
 
 // finishVisit opens one more stream, as a marker. A circuit keeps its cells in order, so once the exit has

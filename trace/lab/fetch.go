@@ -16,20 +16,26 @@ const (
 	maxResources = 2000
 )
 
-// fetch is the built-in crawler, which asks the SOCKS proxy for the page's host and no other.
-func fetch(ctx context.Context, socks string, page *url.URL) error {
+// A crawler is the built-in stand-in for a browser. It asks the SOCKS proxy for the page's host and no other.
+type crawler struct{ socks string }
+
+// load is a loader.
+func (c crawler) load(ctx context.Context, page *url.URL, connect func() error) error {
+	if err := connect(); err != nil {
+		return err
+	}
 	transport := &http.Transport{
-		Proxy:               http.ProxyURL(&url.URL{Scheme: "socks5", Host: socks}),
+		Proxy:               http.ProxyURL(&url.URL{Scheme: "socks5", Host: c.socks}),
 		MaxConnsPerHost:     connections,
 		MaxIdleConnsPerHost: connections,
 	}
 	defer transport.CloseIdleConnections()
-	return fetchWith(ctx, transport, page)
+	return fetch(ctx, transport, page)
 }
 
-// fetchWith loads a page in waves: the page, then what it names, then what those files name, and so on.
+// fetch loads a page in waves: the page, then what it names, then what those files name, and so on.
 // A file that is missing is no failure, since that is part of how the site looks.
-func fetchWith(ctx context.Context, transport http.RoundTripper, page *url.URL) error {
+func fetch(ctx context.Context, transport http.RoundTripper, page *url.URL) error {
 	seen := map[string]bool{page.String(): true}
 	for wave := []*url.URL{page}; len(wave) > 0; {
 		found := make([][]*url.URL, len(wave))

@@ -41,7 +41,7 @@ func TestFetchLoadsWhatAPageNeeds(t *testing.T) {
 		"a.css":     `@import "css/b.css"; /* url(no.png) */`,
 		"css/b.css": `@import url("../a.css?v=1&w=2"); @font-face { src: url(font.woff2) } p { background: url(data:image/png;base64,AA) }`,
 	})).handler()}
-	if err := fetchWith(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/blog/post.html"}); err != nil {
+	if err := fetch(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/blog/post.html"}); err != nil {
 		t.Fatal(err)
 	}
 	slices.Sort(site.asked)
@@ -58,7 +58,7 @@ func TestGeneratedPagesNeedEveryFile(t *testing.T) {
 	files := generate("site01", 1, 0)
 	site := &handlerTransport{Handler: files}
 	for _, page := range generatedPages {
-		if err := fetchWith(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/" + page}); err != nil {
+		if err := fetch(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/" + page}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -94,9 +94,14 @@ func TestBrowserUsesTheProxyOnly(t *testing.T) {
 	t.Parallel()
 	proxy, proxied := hangingUp(t)
 	outside, direct := hangingUp(t)
-	dir := writeFolder(t, map[string]string{"index.html": `<img src="http://` + outside + `/picture.png">`})
+	dir := writeFolder(t, map[string]string{"index.html": `<script>alert("in the way")</script><img src="http://` + outside + `/picture.png">`})
 	page := &url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "index.html"))}
-	if err := (browser{program, t.TempDir()}).load(t.Context(), proxy, page); err != nil {
+	b, err := startBrowser(t.Context(), program, t.TempDir(), proxy)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.stop()
+	if err := b.load(t.Context(), page, func() error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if proxied.Load() == 0 || direct.Load() > 0 {

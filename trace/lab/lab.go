@@ -13,8 +13,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -47,16 +50,17 @@ type Config struct {
 // A Recording is the outcome of a run. Its two datasets hold the same visits, in the same order.
 type Recording struct {
 	Exit, Entry trace.Dataset
+	// Warnings say what was left out, and why.
+	Warnings []string
 
-	config   Config
-	network  networkReady
-	retried  int
-	failed   int
-	warnings []string
+	config  Config
+	network networkReady
+	retried []string // why, for each visit that succeeded at last
+	failed  []string // why, for each visit that was left out
 }
 
 // Run starts a network, makes the visits and stops the network. However it ends, it leaves no process
-// and no file. A visit that keeps failing is left out, and [Recording.Annotate] reports it.
+// and no file. A visit that keeps failing is left out, with a warning.
 func Run(ctx context.Context, c Config) (*Recording, error) {
 	if err := c.Check(); err != nil {
 		return nil, err
@@ -76,23 +80,26 @@ func Run(ctx context.Context, c Config) (*Recording, error) {
 		switch {
 		case n.Ready != nil:
 			r.network = *n.Ready
-		case n.Failure != "":
-			r.failed++
-			r.warnf("visit %s failed %d times and was left out: %s", n.Exit.Name, attempts, n.Failure)
+		case len(n.Failures) == attempts:
+			r.failed = append(r.failed, n.why())
 		default:
-			r.retried += min(n.Retries, 1)
+			if len(n.Failures) > 0 {
+				r.retried = append(r.retried, n.why())
+			}
 			r.Exit.Traces = append(r.Exit.Traces, n.Exit)
 			r.Entry.Traces = append(r.Entry.Traces, n.Entry)
 			sockets.publish(ctx, n.Exit, n.Entry)
 		}
 		if c.Progress != nil {
-			c.Progress(len(r.Exit.Traces)+r.failed, len(order.Visits))
+			c.Progress(len(r.Exit.Traces)+len(r.failed), len(order.Visits))
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.warnings = append(r.warnings, sockets.finish(ctx)...)
+	r.warnAbout(r.failed, "left out %s that failed at every attempt")
+	r.warnAbout(r.retried, "had to retry %s")
+	r.Warnings = append(r.Warnings, sockets.finish(ctx)...)
 	return r, nil
 }
 
@@ -120,20 +127,26 @@ func (r *Recording) plan() (order workOrder, err error) {
 		}
 	}
 	order.Visits = schedule(c.Sites, pages, c.Visits, c.Seed)
-	r.warnings = outsideWarnings(order.Visits)
+	r.Warnings = outsideWarnings(order.Visits)
 	order.Programs, err = findPrograms(c.Browser)
 	return order, err
 }
 
-func (r *Recording) warnf(format string, args ...any) {
-	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
+// warnAbout adds one warning for visits that went wrong, with the first few reasons.
+func (r *Recording) warnAbout(reasons []string, format string) {
+	if len(reasons) == 0 {
+		return
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(reasons)))
+	examples := strings.Join(distinct[:min(len(distinct), 3)], "; ")
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format+" (%s)", prose.Count(len(reasons), "visit"), examples))
 }
 
 // Annotate adds the run's settings, counts and warnings to a result that was computed from its traces.
 func (r *Recording) Annotate(res *result.Result) {
 	res.AddCount("visits_recorded", "Visits recorded", len(r.Exit.Traces))
-	res.AddCount("visits_retried", "Visits recorded after a retry", r.retried)
-	res.AddCount("visits_failed", "Visits that failed and were left out", r.failed)
+	res.AddCount("visits_retried", "Visits recorded after a retry", len(r.retried))
+	res.AddCount("visits_failed", "Visits that failed and were left out", len(r.failed))
 
 	names := make([]string, len(r.config.Sites))
 	for i, site := range r.config.Sites {
@@ -147,6 +160,6 @@ func (r *Recording) Annotate(res *result.Result) {
 	res.Set("tor", r.network.TorVersion)
 	res.Set("network_namespace", r.network.Isolated)
 
-	res.Warnings = append(res.Warnings, r.warnings...)
+	res.Warnings = append(res.Warnings, r.Warnings...)
 	res.Warnf("lab traffic flatters the attacker: it comes from one client, on a quiet network, visiting nothing but these sites")
 }

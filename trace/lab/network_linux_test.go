@@ -93,7 +93,7 @@ func testNormalEnd(t *testing.T, tempDir string) {
 	}
 	var report result.Result
 	r.Annotate(&report)
-	if failed, _ := report.Metric("visits_failed"); failed.Value != 2 || !strings.Contains(report.Warnings[0], "broken-0 failed") {
+	if failed, _ := report.Metric("visits_failed"); failed.Value != 2 || !strings.Contains(report.Warnings[0], "page gone.html of broken") {
 		t.Errorf("%v visits failed, with warnings %q; want the 2 to the broken site", failed.Value, report.Warnings)
 	}
 	if len(r.Exit.Traces) != 4 || len(r.Entry.Traces) != 4 {
@@ -154,42 +154,36 @@ func testKilledRelay(t *testing.T, tempDir string) {
 	}
 }
 
-// testInterruptedBrowser has the browser fail once, then load a page, and then be interrupted while it loads another.
+// testInterruptedBrowser uses the worker's news directly, since an interrupted Run returns no traces.
 func testInterruptedBrowser(t *testing.T, tempDir string) {
 	found, err := findPrograms(true)
 	if err != nil {
 		t.Skip(err)
 	}
-	starts := filepath.Join(t.TempDir(), "starts")
-	flaky := starts + ".sh"
-	script := fmt.Sprintf("#!/bin/sh\necho >> '%[1]s'\n[ $(wc -l < '%[1]s') -gt 1 ] && exec '%[2]s' \"$@\"\n", starts, found.Browser)
-	if err := os.WriteFile(flaky, []byte(script), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	found.Browser = flaky
 	site := GeneratedSites(1)[0]
 	order := workOrder{Programs: found, Visits: slices.Repeat([]visit{{Site: site, Page: "index.html"}}, 100)}
-
-	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
-	var visits []news
-	err = supervise(ctx, tempDir, order, func(n news) {
-		if n.Ready == nil {
-			visits = append(visits, n)
-			_ = poll(ctx, slowPoll, func() bool { return len(processesIn(tempDir)) > int(nodes)+2 })
-			interrupt()
-		}
-	})
-	if !errors.Is(err, context.Canceled) || len(visits) == 0 {
-		t.Fatalf("got %v after %d visits, want the context's error", err, len(visits))
-	}
 	size := 0
 	for name, content := range generate(site.Name, order.Seed, 0) {
 		if strings.HasPrefix(name, "picture0") || strings.HasSuffix(name, ".js") || name == "index.html" {
 			size += len(content)
 		}
 	}
-	if v := visits[0]; v.Retries == 0 || count(v.Exit, trace.Incoming) < size/498 {
-		t.Errorf("got %d cells for %d bytes, after %d retries, want at least one: %s", len(v.Exit.Directions), size, v.Retries, v.Failure)
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	visits := 0
+	err = supervise(ctx, tempDir, order, func(n news) {
+		if n.Ready != nil {
+			return
+		}
+		if cells := count(n.Exit, trace.Incoming); cells < size/498 { // as it would be with a cache
+			t.Errorf("visit %d has %d cells for %d bytes, after the failures %q", visits, cells, size, n.Failures)
+		}
+		if visits++; visits == 2 {
+			interrupt()
+		}
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v after %d visits, want the context's error", err, visits)
 	}
 }

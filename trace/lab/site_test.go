@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -11,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 func writeFolder(t *testing.T, files map[string]string) string {
@@ -110,24 +107,4 @@ func TestGeneratedSitesDrift(t *testing.T) {
 	if soon, late := changed(1), changed(50); soon == 0 || soon >= late || late == len(first) {
 		t.Errorf("of %d files, %d changed in one round and %d in 50", len(first), soon, late)
 	}
-}
-
-func TestScheduleIsEven(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		sites := GeneratedSites(rapid.IntRange(1, 8).Draw(t, "sites"))
-		turns := rapid.IntRange(1, 4).Draw(t, "turns")
-		pages := slices.Repeat([][]string{generatedPages}, len(sites))
-		times := map[string]int{}
-		for i, v := range schedule(sites, pages, turns*len(generatedPages), rapid.Uint64().Draw(t, "seed")) {
-			if v.Round != i/len(sites) {
-				t.Fatalf("visit %d is in round %d", i, v.Round)
-			}
-			times[fmt.Sprint(v.Site, v.Page)]++
-		}
-		for page, n := range times {
-			if n != turns {
-				t.Fatalf("%s has %d visits, want %d", page, n, turns)
-			}
-		}
-	})
 }

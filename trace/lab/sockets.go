@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net"
+	"os"
 	"syscall"
 	"time"
 
@@ -39,14 +42,28 @@ func openSocket(path string) (*socket, error) {
 	if path == "" {
 		return nil, nil
 	}
+	removeIfDead(path)
 	server, err := torctl.Listen(path, "GWF")
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return nil, fmt.Errorf("cannot make the socket %s: it exists; remove it, or choose another path", path)
+		return nil, fmt.Errorf("cannot make the socket %s: the path is in use; choose another", path)
 	case err != nil:
 		return nil, fmt.Errorf("cannot make a socket (%w); choose a path of under 100 bytes, in a folder that exists", err)
 	}
 	return &socket{path: path, server: server}, nil
+}
+
+// removeIfDead removes the socket that a killed run has left, and nothing else.
+func removeIfDead(path string) {
+	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
+		return
+	}
+	conn, err := net.Dial("unix", path)
+	if err == nil {
+		_ = conn.Close()
+	} else if errors.Is(err, syscall.ECONNREFUSED) {
+		_ = os.Remove(path)
+	}
 }
 
 // publish keeps the exit one visit behind the entry. Otherwise a monitor might learn a visit

@@ -54,3 +54,24 @@ func TestLateSubscriberMissesNothing(t *testing.T) {
 		t.Errorf("%s is left", left[0].Name())
 	}
 }
+
+func TestOnlyDeadSocketsAreReplaced(t *testing.T) {
+	t.Chdir(writeFolder(t, map[string]string{"file": "keep me"}))
+	for _, path := range []string{"live", "dead"} {
+		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer listener.Close()
+		if path == "dead" {
+			listener.SetUnlinkOnClose(false)
+			_ = listener.Close()
+		}
+	}
+	for path, want := range map[string]bool{"file": false, "live": false, "dead": true} {
+		s, err := openSockets(path, "")
+		if s.close(); (err == nil) != want {
+			t.Errorf("%s: got %v, want success: %t", path, err, want)
+		}
+	}
+}

@@ -26,10 +26,14 @@ type news struct {
 	Ready *networkReady
 	Fatal string // why the run ended early
 
-	// The outcome of a visit. After a Failure, the traces have no cells.
+	// The outcome of a visit. If every attempt failed, the traces have labels but no cells.
 	Exit, Entry trace.Trace
-	Retries     int
-	Failure     string
+	Failures    []string // the reason for each failed attempt
+}
+
+// why names a visit's page and the reason for its last failed attempt.
+func (n news) why() string {
+	return fmt.Sprintf("page %s of %s: %s", n.Exit.Page, n.Exit.Site, n.Failures[len(n.Failures)-1])
 }
 
 type networkReady struct {
