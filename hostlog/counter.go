@@ -65,8 +65,7 @@ func (c *Counter) Add(requests []Request) {
 	for _, r := range requests {
 		users, hosts = max(users, r.User+1), max(hosts, r.Host+1)
 	}
-	c.latest = append(c.latest, make([]*tally, max(int(users)-len(c.latest), 0))...)
-	c.summer.seen = append(c.summer.seen, make([]uint32, max(int(hosts)-len(c.summer.seen), 0))...)
+	c.reserve(users, hosts)
 
 	var position int64
 	var slot uint32
@@ -89,6 +88,11 @@ func (c *Counter) Add(requests []Request) {
 		t.pending = append(t.pending, mark{r.Host, uint32(now-t.origin())<<slotBits | slot})
 		t.start, t.end = min(t.start, now), max(t.end, now)
 	}
+}
+
+func (c *Counter) reserve(users, hosts uint32) {
+	c.latest = append(c.latest, make([]*tally, max(int(users)-len(c.latest), 0))...)
+	c.summer.seen = append(c.summer.seen, make([]uint32, max(int(hosts)-len(c.summer.seen), 0))...)
 }
 
 func (c *Counter) tally(r Request, bin int64) *tally {
@@ -144,20 +148,12 @@ func (s *summer) include(host, count, first, last, slots uint32) {
 // Sessions returns what was counted, given the names behind the requests' numbers. It uses up the Counter.
 func (c *Counter) Sessions(users, hosts []string) *Sessions {
 	users = slices.Clone(users)
-	sessions := sum(c.join(SortUsers(users)), len(c.summer.seen))
-
-	byIndex := map[int64]*Period{}
-	var periods []*Period
-	for _, s := range sessions {
-		index := c.clock.Period(s.Start)
-		if byIndex[index] == nil {
-			byIndex[index] = &Period{Index: index}
-			periods = append(periods, byIndex[index])
-		}
-		byIndex[index].Sessions = append(byIndex[index].Sessions, s)
+	rank := SortUsers(users)
+	for _, t := range c.tallies {
+		t.user = rank[t.user]
 	}
-	slices.SortFunc(periods, func(a, b *Period) int { return cmp.Compare(a.Index, b.Index) })
-
+	periods := c.take(math.MaxInt64)
+	*c = Counter{cut: c.cut}
 	return &Sessions{Cut: c.cut, Users: users, Hosts: hosts, Periods: func(yield func(*Period, error) bool) {
 		for _, p := range periods {
 			if !yield(p, nil) {
@@ -167,13 +163,34 @@ func (c *Counter) Sessions(users, hosts []string) *Sessions {
 	}}
 }
 
-// join returns the tallies of each session, sorted by user and start, and renumbers their users.
-func (c *Counter) join(rank []uint32) [][]*tally {
-	tallies := slices.Collect(maps.Values(c.tallies))
-	c.tallies, c.latest = nil, nil
-	for _, t := range tallies {
-		t.user = rank[t.user]
+// take removes and returns the periods before the given one. It stops early at one with a session that reaches that far.
+func (c *Counter) take(before int64) []*Period {
+	runs, limit := c.join(), before
+	for _, run := range runs {
+		if c.clock.Period(run[len(run)-1].end) >= before {
+			limit = min(limit, c.clock.Period(run[0].start))
+		}
 	}
+	runs = slices.DeleteFunc(runs, func(run []*tally) bool { return c.clock.Period(run[0].start) >= limit })
+	if len(runs) == 0 {
+		return nil
+	}
+
+	byIndex := map[int64]*Period{}
+	for _, s := range sum(runs, len(c.summer.seen)) {
+		index := c.clock.Period(s.Start)
+		if byIndex[index] == nil {
+			byIndex[index] = &Period{Index: index}
+		}
+		byIndex[index].Sessions = append(byIndex[index].Sessions, s)
+	}
+	maps.DeleteFunc(c.tallies, func(_ tallyKey, t *tally) bool { return t.pending == nil && t.visits == nil })
+	return slices.SortedFunc(maps.Values(byIndex), func(a, b *Period) int { return cmp.Compare(a.Index, b.Index) })
+}
+
+// join returns the tallies of each session, sorted by user and start.
+func (c *Counter) join() [][]*tally {
+	tallies := slices.Collect(maps.Values(c.tallies))
 	slices.SortFunc(tallies, func(a, b *tally) int {
 		if a.user != b.user {
 			return cmp.Compare(a.user, b.user)
@@ -191,7 +208,7 @@ func (c *Counter) join(rank []uint32) [][]*tally {
 	return sessions
 }
 
-// sum turns each run of tallies into a session, on all cores.
+// sum turns each run of tallies into a session, on all cores, and empties the tallies.
 func sum(runs [][]*tally, hosts int) []Session {
 	sessions := make([]Session, len(runs))
 	share := len(runs)/runtime.GOMAXPROCS(0) + 1

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
@@ -16,7 +17,7 @@ func NormalizeHost(s string) string {
 	if isPlainName(s) {
 		return s
 	}
-	s = withoutPort(authority(strings.TrimSpace(s)))
+	s = withoutPort(authority(trim(s)))
 	if isPlainName(s) {
 		return s
 	}
@@ -62,6 +63,14 @@ func isPlainWord(word uint64) bool {
 	flips := (word + (0x80-'-')*ones) ^ (word + (0x80-'/')*ones) ^ (word + (0x80-'0')*ones) ^ (word + (0x80-':')*ones) ^
 		(word + (0x80-'_')*ones) ^ (word + (0x80-'{')*ones)
 	return flips&^word&tops == tops
+}
+
+// trim drops spaces, and the control characters that pad the values of fixed-width exports.
+func trim(s string) string {
+	if s != "" && s[0]-'!' < 94 && s[len(s)-1]-'!' < 94 {
+		return s
+	}
+	return strings.TrimFunc(s, func(r rune) bool { return r < ' ' || unicode.IsSpace(r) })
 }
 
 func isASCII(s string) bool {

@@ -11,6 +11,7 @@ package hostlog
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/telltale-privacy/telltale/result"
@@ -88,6 +89,16 @@ func (s Span) Annotate(r *result.Result) {
 	if !s.Until.IsZero() {
 		r.Set("until", s.Until.Format(time.RFC3339))
 	}
+}
+
+// AnnotateZone records in r the zone in which times that name none were read, where nil means that none was given.
+// It warns if days were then cut in another zone, since such a log is often in local time already.
+func AnnotateZone(r *result.Result, zone *time.Location) {
+	elsewhere := func(s result.Setting) bool { return s.Name == "timezone" && s.Value != "UTC" }
+	if zone == nil && slices.ContainsFunc(r.Settings, elsewhere) {
+		r.Warnf("the log's times name no zone and were read as UTC; if they are local times, say so with --log-timezone")
+	}
+	r.Set("log_timezone", zone.String())
 }
 
 // Columns names the columns or keys that hold a request. One that is left empty is found by its common names.

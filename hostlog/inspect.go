@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -101,12 +102,12 @@ func (c *census) result() *result.Result {
 	}
 
 	first, last := c.days[0].date(), c.days[len(c.days)-1].date()
-	when := fmt.Sprintf("%s between %s and %s", plural(len(c.days), "day"), first, last)
+	when := fmt.Sprintf("%s between %s and %s", prose.Count(len(c.days), "day"), first, last)
 	if first == last {
 		when = first
 	}
 	r.Finding = fmt.Sprintf("The log holds %s by %s for %s, on %s.",
-		plural(c.requests, "request"), plural(len(users), "user"), plural(len(hosts), "host"), when)
+		prose.Count(c.requests, "request"), prose.Count(len(users), "user"), prose.Count(len(hosts), "host"), when)
 	r.Tables = []result.Table{spreadTable(users, hosts, c.requests), c.dayTable()}
 	r.Figures = []result.Figure{c.dayFigure(), spreadFigure("user", users, c.requests), spreadFigure("host", hosts, c.requests)}
 	return r
@@ -125,17 +126,6 @@ func advice(users, days, returns int) string {
 			"It needs a log in which users keep their names."
 	}
 	return `Run "telltale logs audit" to see how well these users can be followed from day to day.`
-}
-
-func plural(n int, noun string) string {
-	digits := fmt.Sprint(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if n != 1 {
-		noun += "s"
-	}
-	return digits + " " + noun
 }
 
 // descending returns the counts that are not zero, the largest first.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
 // A format is one way of writing a log down.
@@ -131,10 +133,11 @@ type headed interface {
 
 // A layout is what a format learns from the start of a file.
 type layout struct {
-	parser  parser
-	skip    int    // lines above the first record
-	columns string // which were chosen, if there was a choice
-	score   int    // the evidence in the header, if any
+	parser parser
+	skip   int      // lines above the first record
+	names  []string // of the columns, if there was a choice among them
+	at     schema.Layout
+	score  int // the evidence in the header, if any
 }
 
 // A textFormat has a record on each line. It returns no parser and no score for a file of another format.
@@ -178,7 +181,7 @@ func (open textFormat) read(_ context.Context, f *file) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	f.noteColumns(l.columns)
+	f.noteColumns(l.names, l.at)
 	return f.readLines(l)
 }
 

@@ -40,7 +40,7 @@ func openJSONLines(h *head, options *Options) (layout, error) {
 			p.nested = append(p.nested, jsonKey{paths[i], key.role})
 		}
 	}
-	return layout{parser: p, columns: at.Describe(names)}, nil
+	return layout{parser: p, names: names, at: at}, nil
 }
 
 func firstObjects(h *head) []string {

@@ -81,7 +81,7 @@ func (r *reading) annotate(res *result.Result) {
 		res.Set("time_format", o.TimeFormat)
 	}
 	if r.zoneless {
-		res.Set("log_timezone", o.zone().String())
+		hostlog.AnnotateZone(res, o.Zone)
 	}
 	o.Span.Annotate(res)
 	r.calendar.annotate(res)

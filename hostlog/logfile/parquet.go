@@ -83,7 +83,7 @@ func parquetColumns(table *parquet.File, f *file) ([]*parquetColumn, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.noteColumns(at.Describe(names))
+	f.noteColumns(names, at)
 	var columns []*parquetColumn
 	for role, i := range at {
 		if i >= 0 {

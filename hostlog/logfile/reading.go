@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 	"github.com/telltale-privacy/telltale/internal/input"
 )
 
@@ -85,9 +86,13 @@ var rotation = sync.OnceValue(func() *regexp.Regexp {
 // fileUser names the user whose own log a file is. Its rotated copies belong to the same user.
 func fileUser(path string) string { return rotation().ReplaceAllString(path, "$1") }
 
-func (r *reading) noteColumns(columns string) {
-	if columns != "" {
-		r.columns = appendNew(r.columns, columns)
+func (r *reading) noteColumns(names []string, at schema.Layout) {
+	if names == nil {
+		return
+	}
+	r.columns = appendNew(r.columns, at.Describe(names))
+	if doubt := at.Doubt(names, r.options.Columns); doubt != "" {
+		r.notes = appendNew(r.notes, doubt)
 	}
 }
 

@@ -108,6 +108,9 @@ func (s *scanner) clock(c *civil) bool {
 		ahead.spaces()
 		word := ahead.word()
 		if pm := strings.EqualFold(word, "pm"); pm || strings.EqualFold(word, "am") {
+			if hour > 12 && !pm {
+				return false
+			}
 			if *s, hour = ahead, hour%12; pm {
 				hour += 12
 			}

@@ -27,7 +27,7 @@ func tableFormat(separators string) textFormat {
 				}
 				p, names, err := headerTable(line, separator, options)
 				if err == nil {
-					return layout{parser: p, skip: i + 1, columns: p.at.Describe(names), score: headerScore}, nil
+					return layout{parser: p, skip: i + 1, names: names, at: p.at, score: headerScore}, nil
 				}
 				if found := p.at.Found(); found > closest.score {
 					closest.score, closestErr = found, err

@@ -2,6 +2,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,6 +50,7 @@ func Match(names []string, asked hostlog.Columns, needUser bool) (Layout, error)
 		folded[i] = fold(name)
 	}
 	layout := Layout{-1, -1, -1, -1, -1}
+	var missing error
 	for role, name := range [Roles]string{Time: asked.Time, User: asked.User, Host: asked.Host} {
 		if name == "" {
 			continue
@@ -57,7 +59,7 @@ func Match(names []string, asked hostlog.Columns, needUser bool) (Layout, error)
 			layout[role] = slices.Index(folded, fold(name))
 		}
 		if layout[role] < 0 {
-			return layout, fmt.Errorf("no column is named %q; check %s", name, flags[role])
+			missing = fmt.Errorf("no column is named %q; check %s", name, flags[role])
 		}
 	}
 	for role := range Roles {
@@ -71,7 +73,7 @@ func Match(names []string, asked hostlog.Columns, needUser bool) (Layout, error)
 	if layout[User] < 0 {
 		layout[User], layout[Client] = layout[Client], -1
 	}
-	return layout, layout.check(folded, needUser)
+	return layout, cmp.Or(missing, layout.check(folded, needUser))
 }
 
 var flags = [Roles]string{Time: "--time-column", User: "--user-column", Host: "--host-column"}
@@ -103,6 +105,20 @@ func (l Layout) check(folded []string, needUser bool) error {
 		}
 	}
 	return nil
+}
+
+// Doubt returns a warning if the host was found by its name, and another column might as well be it. It is "" otherwise.
+func (l Layout) Doubt(names []string, asked hostlog.Columns) string {
+	rivals := []string{"host", "hostname", "domain", "query"} // in exports, a host is often the machine that logged
+	if asked.Host != "" || !slices.Contains(rivals, fold(names[l[Host]])) {
+		return ""
+	}
+	for i, name := range names {
+		if !slices.Contains(l[:], i) && slices.Contains(rivals, fold(name)) {
+			return fmt.Sprintf("the hosts were read from the column %q, not %q; --host-column changes that", names[l[Host]], name)
+		}
+	}
+	return ""
 }
 
 // Found returns how many roles have a column.

@@ -1,0 +1,61 @@
+package logfile
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// fuzzFormat reads each input as the given format, and as whichever it looks like. Nothing may panic or hang,
+// and where the chunks are cut must make no difference.
+func fuzzFormat(f *testing.F, format string, seeds ...string) {
+	for _, pattern := range seeds {
+		paths, _ := filepath.Glob(filepath.Join(samples, pattern))
+		if len(paths) == 0 {
+			f.Fatalf("no sample matches %s", pattern)
+		}
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			if err != nil {
+				f.Fatal(err)
+			}
+			f.Add(content, uint8(20))
+		}
+	}
+	path := filepath.Join(f.TempDir(), "log")
+	f.Fuzz(func(t *testing.T, content []byte, size uint8) {
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		outcome := func(format string, size int) string {
+			defer func(size int) { chunkSize = size }(chunkSize)
+			chunkSize = size
+			requests, warnings, err := read(t.Context(), Options{Format: format, LastDay: changed}, path)
+			return fmt.Sprint(requests, warnings, err)
+		}
+		if whole, cut := outcome(format, 1<<16), outcome(format, 8+int(size)); whole != cut {
+			t.Errorf("in one chunk:\n%s\nin many:\n%s", whole, cut)
+		}
+		outcome("", 1<<16)
+	})
+}
+
+func FuzzCSV(f *testing.F) {
+	f.Add([]byte("x\ntime,note,user,host\n1709539200,\"a,\n\"\"b\nc\",d,e\nhost,user,time\ne,\"f,1709539200\ne,f,3/14/2024\n"), uint8(0))
+	fuzzFormat(f, "csv", "*.csv", "clean/*.csv")
+}
+
+func FuzzTSV(f *testing.F)       { fuzzFormat(f, "tsv", "clean/*.tsv") }
+func FuzzJSONLines(f *testing.F) { fuzzFormat(f, "jsonl", "*.jsonl", "clean/*.json*") }
+func FuzzAdGuard(f *testing.F)   { fuzzFormat(f, "adguard", "adguard*") }
+func FuzzZeekJSON(f *testing.F)  { fuzzFormat(f, "zeek-json", "clean/zeek*.json") }
+func FuzzZeek(f *testing.F)      { fuzzFormat(f, "zeek", "zeek*.log", "clean/zeek*.log") }
+func FuzzSquid(f *testing.F)     { fuzzFormat(f, "squid", "squid*", "clean/squid-native.log") }
+func FuzzCommon(f *testing.F)    { fuzzFormat(f, "common", "clean/*-com*.log") }
+func FuzzPrivoxy(f *testing.F)   { fuzzFormat(f, "privoxy", "clean/privoxy*") }
+func FuzzDnsmasq(f *testing.F)   { fuzzFormat(f, "dnsmasq", "dnsmasq*", "clean/dnsmasq*") }
+func FuzzBIND(f *testing.F)      { fuzzFormat(f, "bind", "bind*", "clean/bind*") }
+func FuzzUnbound(f *testing.F)   { fuzzFormat(f, "unbound", "unbound*", "clean/unbound*") }
+func FuzzParquet(f *testing.F)   { fuzzFormat(f, "parquet", "clean/*.parquet") }
+func FuzzPihole(f *testing.F)    { fuzzFormat(f, "pihole", "clean/*.db") }

@@ -1,0 +1,118 @@
+package hostlog
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/telltale-privacy/telltale/result"
+)
+
+var hostSpellings = map[string]string{
+	"www.example.com":                         "www.example.com",
+	" wWw.ExAmPlE.cOm. ":                      "www.example.com",
+	"example.com:443":                         "example.com",
+	"://example.com:443":                      "example.com",
+	"https://me:p@ss@Example.com:8443/a@b?c":  "example.com",
+	"example.com/go?to=http://other.example/": "example.com",
+	"http://[2001:DB8:0::1]:8080/":            "2001:db8::1",
+	"2001:db8::1:80":                          "2001:db8::1:80",
+	"::ffff:192.0.2.1":                        "192.0.2.1",
+	"Bücher.example":                          "xn--bcher-kva.example",
+	"_LDAP._tcp.example.com":                  "_ldap._tcp.example.com",
+	"_X.Bücher.example":                       "_x.bücher.example",
+	"/index.html":                             "",
+	".":                                       "",
+	"-":                                       "",
+}
+
+func TestNormalizeHost(t *testing.T) {
+	for spelling, want := range hostSpellings {
+		if got := NormalizeHost(spelling); got != want {
+			t.Errorf("NormalizeHost(%q) = %q, want %q", spelling, got, want)
+		}
+	}
+}
+
+func FuzzNormalize(f *testing.F) {
+	for spelling := range hostSpellings {
+		f.Add(spelling)
+	}
+	f.Fuzz(func(t *testing.T, s string) {
+		if user := NormalizeUser(s); NormalizeUser(user) != user {
+			t.Errorf("the user %q becomes %q, and then %q", s, user, NormalizeUser(user))
+		}
+		if host := NormalizeHost(s); strings.ContainsAny(host, "/?#@") && !strings.Contains(host, "%") {
+			t.Errorf("the host %q becomes %q", s, host)
+		}
+	})
+}
+
+func TestIsPlainNameSeesEveryByte(t *testing.T) {
+	for length := 2; length < 20; length++ {
+		for position := range length - 1 {
+			for c := range 256 {
+				name := []byte(strings.Repeat("z", length))
+				name[position] = byte(c)
+				if want := c == '-' || c == '.' || c >= '0' && c <= '9' || c >= '_' && c <= 'z'; isPlainName(string(name)) != want {
+					t.Fatalf("isPlainName(%q) should be %v", name, want)
+				}
+			}
+		}
+	}
+}
+
+func TestNormalizeUser(t *testing.T) {
+	for spelling, want := range map[string]string{
+		" Avery \x00": "Avery", "Zoe\u0301": "Zo\u00e9", "-": "", "team:7": "team:7", "a#1": "a#1",
+		"192.0.2.1:5353": "192.0.2.1", "192.0.2.1#53": "192.0.2.1", "[2001:DB8::1]:53": "2001:db8::1", "2001:db8:0::53": "2001:db8::53",
+	} {
+		if got := NormalizeUser(spelling); got != want {
+			t.Errorf("NormalizeUser(%q) = %q, want %q", spelling, got, want)
+		}
+	}
+}
+
+func TestRegistrableDomain(t *testing.T) {
+	for host, want := range map[string]string{
+		"a.b.example.co.uk": "example.co.uk", "www.name.github.io": "name.github.io",
+		"co.uk": "co.uk", "printer": "printer", "192.0.2.1": "192.0.2.1", "2001:db8::1": "2001:db8::1",
+	} {
+		if got := RegistrableDomain(host); got != want {
+			t.Errorf("RegistrableDomain(%q) = %q, want %q", host, got, want)
+		}
+	}
+}
+
+func TestIsReverseLookup(t *testing.T) {
+	for host, want := range map[string]bool{
+		"1.2.0.192.in-addr.arpa": true, "1.0.ip6.arpa": true, "ip6.arpa": true, "nas.home.arpa": false, "skip6.arpa": false,
+	} {
+		if IsReverseLookup(host) != want {
+			t.Errorf("IsReverseLookup(%q) should be %v", host, want)
+		}
+	}
+}
+
+func TestSortUsers(t *testing.T) {
+	numbers, names := []string{"10", "9", "100"}, []string{"10", "9", "x"}
+	if rank := SortUsers(numbers); !slices.Equal(numbers, []string{"9", "10", "100"}) || !slices.Equal(rank, []uint32{1, 0, 2}) {
+		t.Errorf("got %q, %v", numbers, rank)
+	}
+	if SortUsers(names); !slices.Equal(names, []string{"10", "9", "x"}) {
+		t.Errorf("got %q", names)
+	}
+}
+
+func TestWarnAboutUsers(t *testing.T) {
+	for users, want := range map[string]string{
+		"al bo": "", "192.0.2.1 ::1": "users are addresses", "192.0.2.1 al": "1 of 2 users are addresses",
+		"192.0.2.0 198.51.100.0": "anonymization", "al AL": "letter case",
+	} {
+		var r result.Result
+		WarnAboutUsers(&r, strings.Fields(users))
+		if got := strings.Join(r.Warnings, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", users, got, want)
+		}
+	}
+}
