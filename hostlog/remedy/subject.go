@@ -108,7 +108,9 @@ func DroppedByRank(requestsByHost []int, keepTop, skipTop float64) []bool {
 		return dropped
 	}
 	slices.Sort(counts)
-	fewest := func(share float64) int { return counts[len(counts)-max(int(math.Ceil(share*float64(len(counts))-1e-9)), 1)] }
+	fewest := func(share float64) int {
+		return counts[len(counts)-max(int(math.Ceil(share*float64(len(counts))-1e-9)), 1)]
+	}
 	keepFrom, skipFrom := fewest(keepTop), fewest(skipTop)
 	for host, n := range requestsByHost {
 		dropped[host] = keepTop > 0 && n < keepFrom || skipTop > 0 && n >= skipFrom

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/logfile"
+	"github.com/telltale-privacy/telltale/hostlog/trino"
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -22,6 +25,7 @@ type logFlags struct {
 	format, dateOrder    string
 	from, until, lastDay string
 	zone, logZone        zoneFlag
+	users                int
 	session, gap         lengthFlag
 }
 
@@ -29,12 +33,13 @@ type logFlags struct {
 func (f *logFlags) register(cmd *cobra.Command) {
 	defer section(cmd, inputSection)()
 	flags := cmd.Flags()
-	f.zone.Location, f.logZone.Location = time.UTC, time.UTC
+	f.zone.Location = time.UTC
 	f.format, f.dateOrder = "auto", "auto"
 	flags.Var(&f.zone, "timezone", "`ZONE` in which days begin, such as Europe/Paris or +02:00")
 	flags.Var(&f.logZone, "log-timezone", "`ZONE` of the log's times that name none")
 	flags.StringVar(&f.from, "from", "", "read requests from this `TIME` on, such as 2024-03-04 or '2024-03-04 08:00'")
 	flags.StringVar(&f.until, "until", "", "read requests before this `TIME`")
+	flags.IntVar(&f.users, "users", 0, "of a trino:// table, read only a seeded sample of `N` users")
 
 	choiceFlag(cmd, &f.format, "format", "format of the files", append([]string{"auto"}, logfile.Formats()...)...)
 	flags.StringVar(&f.options.Columns.Time, "time-column", "", "`NAME` of the column or key that holds the time")
@@ -75,6 +80,12 @@ func (f *logFlags) source(j *job) (hostlog.Source, error) {
 	if f.until != "" && !options.Span.From.Before(options.Span.Until) {
 		return nil, usagef("--from must be before --until")
 	}
+	if slices.ContainsFunc(j.args, trino.IsAddress) {
+		return f.table(j, options.Span)
+	}
+	if j.cmd.Flags().Changed("users") {
+		return nil, usagef("--users samples a table on a cluster; files are always read whole")
+	}
 	if f.format != "auto" {
 		options.Format = f.format
 	}
@@ -86,8 +97,8 @@ func (f *logFlags) source(j *job) (hostlog.Source, error) {
 // recuttable returns the job's log as a source that is cheap to cut many times: files are read into memory once.
 func (f *logFlags) recuttable(ctx context.Context, j *job) (hostlog.Source, error) {
 	source, err := f.source(j)
-	if err != nil {
-		return nil, err
+	if _, onCluster := source.(*trino.Table); err != nil || onCluster {
+		return source, err
 	}
 	log, err := source.Log(ctx)
 	if err != nil {
@@ -145,7 +156,7 @@ func (l *lengthFlag) String() string {
 	if *l == 0 {
 		return "0"
 	}
-	return strings.Replace(strings.Replace(time.Duration(*l).String(), "m0s", "m", 1), "h0m", "h", 1)
+	return prose.Duration(time.Duration(*l))
 }
 
 func (l *lengthFlag) Set(value string) error {

@@ -45,12 +45,8 @@ The report names no user and no host, unless you add --show-names.`,
 		if err != nil {
 			return nil, err
 		}
-		sessions, err := source.Sessions(ctx, cut)
-		if err != nil {
-			return nil, err
-		}
 		options.Seed, options.Progress = j.seed, j.progress("Linking periods")
-		r, err := linkage.Audit(ctx, sessions, options)
+		r, err := auditSessions(ctx, source, cut, func(s *hostlog.Sessions) (*result.Result, error) { return linkage.Audit(ctx, s, options) })
 		return annotated(j, source, r, err)
 	})
 }

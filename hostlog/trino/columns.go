@@ -1,0 +1,79 @@
+package trino
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
+)
+
+// A column has a name, which is empty if there is no such column, and a type without its parameters.
+type column struct{ name, kind string }
+
+func (c column) sql() string { return quote(c.name) }
+
+// The kinds of time column.
+const (
+	timestamp      = "timestamp"
+	zonedTimestamp = "timestamp with time zone"
+	date           = "date"
+	number         = "number"
+	text           = "varchar"
+)
+
+// columns are those of a table that hold the log.
+type columns struct {
+	time, user, client, host column
+	day                      column // the date by which the table is partitioned
+	doubt                    string
+	description              string
+}
+
+func (c *columns) zoneless() bool { return c.time.kind != zonedTimestamp && c.time.kind != number }
+
+func (t *Table) describe(ctx context.Context) (*columns, error) {
+	var all []column
+	var names []string
+	var partitions []bool
+	var name, kind, extra string
+	var comment any
+	parameters := regexp.MustCompile(`\([0-9, ]+\)`)
+	for err := range t.client.rows(ctx, "Connecting", new(query).add("SHOW COLUMNS FROM "+t.address.table()), &name, &kind, &extra, &comment) {
+		if err != nil {
+			return nil, err
+		}
+		switch kind = parameters.ReplaceAllString(kind, ""); kind {
+		case "integer", "bigint", "double", "decimal":
+			kind = number
+		}
+		all, names = append(all, column{name, kind}), append(names, name)
+		partitions = append(partitions, extra == "partition key")
+	}
+
+	table := strings.Join(t.address.names, ".")
+	at, err := schema.Match(names, t.options.Columns, true)
+	if err == nil && at[schema.User] < 0 {
+		err = errors.New("found no column for the user; name it with --user-column")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w (its columns are %s)", table, err, strings.Join(names, ", "))
+	}
+	c := &columns{time: all[at[schema.Time]], user: all[at[schema.User]], host: all[at[schema.Host]]}
+	if i := at[schema.Client]; i >= 0 {
+		c.client = all[i]
+	}
+	if i := at[schema.Date]; i >= 0 && partitions[i] && (all[i].kind == date || all[i].kind == text) {
+		c.day = all[i]
+	}
+	at[schema.Date] = -1
+	c.description, c.doubt = at.Describe(names), at.Doubt(names, t.options.Columns)
+	switch c.time.kind {
+	case timestamp, zonedTimestamp, date, number, text:
+		return c, nil
+	}
+	return nil, fmt.Errorf("%s: the column %s is of type %s, which is no point in time; name another with --time-column",
+		table, c.time.sql(), c.time.kind)
+}
