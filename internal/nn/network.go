@@ -30,10 +30,12 @@ var (
 	Lengths = [Blocks + 1]int{InputSize, 1250, 313, 79, 20}
 	// PoolLeads holds how far before position 0 the first window of each block's pool begins.
 	PoolLeads = [Blocks]int{2, 3, 3, 2}
-	// Layers holds the eight convolutions and then the dense layer. ParamCount is their total size.
-	Layers, ParamCount = layOut()
+	// Layers holds the eight convolutions and then the dense layer.
+	Layers = layOut()
 	// Dense is the last of Layers. It is a convolution as wide as its input.
 	Dense = Layers[2*Blocks]
+	// ParamCount is the number of weights and biases in all.
+	ParamCount = Dense.Offset + Dense.Size()
 )
 
 // A Layer locates one layer in a flat slice of parameters, or of their gradients.
@@ -55,8 +57,8 @@ func (l Layer) Biases(params []float32) []float32 {
 	return params[l.Offset+l.Size()-l.Out:][:l.Out]
 }
 
-func layOut() (layers [2*Blocks + 1]Layer, count int) {
-	in := 1
+func layOut() (layers [2*Blocks + 1]Layer) {
+	in, count := 1, 0
 	for i, out := range [...]int{32, 32, 64, 64, 128, 128, 256, 256, VectorSize} {
 		layers[i] = Layer{Taps: Taps, In: in, Out: out, Offset: count}
 		if i == 2*Blocks {
@@ -64,7 +66,7 @@ func layOut() (layers [2*Blocks + 1]Layer, count int) {
 		}
 		in, count = out, count+layers[i].Size()
 	}
-	return layers, count
+	return layers
 }
 
 // RandomParams returns an untrained network's parameters, drawn as PyTorch draws them.

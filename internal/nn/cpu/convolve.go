@@ -18,9 +18,9 @@ const (
 	strip = 96
 	// skew keeps the rows of different points from competing for one set of the cache.
 	skew = 32
-	// overrun is room for multiplyPairs to go past the last point's rows, in the widest layer.
+	// overrun is room for multiplyFactors to go past the last point's rows, in the widest layer.
 	// What it writes past any other point's is overwritten by the next.
-	overrun = pairRows * 256
+	overrun = 32 * 256
 )
 
 // eachStrip visits the tiles between a stage's margins.
@@ -70,20 +70,16 @@ func (w *worker) convolveBack(index int, gradient, before, input, after []float3
 // multiplyPoints sets each row of dst, at each point, to two rows of src times the packed weights.
 func (w *worker) multiplyPoints(dst, src pointRows, weights, biases []float32) {
 	for p := range points {
-		kernel, a, width := w.multiply, src.at(p), src.channels
-		if w.multiplyPairs != nil {
-			w.narrow(resize(&w.pairs, (len(a)+pairRows*width)/2)[:len(a)/2], a)
-			kernel, a, width = w.multiplyPairs, w.pairs, width/2
-		}
-		start, depth := zeros[:], halves*width
+		a, start := w.format(&w.formatted, src.at(p), halves*src.channels, src.channels), zeros[:]
 		if p == winograd.Sum {
 			start = biases
 		}
-		w.eachPanel(kernel, product{
-			c: dst.at(p), cRow: dst.channels, rows: dst.tiles, depth: depth, start: start,
-			a: a, aRow: width, aStep: 1,
-			b: weights[p*depth*dst.channels:], bStep: w.panel,
-		}, dst.channels, depth*w.panel)
+		perColumn := len(weights) / points / dst.channels
+		w.eachPanel(w.multiplyFactors, product{
+			c: dst.at(p), cRow: dst.channels, rows: dst.tiles, depth: a.depth, start: start,
+			a: a.elements, aRow: a.stride, aStep: 1,
+			b: weights[p*dst.channels*perColumn:], bStep: w.panel,
+		}, dst.channels, w.panel*perColumn)
 	}
 }
 

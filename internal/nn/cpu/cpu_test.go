@@ -8,19 +8,33 @@ import (
 	"github.com/telltale-privacy/telltale/internal/nn/nntest"
 )
 
+type precision struct {
+	product float64 // the error of one term
+	limits  nntest.Limits
+}
+
+func precisionOf(k *kernels) precision {
+	switch k.name {
+	case "amx", "avx512-bf16":
+		return precision{0.02, nntest.BFloat16}
+	case "avx2-int16":
+		return precision{0.002, nntest.Int16}
+	}
+	return precision{2e-5, nntest.Float32}
+}
+
 func TestEngine(t *testing.T) {
 	for _, k := range supported() {
 		t.Run(k.name, func(t *testing.T) {
+			if testing.Short() && k.name != fastest().name {
+				t.Skip("only the fastest kernels in a short run")
+			}
 			t.Setenv(switchName, k.name)
 			device, err := Open()
 			if err != nil || !strings.Contains(device.Name(), k.name) {
 				t.Fatalf("got %v and the error %v", device, err)
 			}
-			limits := nntest.Float32
-			if k.multiplyPairs != nil {
-				limits = nntest.BFloat16
-			}
-			nntest.Run(t, device, limits)
+			nntest.Run(t, device, precisionOf(&k).limits)
 		})
 	}
 }
@@ -47,24 +61,21 @@ func BenchmarkEngine(b *testing.B) {
 	}
 }
 
-// BenchmarkMultiply finds one core's limit: its factors stay in the nearest cache.
+// BenchmarkMultiply finds one core's limit: its factors stay in cache.
 func BenchmarkMultiply(b *testing.B) {
-	const rows, depth = 96, 128
+	const rows, depth = 96, 512
 	for _, k := range supported() {
+		a := k.format(new([]float32), slices.Repeat(one, rows*depth/2+depth), depth, depth/2)
 		p := product{
-			c: make([]float32, rows*k.panel), cRow: k.panel, rows: rows, depth: depth, start: zeros[:],
-			a: slices.Repeat(one, rows*16+depth), aRow: 16, aStep: 1,
-			b: slices.Repeat(one, depth*k.panel), bStep: k.panel,
-		}
-		kernel, work := k.multiply, rows*depth*k.panel
-		if k.multiplyPairs != nil {
-			kernel, work = k.multiplyPairs, 2*work
+			c: make([]float32, rows*k.panel), cRow: k.panel, rows: rows, depth: a.depth, start: zeros[:],
+			a: a.elements, aRow: a.stride, aStep: 1,
+			b: slices.Repeat(one, (a.depth+1)*k.panel), bStep: k.panel,
 		}
 		b.Run(k.name, func(b *testing.B) {
 			for b.Loop() {
-				kernel(p)
+				k.multiplyFactors(p)
 			}
-			b.ReportMetric(float64(work*b.N)/float64(b.Elapsed().Nanoseconds()), "G-multiply-adds/s")
+			b.ReportMetric(float64(rows*depth*k.panel*b.N)/float64(b.Elapsed().Nanoseconds()), "G-multiply-adds/s")
 		})
 	}
 }

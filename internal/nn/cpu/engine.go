@@ -37,12 +37,12 @@ type engine struct {
 // A worker is the scratch memory of one goroutine.
 type worker struct {
 	*engine
-	group                  tape
-	output, activated      []float32
-	gradients              [2][]float32
-	mixed, products, pairs []float32
-	taps                   []float32
-	patterns               []int32
+	group             tape
+	output, activated []float32
+	gradients         [2][]float32
+	mixed, products   []float32
+	formatted, taps   []float32
+	patterns          []int32
 }
 
 func (e *engine) Embed(inputs [][]int8, vectors []float32) error {

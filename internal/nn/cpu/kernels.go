@@ -16,11 +16,10 @@ type kernels struct {
 	panel int // the number of columns that multiply works on
 
 	multiply func(product)
-	// multiplyPairs, if set, is multiply for factors whose elements are pairs of bfloat16,
-	// as narrow makes them. It needs an aStep of 1 and a depth that is a multiple of 16,
-	// and may go on to the next multiple of pairRows rows.
-	multiplyPairs func(product)
-	narrow        func(dst, src []float32)
+	// multiplyFactors is multiply for the convolutions, whose rows of a and columns of b are in a format.
+	// It may need an aStep of 1 and a depth that is a multiple of 16, and may go on for 31 more rows.
+	multiplyFactors func(product)
+	format          format
 
 	// Winograd's transforms, and their transposes.
 	mixInputs, mixTaps, mixOutputs       func(mix)
@@ -48,29 +47,28 @@ type mix = struct {
 	dstTile, dstRow, srcTile, srcRow int
 }
 
-const (
-	pairRows   = 32
-	plainPanel = 16
-)
+const plainPanel = 16
 
 var plain = kernels{
-	name:         "go",
-	panel:        plainPanel,
-	multiply:     multiply,
-	mixInputs:    mixBy(winograd.Inputs, 0),
-	mixTaps:      mixBy(winograd.Taps, 0),
-	mixOutputs:   mixBy(winograd.Outputs, 0),
-	unmixInputs:  mixBy(winograd.Inputs.Transposed(), winograd.Points-winograd.Tile),
-	unmixTaps:    mixBy(winograd.Taps.Transposed(), 0),
-	unmixOutputs: mixBy(winograd.Outputs.Transposed(), 0),
-	pool:         pool,
-	unpool:       unpool,
-	lookUp:       lookUp,
-	relu:         relu,
-	elu:          elu,
-	gateReLU:     gateReLU,
-	gateELU:      gateELU,
-	add:          add,
+	name:            "go",
+	panel:           plainPanel,
+	multiply:        multiply,
+	multiplyFactors: multiply,
+	format:          asFloat32,
+	mixInputs:       mixBy(winograd.Inputs, 0),
+	mixTaps:         mixBy(winograd.Taps, 0),
+	mixOutputs:      mixBy(winograd.Outputs, 0),
+	unmixInputs:     mixBy(winograd.Inputs.Transposed(), winograd.Points-winograd.Tile),
+	unmixTaps:       mixBy(winograd.Taps.Transposed(), 0),
+	unmixOutputs:    mixBy(winograd.Outputs.Transposed(), 0),
+	pool:            pool,
+	unpool:          unpool,
+	lookUp:          lookUp,
+	relu:            relu,
+	elu:             elu,
+	gateReLU:        gateReLU,
+	gateELU:         gateELU,
+	add:             add,
 }
 
 func multiply(p product) {

@@ -225,7 +225,25 @@ func gateELUAVX512(dst []float32, src []float32)
 func eluAVX512(dst []float32, src []float32)
 
 //go:noescape
-func multiplyPairsAVX512(p struct {
+func multiplyInt16AVX2(p struct {
+	c        []float32
+	start    []float32
+	a        []float32
+	b        []float32
+	rows     int
+	depth    int
+	cRow     int
+	startRow int
+	aRow     int
+	aStep    int
+	bStep    int
+})
+
+//go:noescape
+func quantizeAVX2(dst []float32, src []float32, length int, step int)
+
+//go:noescape
+func multiplyBFloat16AVX512(p struct {
 	c        []float32
 	start    []float32
 	a        []float32
@@ -243,7 +261,7 @@ func multiplyPairsAVX512(p struct {
 func narrowAVX512(dst []float32, src []float32)
 
 //go:noescape
-func multiplyPairsAMX(p struct {
+func multiplyBFloat16AMX(p struct {
 	c        []float32
 	start    []float32
 	a        []float32

@@ -106,59 +106,45 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	}
 }
 
-func TestBFloat16KernelsMatchTheirTwins(t *testing.T) {
-	sets := slices.DeleteFunc(supported(), func(k kernels) bool { return k.multiplyPairs == nil })
-	if len(sets) == 0 {
-		t.Skip("this processor has no bfloat16 instructions")
-	}
-	rng := rand.New(rand.NewPCG(1, 0))
-	for _, k := range sets {
-		pairs := func(n int) []float32 {
-			values, got := random(rng, (n+15)/16*32), make([]float32, (n+15)/16*16)
-			if k.narrow(got, values); !slices.Equal(got, narrowed(values)) {
-				t.Fatal("narrow rounds differently")
+// TestFormats holds each format, with its matrix kernel, to the plain product of the same rows.
+func TestFormats(t *testing.T) {
+	for _, k := range supported() {
+		t.Run(k.name, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(1, 0))
+			for range 30 {
+				formatTrial(t, &k, rng)
 			}
-			return got
-		}
-		for range 50 {
-			p := product{rows: rng.IntN(70), depth: 16 * rng.IntN(4), cRow: k.panel + rng.IntN(3), aRow: rng.IntN(40), aStep: 1}
-			p.startRow, p.bStep = rng.IntN(2)*k.panel, k.panel+rng.IntN(3)
-			room := (p.rows + pairRows - 1) / pairRows * pairRows
-			p.c, p.start = random(rng, (room+1)*p.cRow), random(rng, (room+1)*k.panel)
-			p.a, p.b = pairs(room*p.aRow+p.depth), pairs((p.depth+1)*p.bStep)
-			want := p
-			want.c = slices.Clone(p.c)
-			k.multiplyPairs(p)
-			multiplyPairs(want, k.panel)
-			agree(t, p.c[:p.rows*p.cRow], want.c[:p.rows*p.cRow])
-			agree(t, p.c[room*p.cRow:], want.c[room*p.cRow:])
-		}
+		})
 	}
 }
 
-func narrowed(values []float32) []float32 {
-	pairs := make([]float32, len(values)/2)
-	round := func(x float32) uint32 { bits := math.Float32bits(x); return (bits + 0x7fff + bits>>16&1) >> 16 }
-	for i := range pairs {
-		pairs[i] = math.Float32frombits(round(values[2*i]) | round(values[2*i+1])<<16)
-	}
-	return pairs
-}
+func formatTrial(t *testing.T, k *kernels, rng *rand.Rand) {
+	rows, step := 1+rng.IntN(70), randomWidth(rng)
+	room := (rows + 31) / 32 * 32
+	values, columns := random(rng, (rows+1)*step), random(rng, k.panel*2*step)
+	// The largest product that two rows can have, and the smallest.
+	copy(columns, values[:2*step])
+	clear(columns[2*step : 4*step])
 
-// multiplyPairs is a product of the pairs' first halves plus one of their second halves.
-func multiplyPairs(p product, cols int) {
-	for _, shift := range []int{16, 0} {
-		half := func(pairs []float32) (values []float32) {
-			for _, pair := range pairs {
-				values = append(values, math.Float32frombits(math.Float32bits(pair)<<shift&0xffff0000))
-			}
-			return values
+	want := product{rows: rows, depth: 2 * step, cRow: k.panel + rng.IntN(3), startRow: rng.IntN(2) * k.panel, aStep: 1, bStep: k.panel}
+	want.c, want.start = random(rng, (room+1)*want.cRow), random(rng, room*k.panel)
+	want.a, want.aRow, want.b = values, step, make([]float32, len(columns))
+	transpose(want.b, k.panel, columns, 2*step)
+
+	got := want
+	a, b := k.format(new([]float32), values, 2*step, step), k.format(new([]float32), columns, 2*step, 2*step)
+	got.c, got.a, got.aRow, got.depth, got.b = slices.Clone(want.c), a.elements, a.stride, a.depth, make([]float32, k.panel*b.stride)
+	transpose(got.b, k.panel, b.elements[:len(got.b)], b.stride)
+
+	k.multiplyFactors(got)
+	plain.multiplyWide(want, k.panel)
+	tolerance := precisionOf(k).product * math.Sqrt(float64(2*step))
+	for i := range rows * want.cRow {
+		if !(math.Abs(float64(got.c[i]-want.c[i])) <= tolerance) {
+			t.Fatalf("value %d is %g, want %g", i, got.c[i], want.c[i])
 		}
-		q := p
-		q.a, q.b = half(p.a), half(p.b)
-		plain.multiplyWide(q, cols)
-		p.start, p.startRow = p.c, p.cRow
 	}
+	agree(t, got.c[room*want.cRow:], want.c[room*want.cRow:])
 }
 
 func agree(t *testing.T, got, want []float32) {

@@ -4,7 +4,7 @@ package cpu
 // Every arm64 processor has NEON.
 func supported() []kernels {
 	neon := plain
-	neon.name, neon.multiply = "neon", multiplyNEON
+	neon.name, neon.multiply, neon.multiplyFactors = "neon", multiplyNEON, multiplyNEON
 	return []kernels{neon, plain}
 }
 

@@ -12,7 +12,9 @@ func (e *engine) prepareForward() {
 	e.parallel(lastConvolution, func(w *worker, i int) {
 		index := lastConvolution - i
 		layer := nn.Layers[index]
-		w.packWeights(&e.forwardWeights[index], layer, weightOrder{depth: layer.In, step: layer.Out, cols: layer.Out, colStep: 1})
+		w.packWeights(&e.forwardWeights[index], layer, layer.In, func(dst, weights []float32, half int) {
+			transpose(dst[half*layer.In:], halves*layer.In, weights, layer.Out)
+		})
 	})
 	e.canForward = true
 }
@@ -22,56 +24,44 @@ func (e *engine) prepareBackward() {
 		index := lastConvolution + 1 - i
 		layer := nn.Layers[index]
 		if layer == nn.Dense {
-			transpose(resize(&e.backwardWeights[index], layer.Size()-layer.Out), layer.Weights(e.state.Params), layer.Out)
+			weights := layer.Weights(e.state.Params)
+			transpose(resize(&e.backwardWeights[index], len(weights)), layer.Taps*layer.In, weights, layer.Out)
 			return
 		}
-		w.packWeights(&e.backwardWeights[index], layer, weightOrder{depth: layer.Out, step: 1, cols: layer.In, colStep: layer.Out, swapHalves: true})
+		// Going back, the halves meet their tiles in the other order.
+		w.packWeights(&e.backwardWeights[index], layer, layer.Out, func(dst, weights []float32, half int) {
+			for in := range layer.In {
+				copy(dst[((in+1)*halves-1-half)*layer.Out:][:layer.Out], weights[in*layer.Out:])
+			}
+		})
 	})
 }
 
-// A weightOrder says how to read one tap's weights as a matrix.
-type weightOrder struct {
-	depth, step   int
-	cols, colStep int
-	swapHalves    bool
-}
-
-// packWeights mixes a layer's taps, and orders them as multiplyPoints reads them:
-// by point, panel, half, depth and column. With bfloat16, two steps of depth share an element.
-func (w *worker) packWeights(packed *[]float32, layer nn.Layer, order weightOrder) {
-	together := 1
-	if w.multiplyPairs != nil {
-		together = 2
-	}
-	size, weights := layer.In*layer.Out, layer.Weights(w.state.Params)
-	ordered := resize(&w.taps, len(weights))
+// packWeights mixes a layer's taps, and stores them as multiplyPoints reads them: by point, panel,
+// depth and column. place writes one tap's weights into its half of each column of the product.
+func (w *worker) packWeights(packed *[]float32, layer nn.Layer, channels int, place func(dst, weights []float32, half int)) {
+	weights, size := layer.Weights(w.state.Params), layer.In*layer.Out
+	columns := resize(&w.taps, len(weights))
 	for tap := range nn.Taps {
-		half := tap / tile
-		if order.swapHalves {
-			half = halves - 1 - half
-		}
-		for col := 0; col < order.cols; col += w.panel {
-			panel := ordered[tap%tile*halves*size+(col*halves+half*w.panel)*order.depth:]
-			for k := range order.depth {
-				dst, src := panel[(k-k%together)*w.panel+k%together:], weights[tap*size+k*order.step+col*order.colStep:]
-				for c := range w.panel {
-					dst[c*together] = src[c*order.colStep]
-				}
-			}
-		}
+		place(columns[tap%tile*halves*size:], weights[tap*size:][:size], tap/tile)
 	}
-	mixed := resize(packed, points*halves*size)
-	w.mixTaps(mix{tiles: 1, channels: halves * size, dst: mixed, dstRow: halves * size, src: ordered, srcRow: halves * size})
-	if w.multiplyPairs != nil {
-		w.narrow(mixed[:len(mixed)/2], mixed)
+	mixed := resize(&w.mixed, points*halves*size)
+	w.mixTaps(mix{tiles: 1, channels: halves * size, dst: mixed, dstRow: halves * size, src: columns, srcRow: halves * size})
+
+	b := w.format(&w.formatted, mixed, halves*channels, halves*channels)
+	panels, panelSize := resize(packed, points*size/channels*b.stride), w.panel*b.stride
+	for at := 0; at < len(panels); at += panelSize {
+		transpose(panels[at:], w.panel, b.elements[at:][:panelSize], b.stride)
 	}
 }
 
-func transpose(dst, src []float32, cols int) {
-	rows := len(src) / cols
-	for col := range cols {
-		for row := range rows {
-			dst[col*rows+row] = src[row*cols+col]
+// transpose writes each column of src to a row of dst. It moves four rows at a time, to spare the cache.
+func transpose(dst []float32, dstRow int, src []float32, cols int) {
+	for ; len(src) > 0; dst, src = dst[4:], src[4*cols:] {
+		a, b, c, d := src[:cols], src[cols:][:cols], src[2*cols:][:cols], src[3*cols:][:cols]
+		for col := range a {
+			row := dst[col*dstRow:][:4]
+			row[0], row[1], row[2], row[3] = a[col], b[col], c[col], d[col]
 		}
 	}
 }

@@ -3,6 +3,7 @@ package nntest
 
 import (
 	"math"
+	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 )
@@ -53,8 +54,8 @@ func (r *reference) forward(coding nn.Coding, input []int8, mask func(block int)
 // backward takes the gradient that the caller has put in the vector to the parameters.
 func (r *reference) backward() {
 	r.gradient = make([]float64, nn.ParamCount)
-	for i := len(r.steps) - 1; i >= 0; i-- {
-		r.steps[i]()
+	for _, step := range slices.Backward(r.steps) {
+		step()
 	}
 }
 

@@ -15,6 +15,7 @@ type Limits struct{ vector, gradient, mixedGradient float64 }
 // The limits for each kind of arithmetic. A vector's error of 0.02 is a cosine of 0.9998.
 var (
 	Float32  = Limits{vector: 1e-4, gradient: 1e-3, mixedGradient: 0.01}
+	Int16    = Limits{vector: 3e-3, gradient: 0.02, mixedGradient: 0.2}
 	BFloat16 = Limits{vector: 0.02, gradient: 0.05, mixedGradient: 0.5}
 )
 
@@ -59,7 +60,7 @@ func (s suite) gradient(want answer, limit float64) {
 // finiteDifferences moves each tensor along its gradient, which predicts how much the loss changes.
 func (s suite) finiteDifferences() {
 	if s.limits != Float32 {
-		s.Skip("rounding to bfloat16 hides a small step")
+		s.Skip("rounding to 16 bits hides a small step")
 	}
 	const change = 0.02
 	inputs := Inputs(nn.Sixteenths, 300)
@@ -115,7 +116,8 @@ func (s suite) updates() {
 		}
 		got, err := engine.State()
 		s.check(err)
-		s.within(1e-5, relativeError(slices.Concat(got.Velocity, got.Variance), slices.Concat(want.Velocity, want.Variance)), "means of optimizer", int(optimizer))
+		means := func(state nn.State) []float32 { return slices.Concat(state.Velocity, state.Variance) }
+		s.within(1e-5, relativeError(means(got), means(want)), "means of optimizer", int(optimizer))
 		s.within(1e-6, relativeError(got.Params, want.Params), "parameters of optimizer", int(optimizer))
 
 		resumed := s.load(nn.Signs, got)

@@ -15,14 +15,14 @@ const (
 	matrixBytes = 64 // in a row
 )
 
-// multiplyMatrices writes multiplyPairs for AMX. Registers 0 to 3 hold 32 rows of sums, 4 and 5 the
+// multiplyMatrices writes the bfloat16 kernel for AMX. Registers 0 to 3 hold 32 rows of sums, 4 and 5 the
 // rows of a, and 6 and 7 the panel. Go's assembler knows none of this, so registers go by number.
 func multiplyMatrices() {
 	shapes := GLOBL("matrixShapes", RODATA|NOPTR)
 	for i, word := range []uint64{1, 0, 0x0040004000400040, 0x0040004000400040, 0, 0, 0x1010101010101010, 0} {
 		DATA(8*i, U64(word))
 	}
-	isa{name: "AMX"}.begin("multiplyPairs", "p "+productType)
+	isa{name: "AMX"}.begin("multiplyBFloat16", "p "+productType)
 	p := Param("p")
 	c, start, a, b, top, bottom, left, depth := reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8, reg.R9
 	cRow, startRow, aRow, bStep := reg.R10, reg.R11, reg.R12, reg.R13

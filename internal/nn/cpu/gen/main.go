@@ -30,7 +30,7 @@ func main() {
 	avx2 := isa{name: "AVX2", size: reg.S256, bytes: 32, heights: []int{6, 4, 2, 1}}
 	avx512 := isa{name: "AVX512", size: reg.S512, bytes: 64, heights: []int{12, 8, 4, 2, 1}}
 	for _, s := range []isa{avx2, avx512} {
-		s.multiply("multiply", func(sum, a, b reg.VecPhysical) { VFMADD231PS(a, b, sum) })
+		s.multiply("multiply", func(sum, a, b reg.VecPhysical) { VFMADD231PS(a, b, sum) }, false)
 		s.mix("mixInputs", winograd.Inputs, 0)
 		s.mix("mixTaps", winograd.Taps, 0)
 		s.mix("mixOutputs", winograd.Outputs, 0)
@@ -42,7 +42,9 @@ func main() {
 		s.lookUp()
 		s.activations()
 	}
-	avx512.multiply("multiplyPairs", vdpbf16ps)
+	avx2.multiply("multiplyInt16", avx2.multiplyAddInt16, true)
+	avx2.quantize()
+	avx512.multiply("multiplyBFloat16", vdpbf16ps, false)
 	avx512.narrow()
 	multiplyMatrices()
 	Generate()

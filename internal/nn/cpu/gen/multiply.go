@@ -2,7 +2,6 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -14,8 +13,8 @@ const productType = `struct {
 }`
 
 // multiply writes the matrix kernel for a panel of two vectors. It keeps a tile of sums in
-// registers while it runs down the panel.
-func (s isa) multiply(name string, multiplyAdd func(sum, a, b reg.VecPhysical)) {
+// registers while it runs down the panel. Whole sums are scaled by the units that follow the factors.
+func (s isa) multiply(name string, multiplyAdd func(sum, a, b reg.VecPhysical), whole bool) {
 	s.begin(name, "p "+productType)
 	p := Param("p")
 	stride := func(field string) reg.Register { return inBytes(Load(p.Field(field), GP64())) }
@@ -24,34 +23,30 @@ func (s isa) multiply(name string, multiplyAdd func(sum, a, b reg.VecPhysical)) 
 
 	for _, height := range s.heights {
 		// eachRow walks down the tile in c or in start.
-		eachRow := func(pointer, step reg.Register, move func(Mem, reg.VecPhysical)) {
+		eachRow := func(pointer, step reg.Register, visit func(Mem, reg.VecPhysical)) {
 			for row := range height {
-				move(Mem{Base: pointer}, s.vector(2*row))
-				move(Mem{Base: pointer, Disp: s.bytes}, s.vector(2*row+1))
+				visit(Mem{Base: pointer}, s.vector(2*row))
+				visit(Mem{Base: pointer, Disp: s.bytes}, s.vector(2*row+1))
 				ADDQ(step, pointer)
 			}
 		}
 		countDown(left, height, func() {
-			eachRow(start, stride("startRow"), func(m Mem, sum reg.VecPhysical) { VMOVUPS(m, sum) })
-
+			for i := range 2 * height {
+				VXORPS(s.vector(i), s.vector(i), s.vector(i))
+			}
 			factors, b := newRows(a, aRow, height), Load(p.Field("b").Base(), GP64())
 			aStep, bStep := stride("aStep"), stride("bStep")
-			b0, b1 := s.vector(2*height), s.vector(2*height+1)
 			countDown(Load(p.Field("depth"), GP64()), 1, func() {
-				VMOVUPS(Mem{Base: b}, b0)
-				VMOVUPS(Mem{Base: b, Disp: s.bytes}, b1)
-				for row := range height {
-					factor := s.vector(2*height + 2 + row%2)
-					VBROADCASTSS(factors.at(row), factor)
-					multiplyAdd(s.vector(2*row), factor, b0)
-					multiplyAdd(s.vector(2*row+1), factor, b1)
-				}
+				s.outerProduct(height, factors, b, multiplyAdd)
 				ADDQ(bStep, b)
 				for _, base := range factors.bases {
 					ADDQ(aStep, base)
 				}
 			})
-
+			if whole {
+				s.outerProduct(height, factors, b, scale)
+			}
+			eachRow(start, stride("startRow"), func(m Mem, sum reg.VecPhysical) { VADDPS(m, sum, sum) })
 			eachRow(c, stride("cRow"), func(m Mem, sum reg.VecPhysical) { VMOVUPS(sum, m) })
 			tile := GP64()
 			IMUL3Q(Imm(uint64(height)), aRow, tile)
@@ -61,34 +56,14 @@ func (s isa) multiply(name string, multiplyAdd func(sum, a, b reg.VecPhysical)) 
 	end()
 }
 
-// narrow writes the kernel that rounds values to bfloat16, two for each element of dst.
-func (s isa) narrow() {
-	s.begin("narrow", "dst, src []float32")
-	dst, src := Load(Param("dst").Base(), GP64()), Load(Param("src").Base(), GP64())
-	s.eachVector(inBytes(Load(Param("dst").Len(), GP64())), []reg.Register{dst, src, src}, func() {
-		low, high := s.vector(0), s.vector(1)
-		VMOVUPS(Mem{Base: src}, low)
-		VMOVUPS(Mem{Base: src, Disp: s.bytes}, high)
-		vcvtne2ps2bf16(low, high, low)
-		VMOVUPS(low, Mem{Base: dst})
-	})
-	end()
-}
-
-func vdpbf16ps(sum, a, b reg.VecPhysical) { evex("VDPBF16PS", 0b10, 0x52, sum, a, b) }
-func vcvtne2ps2bf16(dst, high, low reg.VecPhysical) {
-	evex("VCVTNE2PS2BF16", 0b11, 0x72, dst, high, low)
-}
-
-// evex spells out a 512-bit instruction of the 0F38 map that Go's assembler lacks.
-// The operands are in Intel's order; see section 2.7 in volume 2 of Intel's manual.
-func evex(name string, prefix, opcode uint32, first, second, third reg.VecPhysical) {
-	r, v, m := uint32(first.PhysicalIndex()), uint32(second.PhysicalIndex()), uint32(third.PhysicalIndex())
-	inverted := func(n uint32, bit int) uint32 { return ^n >> bit & 1 }
-	p0 := inverted(r, 3)<<7 | inverted(m, 4)<<6 | inverted(m, 3)<<5 | inverted(r, 4)<<4 | 0b10
-	p1 := (^v&15)<<3 | 1<<2 | prefix
-	p2 := 0b10<<5 | inverted(v, 4)<<3
-	Commentf("%s %s, %s, %s", name, third.Asm(), second.Asm(), first.Asm())
-	Instruction(&ir.Instruction{Opcode: "LONG", Operands: []Op{U32(0x62 | p0<<8 | p1<<16 | p2<<24)}})
-	Instruction(&ir.Instruction{Opcode: "WORD", Operands: []Op{U16(opcode | (0b11<<6|r&7<<3|m&7)<<8)}})
+// outerProduct combines each sum with its row's element of a and its columns' elements of b.
+func (s isa) outerProduct(height int, a rows, b reg.Register, combine func(sum, a, b reg.VecPhysical)) {
+	factor, b0, b1 := s.vector(2*height), s.vector(2*height+1), s.vector(2*height+2)
+	VMOVUPS(Mem{Base: b}, b0)
+	VMOVUPS(Mem{Base: b, Disp: s.bytes}, b1)
+	for row := range height {
+		VBROADCASTSS(a.at(row), factor)
+		combine(s.vector(2*row), factor, b0)
+		combine(s.vector(2*row+1), factor, b1)
+	}
 }

@@ -15,14 +15,16 @@ const (
 	Sum = 1
 )
 
-// The products are polynomials evaluated here, and at infinity. These points round the least.
+// The products are polynomials evaluated here, and at infinity. Points near 1 and -1 round the least.
 var points = [Points - 1]float64{0, 1, -1, 2, -2, 0.5}
 
 // A Matrix has a row for each result.
 type Matrix [][]float32
 
 // The three transforms.
-var Inputs, Taps, Outputs = derive()
+var (
+	Inputs, Taps, Outputs = derive() //nolint:revive // one derivation gives all three
+)
 
 // Transposed returns the transform that takes gradients the other way.
 func (m Matrix) Transposed() Matrix {
