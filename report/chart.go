@@ -164,7 +164,7 @@ func (c *chart) footTicks(s scale, named bool) {
 	for _, t := range s.ticks {
 		lines := fit(t.label, room, 3)
 		x, half := c.place(s.at(t.value), s.at(t.value)).x, widest(lines)/2
-		center := min(max(x, half), figureWidth-half)
+		center := min(max(x, half+edge), figureWidth-half-edge)
 		if center-half < free {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/telltale-privacy/telltale/result"
@@ -33,6 +34,7 @@ var (
 func HTML(w io.Writer, r *result.Result, version string) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"text":     Printable,
+		"prose":    prose,
 		"label":    func(m result.Metric) string { return Printable(cmp.Or(m.Label, m.Name)) },
 		"number":   number,
 		"interval": interval,
@@ -57,6 +59,12 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 		"Script":     template.JS(pageScript), // part of the program
 		"ScriptHash": base64.StdEncoding.EncodeToString(digest[:]),
 	})
+}
+
+// prose sets the commands and flags in a sentence as code, which keeps each on one line.
+func prose(text string) template.HTML {
+	typed := regexp.MustCompile(`(?:&#3[49];)(telltale [a-z ]{1,20})(?:&#3[49];)|\B(--[a-z][a-z-]{1,20})\b`)
+	return template.HTML(typed.ReplaceAllString(template.HTMLEscapeString(Printable(text)), "<code>$1$2</code>"))
 }
 
 // A headline is a metric that the page leads with.
