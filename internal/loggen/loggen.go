@@ -30,6 +30,7 @@ type Crowd struct {
 	Habit       float64 // the share of page loads that go to favorites
 	Embeds      int     // the most third-party hosts that a site's pages load
 	Repeats     int     // the most requests that a page load sends to one host
+	Scatter     bool    // whether those requests spread over the whole session, or come at once
 	Background  int     // hosts that each user's device calls by itself
 	Routine     bool    // whether users keep their own hours, or all are active around the clock
 	Seed        uint64
@@ -55,6 +56,8 @@ type generator struct {
 	numbers  map[hostKey]uint32
 	hosts    []string
 	requests []hostlog.Request
+	// The session that is being made begins at this Unix time, and lasts so many seconds.
+	from, seconds float64
 }
 
 type hostKey struct {
@@ -97,20 +100,22 @@ func (g *generator) session(user uint32, p person, midnight int64) {
 	if g.Routine {
 		from, hours = min(max(p.arrival+1.5*g.random.NormFloat64(), 0), 16), 1+7*g.random.Float64()
 	}
-	moment := func(share float64) int64 { return midnight + min(int64((from+share*hours)*3600), day-10) }
+	g.from, g.seconds = float64(midnight)+from*3600, hours*3600-10
 	for range 1 + int(p.pages*g.variation()) {
 		site := zipf(g.random, g.Sites)
 		if g.Favorites > 0 && g.random.Float64() < g.Habit {
 			site = p.favorites[zipf(g.random, g.Favorites)]
 		}
-		g.page(user, site, moment(g.random.Float64()))
+		g.page(user, site, g.moment(g.random.Float64()))
 	}
 	for _, service := range p.background {
 		for call := range g.random.IntN(4) {
-			g.ask(user, hostKey{"sync.service%d.example", service}, moment(float64(call)/3))
+			g.ask(user, hostKey{"sync.service%d.example", service}, g.moment(float64(call)/3))
 		}
 	}
 }
+
+func (g *generator) moment(share float64) int64 { return int64(g.from + share*g.seconds) }
 
 func (g *generator) page(user uint32, site int, at int64) {
 	g.ask(user, hostKey{"www.site%d.example", site}, at)
@@ -131,7 +136,11 @@ func (g *generator) ask(user uint32, key hostKey, at int64) {
 		g.numbers[key], g.hosts = host, append(g.hosts, fmt.Sprintf(key.pattern, key.rank))
 	}
 	for i := range 1 + g.random.IntN(max(g.Repeats, 1)) {
-		g.requests = append(g.requests, hostlog.Request{Time: at + int64(min(i, 5)), User: user, Host: host})
+		when := at + int64(min(i, 5))
+		if g.Scatter && i > 0 {
+			when = g.moment(g.random.Float64())
+		}
+		g.requests = append(g.requests, hostlog.Request{Time: when, User: user, Host: host})
 	}
 }
 

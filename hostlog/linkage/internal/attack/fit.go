@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	visitUnits = 16
-	pairUnits  = 24
+	visitUnits = 20
+	pairUnits  = 32
 
 	// A user's sessions that lie some periods apart teach nearly as much as adjacent ones, and are far more numerous.
 	maxLag      = 30

@@ -11,6 +11,8 @@ const (
 	expectedReturn = 0.45
 	// ...and that guess keeps this weight, which steadies the estimate where evidence is weak.
 	expectationWeight = 0.1
+	// highestBar is a belief that always earns a claim. The model errs toward doubt, and claims near the bar cost little.
+	highestBar = 0.2
 )
 
 // A prospect is a link with its evidence.
@@ -60,8 +62,9 @@ func atLeastZero(x float64) float64 {
 }
 
 // decide turns prospects into guesses. It claims links one to one, the likeliest first, and stops where one more
-// would lower the F1 that it expects. Forced, it gives each profile its likeliest sample.
+// would lower the F1 that it expects. Forced, it also gives each other profile its likeliest sample.
 func decide(prospects []prospect, profiles, samples int) Guesses {
+	recalibrate(prospects, profiles, samples)
 	returning := believe(prospects, profiles, samples)
 	slices.SortFunc(prospects, func(a, b prospect) int {
 		if a.belief != b.belief {
@@ -69,17 +72,20 @@ func decide(prospects []prospect, profiles, samples int) Guesses {
 		}
 		return cmp.Or(a.Profile-b.Profile, a.Sample-b.Sample)
 	})
-	var g Guesses
-	answered, linked, taken := make([]bool, profiles), make([]bool, profiles), make([]bool, samples)
+	var claimed []Link
+	linked, taken := make([]bool, profiles), make([]bool, samples)
 	right := 0.0
 	for _, p := range prospects {
-		if !answered[p.Profile] {
-			answered[p.Profile], g.Forced = true, append(g.Forced, p.Link)
-		}
-		if !linked[p.Profile] && !taken[p.Sample] && p.belief > right/(returning+float64(len(g.Claimed))) {
+		if !linked[p.Profile] && !taken[p.Sample] && p.belief > min(right/(returning+float64(len(claimed))), highestBar) {
 			linked[p.Profile], taken[p.Sample] = true, true
-			g.Claimed, right = append(g.Claimed, p.Link), right+p.belief
+			claimed, right = append(claimed, p.Link), right+p.belief
 		}
 	}
-	return g
+	forced := slices.Clone(claimed)
+	for _, p := range prospects {
+		if !linked[p.Profile] {
+			linked[p.Profile], forced = true, append(forced, p.Link)
+		}
+	}
+	return Guesses{Claimed: claimed, Forced: forced}
 }

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	madeUpLogs  = 60
-	madeUpShare = 0.2
+	madeUpLogs  = 150
+	madeUpShare = 0.3
 )
 
 // variants are the forms in which the real log is taught, since the linker must also cope with short logs, other
@@ -25,15 +25,16 @@ var variants = []struct {
 	length time.Duration
 	remedy remedy.Remedy
 }{
-	{share: 0.42},
-	{share: 0.10, memory: 3},
+	{share: 0.33},
+	{share: 0.08, memory: 3},
 	{share: 0.03, length: time.Hour},
 	{share: 0.02, length: 10 * time.Minute},
-	{share: 0.08, remedy: remedy.Remedy{TimeStep: time.Hour}},
+	{share: 0.07, remedy: remedy.Remedy{TimeStep: time.Hour}},
 	{share: 0.03, remedy: remedy.Remedy{TimeStep: time.Hour, Domains: true, MinUsers: 10}},
 	{share: 0.03, remedy: remedy.Remedy{TimeStep: time.Hour, KeepTop: 0.002}},
 	{share: 0.03, remedy: remedy.Remedy{TimeStep: 24 * time.Hour, Domains: true}},
 	{share: 0.03, remedy: remedy.Remedy{TimeStep: 24 * time.Hour, Domains: true, KeepTop: 0.001}},
+	{share: 0.02, remedy: remedy.Remedy{TimeStep: 6 * time.Hour, Domains: true, KeepTop: 0.0003}},
 	{share: 0.03, remedy: remedy.Remedy{Sample: 0.1}},
 }
 
@@ -57,18 +58,19 @@ func newCourse(ctx context.Context, log *hostlog.Log, seed uint64) (*attack.Cour
 
 func randomCrowd(random *rand.Rand) loggen.Crowd {
 	between := func(low, high float64) float64 { return low * math.Pow(high/low, random.Float64()) }
-	users := between(15, 500)
+	users := between(5, 600)
 	return loggen.Crowd{
 		Users:      int(users),
 		Days:       2 + random.IntN(4),
-		Presence:   between(0.4, 1),
-		Pages:      int(between(4, min(400, 12000/users))),
+		Presence:   between(0.3, 1),
+		Pages:      int(between(4, min(1000, 25000/users))),
 		Spread:     between(0.05, 0.9),
-		Sites:      int(between(30, 1e6)),
+		Sites:      int(between(10, 2e6)),
 		Favorites:  int(between(3, 80)),
 		Habit:      between(0.08, 0.7),
-		Embeds:     random.IntN(2) * random.IntN(5),
-		Repeats:    int(between(1, 8)),
+		Embeds:     random.IntN(2) * random.IntN(8),
+		Repeats:    int(between(1, 12)),
+		Scatter:    random.IntN(2) == 0,
 		Background: random.IntN(2) * random.IntN(3),
 		Routine:    random.IntN(2) == 0,
 		Seed:       random.Uint64(),

@@ -26,7 +26,7 @@ import (
 var (
 	out      = flag.String("out", "", "fit on the whole log, and write the model to this `file`")
 	validate = flag.Bool("validate", false, "score each month with a model that was fitted on the others")
-	steps    = flag.Int("steps", 4000, "steps of each fitting")
+	steps    = flag.Int("steps", 6000, "steps of each fitting")
 	seed     = flag.Uint64("seed", 1, "seed of every random choice")
 )
 

@@ -1,0 +1,205 @@
+package linkage
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/logfile"
+	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+// logOf makes a log from lines such as "26 ann a a b": the hour since the start, the user and the hosts.
+func logOf(lines ...string) *hostlog.Log {
+	var users, hosts []string
+	var requests []hostlog.Request
+	number := func(names *[]string, name string) uint32 {
+		if !slices.Contains(*names, name) {
+			*names = append(*names, name)
+		}
+		return uint32(slices.Index(*names, name))
+	}
+	for _, line := range lines {
+		fields := strings.Fields(line)
+		hour, _ := strconv.ParseInt(fields[0], 10, 64)
+		for _, host := range fields[2:] {
+			requests = append(requests, hostlog.Request{Time: 3600 * hour, User: number(&users, fields[1]), Host: number(&hosts, host)})
+		}
+	}
+	return hostlog.NewLog(users, hosts, requests)
+}
+
+func audit(t testing.TB, log *hostlog.Log, options Options) *result.Result {
+	t.Helper()
+	r, err := Audit(t.Context(), log.Sessions(hostlog.Cut{}), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func value(r *result.Result, name string) float64 {
+	m, _ := r.Metric(name)
+	return m.Value
+}
+
+func rows(r *result.Result, name string) [][]any {
+	return r.Tables[slices.IndexFunc(r.Tables, func(t result.Table) bool { return t.Name == name })].Rows
+}
+
+func TestAuditByHand(t *testing.T) {
+	r := audit(t, logOf(
+		"1 ann a", "1 bob b", "1 cem c", "1 dee d", "1 eva e", "1 fay f",
+		"25 ann a",             // case 1; bob is gone, case 2
+		"25 cem f",             // goes to fay, who is absent: case 6
+		"25 new c", "25 eva c", // both go to cem: case 3; eva is lost, case 5
+		"25 dee d", "25 other d unheard-of", // both go to dee: case 4
+	), Options{Attacker: Attacker{Linker: Paper}})
+	for name, want := range map[string]float64{
+		"case_1": 1, "case_2": 1, "case_3": 1, "case_4": 1, "case_5": 1, "case_6": 1,
+		"accuracy": 2.0 / 6, "baseline_accuracy": 2.0 / 6, "detectable_errors": 2.0 / 6, "undetectable_errors": 2.0 / 6,
+		"link_rate": 1.0 / 4, "link_precision": 1.0 / 2, "link_f1": 2.0 / 6, "forced_link_rate": 2.0 / 4, "chance_link_rate": 1.0 / 6,
+		"returning_users": 4, "users_ever_linked": 1,
+	} {
+		if got := value(r, name); fmt.Sprintf("%.9f", got) != fmt.Sprintf("%.9f", want) {
+			t.Errorf("%s is %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestLearningRemembersOlderHosts(t *testing.T) {
+	// On the third day, zoe is back on a host of her first. Without learning it is unknown, and the tie goes to ann.
+	log := logOf("1 ann a", "1 zoe y z", "25 ann a", "25 zoe z", "49 ann a", "49 zoe y")
+	for learning, want := range map[bool]float64{false: 2, true: 4} {
+		if got := value(audit(t, log, Options{Attacker: Attacker{Linker: Paper}, Learning: learning}), "case_1"); got != want {
+			t.Errorf("learning %v: %v users linked, want %v", learning, got, want)
+		}
+	}
+}
+
+func TestAuditRefusesPoorGroundTruth(t *testing.T) {
+	daily := []string{"1 lucky a", "25 lucky a"}
+	for i := range 60 {
+		daily = append(daily, fmt.Sprint(24*(i%2), " address", i, " a"))
+	}
+	for want, lines := range map[string][]string{
+		"holds no requests":       nil,
+		"only one user":           {"1 ann a", "25 ann a"},
+		"only one day":            {"1 ann a", "2 bob a"},
+		"no two days in a row":    {"1 ann a", "1 bob a", "49 ann a"},
+		"same name (0 of 2)":      {"1 ann a", "1 bob a", "25 cem a"},
+		"same name (1 of 31)":     daily,
+		"is nobody to tell apart": {"1 ann a", "25 ann a", "99 bob a"},
+	} {
+		_, err := Audit(t.Context(), logOf(lines...).Sessions(hostlog.Cut{}), Options{})
+		if !errors.Is(err, ErrNoGroundTruth) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAddressesThatChangeHandsDoNotReadAsSafe(t *testing.T) {
+	log := loggen.Office(40, 8, 1).Log()
+	for i, r := range log.Requests {
+		log.Requests[i].User = (r.User + uint32(r.Time/86400)) % 40
+	}
+	for i := range log.Users {
+		log.Users[i] = fmt.Sprint("192.0.2.", 100+i)
+	}
+	r := audit(t, log, Options{})
+	if !strings.Contains(r.Finding, "does not show that the log is safe") || !strings.Contains(r.Advice, "users are addresses") {
+		t.Errorf("got %q, %q", r.Finding, r.Advice)
+	}
+}
+
+func TestAuditGivesNoResultFromPartOfALog(t *testing.T) {
+	sessions, broken := loggen.Office(10, 4, 1).Log().Sessions(hostlog.Cut{}), errors.New("broken")
+	whole := sessions.Periods
+	sessions.Periods = func(yield func(*hostlog.Period, error) bool) {
+		whole(yield)
+		yield(nil, broken)
+	}
+	if r, err := Audit(t.Context(), sessions, Options{}); r != nil || !errors.Is(err, broken) {
+		t.Errorf("got %v, %v", r, err)
+	}
+}
+
+func TestRenamingHostsAndReorderingRowsChangesNothing(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		crowd := loggen.Office(5, 3, rapid.Uint64().Draw(rt, "seed"))
+		crowd.Presence, crowd.Pages, crowd.Sites = 1, 3, rapid.IntRange(2, 30).Draw(rt, "sites")
+		log := crowd.Log()
+		renamed := &hostlog.Log{Users: log.Users, Hosts: rapid.Permutation(log.Hosts).Draw(rt, "names")}
+		numbers := rapid.Permutation(log.Hosts).Draw(rt, "numbers")
+		for _, r := range rapid.Permutation(log.Requests).Draw(rt, "rows") {
+			r.Host = uint32(slices.Index(numbers, log.Hosts[r.Host]))
+			renamed.Requests = append(renamed.Requests, r)
+		}
+		attackers := []Attacker{{}}
+		for _, transform := range Transforms() {
+			attackers = append(attackers, Attacker{Transform: transform}, Attacker{})
+		}
+		options := Options{Attacker: rapid.SampledFrom(attackers).Draw(rt, "attacker"), Learning: rapid.Bool().Draw(rt, "learning")}
+		if want, got := fmt.Sprint(audit(t, log, options)), fmt.Sprint(audit(t, renamed, options)); got != want {
+			rt.Fatalf("got  %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestExposeScoresOnlyItsPeriods(t *testing.T) {
+	crowd := loggen.Office(10, 6, 1)
+	crowd.Presence = 1
+	e, err := Expose(t.Context(), crowd.Log().Sessions(hostlog.Cut{}), func(index int64) bool { return index != loggen.Start/86400+2 }, 1)
+	if err != nil || e.Worst().N != 30 || e.Worst().High < max(e.Best.High, e.Paper.High) {
+		t.Errorf("got %+v, %v; want three pairs of days with ten users each", e, err)
+	}
+}
+
+func TestRealLog(t *testing.T) {
+	dir := os.Getenv("TELLTALE_DATA")
+	if dir == "" {
+		t.Skip("set TELLTALE_DATA to the folder that holds pascal-150.csv.xz")
+	}
+	log, err := logfile.Open([]string{filepath.Join(dir, "pascal-150.csv.xz")}, logfile.Options{}).Log(t.Context())
+	text, errRead := os.ReadFile(filepath.Join(dir, "pascal-150.expected.json"))
+	var expected map[string]struct{ Cases []int }
+	if err := errors.Join(err, errRead, json.Unmarshal(text, &expected)); err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range rows(audit(t, log, Options{Attacker: Attacker{Transform: AllTransforms}}), "transforms") {
+		if got, want := fmt.Sprint(row[len(row)-6:]), fmt.Sprint(expected[row[0].(string)].Cases); got != want {
+			t.Errorf("%s: got %s, want %s", row[0], got, want)
+		}
+	}
+	// The model was fitted on this log, so this guards against damage and measures nothing.
+	if f1 := value(audit(t, log, Options{Seed: 1}), "link_f1"); f1 < 0.42 {
+		t.Errorf("the best linker's F1 is %v", f1)
+	}
+}
+
+func BenchmarkAudit(b *testing.B) {
+	crowd := loggen.Office(2000, 4, 1)
+	crowd.Pages, crowd.Sites, crowd.Spread, crowd.Embeds = 350, 1_000_000, 0.1, 0
+	sessions := crowd.Log().Sessions(hostlog.Cut{Length: 24 * time.Hour})
+	for _, linker := range []Linker{Paper, Best} {
+		b.Run(string(linker), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := Audit(b.Context(), sessions, Options{Attacker: Attacker{Linker: linker}}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,119 @@
+package attack
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+)
+
+// sampleOf returns the sample that has these counts for the hosts 0, 1, 2 and so on.
+func sampleOf(counts ...int) *Sample {
+	s := &Sample{}
+	for host, n := range counts {
+		if n > 0 {
+			s.visits = append(s.visits, hostlog.Visit{Host: uint32(host), Count: uint32(n), Slots: 1})
+		}
+	}
+	return s
+}
+
+func TestTransformsByHand(t *testing.T) {
+	// Of four training sessions, two have host 0, one has host 1 and all have host 2. None has host 3.
+	profiles := []Profile{{sampleOf(1, 1, 1)}, {sampleOf(1, 0, 1)}, {sampleOf(0, 0, 1)}, {sampleOf(0, 0, 1)}}
+	const ln2 = math.Ln2
+	for name, c := range map[string]struct {
+		bayes Bayes
+		want  []float64
+	}{
+		"none":   {Bayes{}, []float64{3, 1, 7}},
+		"n":      {Bayes{Normalize: true}, []float64{3 / math.Sqrt(59), 1 / math.Sqrt(59), 7 / math.Sqrt(59)}},
+		"idf":    {Bayes{IDF: true}, []float64{3 * ln2, 2 * ln2, 0}},
+		"idfn":   {Bayes{IDF: true, Normalize: true}, []float64{3 / math.Sqrt(13), 2 / math.Sqrt(13), 0}},
+		"tf":     {Bayes{TF: true}, []float64{2 * ln2, ln2, 3 * ln2}},
+		"tfn":    {Bayes{TF: true, Normalize: true}, []float64{2 / math.Sqrt(14), 1 / math.Sqrt(14), 3 / math.Sqrt(14)}},
+		"tfidf":  {Bayes{TF: true, IDF: true}, []float64{2 * ln2 * ln2, 2 * ln2 * ln2, 0}},
+		"tfidfn": {Bayes{TF: true, IDF: true, Normalize: true}, []float64{1 / math.Sqrt2, 1 / math.Sqrt2, 0}},
+	} {
+		c.bayes.learnHosts(profiles)
+		var got []float64
+		for _, term := range c.bayes.transform(nil, sampleOf(3, 1, 7, 100)) {
+			got = append(got, term.weight)
+		}
+		if !floats.EqualApprox(got, c.want, 1e-12) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestTiesGoToTheFirstProfile(t *testing.T) {
+	profiles := []Profile{{sampleOf(0, 5)}, {sampleOf(2)}, {sampleOf(2)}}
+	guesses, err := new(Bayes).Link(t.Context(), profiles, []*Sample{sampleOf(1), sampleOf(0, 0, 9)})
+	if want := []Link{{1, 0}, {0, 1}}; err != nil || !slices.Equal(guesses.Claimed, want) {
+		t.Errorf("got %v, %v; want %v", guesses.Claimed, err, want)
+	}
+}
+
+// textbookBayes is the classifier as the paper writes it, on dense counts.
+func textbookBayes(b *Bayes, profiles [][][]int, sample []int) int {
+	training := slices.Concat(profiles...)
+	visitors := make([]float64, len(sample))
+	for _, counts := range training {
+		for host, n := range counts {
+			visitors[host] += float64(min(n, 1))
+		}
+	}
+	vector := func(counts []int) (v []float64) {
+		for host, n := range counts {
+			x := float64(n)
+			if b.TF {
+				x = math.Log1p(x)
+			}
+			if b.IDF {
+				x *= math.Log(float64(len(training)) / visitors[host])
+			}
+			if visitors[host] > 0 {
+				v = append(v, x)
+			}
+		}
+		if length := floats.Norm(v, 2); b.Normalize && length > 0 {
+			floats.Scale(1/length, v)
+		}
+		return v
+	}
+	x, scores := vector(sample), make([]float64, len(profiles))
+	for i, profile := range profiles {
+		smoothed := slices.Repeat([]float64{1}, len(x))
+		for _, counts := range profile {
+			floats.Add(smoothed, vector(counts))
+		}
+		for host := range x {
+			scores[i] += x[host] * math.Log(smoothed[host]/floats.Sum(smoothed))
+		}
+	}
+	return firstBest(scores)
+}
+
+func TestBayesAgreesWithTheTextbook(t *testing.T) {
+	counts := rapid.SliceOfN(rapid.SampledFrom([]int{0, 0, 0, 1, 1, 2, 40}), 6, 6)
+	rapid.Check(t, func(t *rapid.T) {
+		b := &Bayes{TF: rapid.Bool().Draw(t, "tf"), IDF: rapid.Bool().Draw(t, "idf"), Normalize: rapid.Bool().Draw(t, "n")}
+		dense := rapid.SliceOfN(rapid.SliceOfN(counts, 1, 3), 1, 12).Draw(t, "profiles")
+		profiles := make([]Profile, len(dense))
+		for i := range dense {
+			for _, c := range dense[i] {
+				profiles[i] = append(profiles[i], sampleOf(c...))
+			}
+		}
+		for _, c := range rapid.SliceOfN(counts, 1, 4).Draw(t, "samples") {
+			guesses, err := b.Link(t.Context(), profiles, []*Sample{sampleOf(c...)})
+			if want := textbookBayes(b, dense, c); err != nil || guesses.Claimed[0].Profile != want {
+				t.Fatalf("got %v, %v; want profile %d", guesses.Claimed, err, want)
+			}
+		}
+	})
+}

@@ -1,0 +1,111 @@
+package linkage
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/remedy"
+	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/result"
+)
+
+func simulate(t testing.TB, log *hostlog.Log, s Simulation) *result.Result {
+	t.Helper()
+	r, err := Simulate(t.Context(), log.Source(), s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestSimulateByHand(t *testing.T) {
+	// Ann and bob keep their hosts. Cem and dee swap theirs. Eva never returns.
+	log := logOf("1 ann a", "25 ann a", "1 bob b", "25 bob b", "73 cem c", "97 cem d", "73 dee d", "97 dee c", "1 eva e")
+	r := simulate(t, log, Simulation{Attacker: Attacker{Linker: Paper}})
+	if m, _ := r.Metric("accuracy"); m.Value != 0.5 || m.N != 1000 || m.Low > 0.16 || value(r, "baseline_accuracy") != 0.25 {
+		t.Errorf("got %+v, want half of 25 × 10 × 4, as unsure as four cases are", r.Metrics)
+	}
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "too small for the paper's 28 users: only 4") {
+		t.Errorf("got warnings %q", r.Warnings)
+	}
+	if _, err := Simulate(t.Context(), log.Source(), Simulation{Users: 5}); !errors.Is(err, ErrNoGroundTruth) {
+		t.Errorf("with more users than there are: got %v", err)
+	}
+}
+
+func TestFactorsMoveAccuracyTheRightWay(t *testing.T) {
+	r := simulate(t, loggen.Office(60, 14, 1).Log(), Simulation{Attacker: Attacker{Transform: AllTransforms}, Vary: Factors(), Repeats: 2, Draws: 4})
+	accuracy := func(table, series string, x float64) float64 {
+		all := rows(r, table)
+		return all[slices.IndexFunc(all, func(row []any) bool { return row[0] == series && row[1] == x })][2].(result.Estimate).Value
+	}
+	for _, c := range []struct {
+		table, series string
+		easy, hard    float64
+	}{
+		{"duration", "Adjacent sessions", 2880, 60},
+		{"users", "24h sessions", 2, 50},
+		{"training", "24h sessions, 24h later", 6, 1},
+		{"proxies", "24h sessions, at random", 1, 20},
+		{"proxies", "24h sessions, by time", 1, 20},
+		{"proxies", "24h sessions, by host", 1, 20},
+		{"keep_top", "24h sessions", 1, 0.01},
+		{"skip_top", "24h sessions", 0, 0.5},
+	} {
+		if easy, hard := accuracy(c.table, c.series, c.easy), accuracy(c.table, c.series, c.hard); !(easy > hard+0.05) {
+			t.Errorf("%+v: got %v and %v", c, easy, hard)
+		}
+	}
+	if got := accuracy("offset", "24h sessions", 24); got != value(r, "accuracy") || len(rows(r, "transforms")) != 8 {
+		t.Errorf("the default setting gives %v and %v", got, value(r, "accuracy"))
+	}
+	// Nobody works both day and night.
+	if got := accuracy("offset", "1h sessions", 12); !math.IsNaN(got) || !strings.Contains(fmt.Sprint(r.Warnings), "too small for offset") {
+		t.Errorf("got %v and the warnings %q", got, r.Warnings)
+	}
+}
+
+func TestSimulationDependsOnItsSeedAlone(t *testing.T) {
+	log := loggen.Office(30, 6, 1).Log()
+	run := func(seed uint64, cores int) string {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		return fmt.Sprint(simulate(t, log, Simulation{Users: 10, Repeats: 4, Draws: 3, Seed: seed}).Metrics)
+	}
+	if first := run(1, 1); first != run(1, 4) || first == run(2, 1) {
+		t.Error("want the same result for the same seed, and another for another")
+	}
+}
+
+func TestAProxySeesItsShare(t *testing.T) {
+	visits, random := make([]hostlog.Visit, 200), rand.New(rand.NewPCG(1, 1))
+	for host := range visits {
+		visits[host] = hostlog.Visit{Host: uint32(host), Count: 6, Slots: 7 << (host % 20)}
+	}
+	for _, by := range []remedy.Strategy{remedy.AtRandom, remedy.ByTime, remedy.ByHost} {
+		seen := 0
+		for salt := range uint64(200) {
+			seen += (&hostlog.Session{Visits: view{proxies: 4, splitBy: by}.see(visits, make([]bool, len(visits)), salt, random)}).Requests()
+		}
+		if share := float64(seen) / (200 * 1200); math.Abs(share-0.25) > 0.02 {
+			t.Errorf("%s: saw %v", by, share)
+		}
+	}
+}
+
+func BenchmarkSimulate(b *testing.B) {
+	log := loggen.Office(150, 30, 1).Log()
+	for _, linker := range []Linker{Paper, Best} {
+		b.Run(string(linker), func(b *testing.B) {
+			for b.Loop() {
+				simulate(b, log, Simulation{Attacker: Attacker{Linker: linker}})
+			}
+		})
+	}
+}
