@@ -42,7 +42,7 @@ func readTensorFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.IsDir() || info.Size() > largestFile {
+	if info.Mode()&(os.ModeDir|os.ModeDevice) != 0 || info.Size() > largestFile {
 		return nil, errNotTensors
 	}
 	return os.ReadFile(path)
