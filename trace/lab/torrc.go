@@ -29,7 +29,7 @@ type layout struct {
 	voter       string // the fingerprint of the authority's certificate
 }
 
-// Without the last three options, idle links carry test circuits, which would end up in traces.
+// Without the last two options, idle links carry test circuits, which would end up in traces.
 const torrcCommon = `
 TestingTorNetwork 1
 UseDefaultFallbackDirs 0
@@ -37,7 +37,6 @@ Log warn stdout
 AvoidDiskWrites 1
 LearnCircuitBuildTimeout 0
 __DisablePredictedCircuits 1
-VanguardsLiteEnabled 0
 `
 
 // The lab builds the circuits and attaches the streams. Padding is off, so that links fall silent between visits.
@@ -49,7 +48,6 @@ UseEntryGuards 0
 CircuitStreamTimeout 120
 ConnectionPadding 0
 CircuitPadding 0
-ConfluxEnabled 0
 `
 
 const torrcRelay = `
