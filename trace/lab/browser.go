@@ -20,7 +20,10 @@ type browser struct {
 
 // startBrowser starts a Chromium that keeps its files under dir, and can reach nothing but the SOCKS proxy.
 func startBrowser(ctx context.Context, program, dir, socks string) (*browser, error) {
-	home := filepath.Join(dir, "browser")
+	home, err := filepath.Abs(filepath.Join(dir, "browser"))
+	if err != nil {
+		return nil, err
+	}
 	if err := os.Mkdir(home, 0o700); err != nil {
 		return nil, err
 	}
@@ -69,7 +72,10 @@ func (b *browser) load(ctx context.Context, page *url.URL, connect func() error)
 	}
 	dialogs := chromedp.Events(window, cdppage.JavascriptDialogOpening)
 	go func() {
-		for range dialogs { // an open one would hold up the page forever
+		for _, err := range dialogs { // an open one would hold up the page forever
+			if err != nil {
+				return
+			}
 			_, _ = chromedp.Call(window, cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: true})
 		}
 	}()

@@ -46,7 +46,7 @@ type loader func(ctx context.Context, page *url.URL, connect func() error) error
 
 // warmUp makes visits until one succeeds. They fail until the relays have heard of each other.
 func (n *network) warmUp(ctx context.Context) error {
-	site := generatedSite{"index.html": page(nil, 1000)}
+	site := generatedSite{"index.html": pageHTML(nil, 1000)}
 	return poll(ctx, slowPoll, func() bool {
 		_, _, err := n.record(ctx, site, "index.html", crawler{n.socks}.load)
 		return err == nil

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // A handlerTransport answers every request from a handler, and notes what was asked for.
@@ -54,6 +56,13 @@ func TestFetchLoadsWhatAPageNeeds(t *testing.T) {
 	}
 }
 
+func TestLinksInUTF16(t *testing.T) {
+	page, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<img src="é.png">`)
+	if links := htmlLinks(strings.NewReader(page), &url.URL{Scheme: "http"}); len(links) != 1 || links[0].Path != "/é.png" {
+		t.Errorf("got %v, want the picture", links)
+	}
+}
+
 func TestGeneratedPagesNeedEveryFile(t *testing.T) {
 	files := generate("site01", 1, 0)
 	site := &handlerTransport{Handler: files}
@@ -94,7 +103,7 @@ func TestBrowserUsesTheProxyOnly(t *testing.T) {
 	t.Parallel()
 	proxy, proxied := hangingUp(t)
 	outside, direct := hangingUp(t)
-	dir := writeFolder(t, map[string]string{"index.html": `<script>alert("in the way")</script><img src="http://` + outside + `/picture.png">`})
+	dir := writeFolder(t, map[string]string{"index.html": `<script>alert("wait")</script><img src="http://` + outside + `/picture.png">`})
 	page := &url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "index.html"))}
 	b, err := startBrowser(t.Context(), program, t.TempDir(), proxy)
 	if err != nil {

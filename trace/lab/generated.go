@@ -54,7 +54,7 @@ func generate(name string, seed uint64, round int) generatedSite {
 			}
 			needs = append(needs, site.add(fmt.Sprintf("picture%d-%d.svg", p, i), "", bytes))
 		}
-		site[pageName] = page(needs, size(stream("text", p, round), size(design, textSize, 0.3), 0.05))
+		site[pageName] = pageHTML(needs, size(stream("text", p, round), size(design, textSize, 0.3), 0.05))
 	}
 	return site
 }
@@ -74,8 +74,8 @@ func (s generatedSite) add(name, content string, padding int) string {
 	return name
 }
 
-// page returns the HTML of a page that needs the named files.
-func page(needs []string, padding int) string {
+// pageHTML returns a page that needs the named files.
+func pageHTML(needs []string, padding int) string {
 	tags := map[string]string{".css": `<link rel="stylesheet" href="%s">`, ".js": `<script src="%s"></script>`, ".svg": `<img src="%s">`}
 	var b strings.Builder
 	b.WriteString(`<!doctype html><title>Lab</title><link rel="icon" href="data:,">`)

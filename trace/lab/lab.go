@@ -125,9 +125,13 @@ func (r *Recording) plan() (order workOrder, err error) {
 		if pages[i], err = site.pages(); err != nil {
 			return order, err
 		}
+		if site.Dir != "" && len(pages[i]) > c.Visits {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("only %d of the %d pages of %s were visited; raise --visits to cover them all",
+				c.Visits, len(pages[i]), site.Name))
+		}
 	}
 	order.Visits = schedule(c.Sites, pages, c.Visits, c.Seed)
-	r.Warnings = outsideWarnings(order.Visits)
+	r.Warnings = append(r.Warnings, outsideWarnings(order.Visits)...)
 	order.Programs, err = findPrograms(c.Browser)
 	return order, err
 }

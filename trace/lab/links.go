@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxScanned is how much of a page or style sheet is searched for links. The rest is still loaded.
@@ -21,7 +23,7 @@ var (
 
 // htmlLinks returns what a browser would load for a page without running its scripts, in the page's order.
 func htmlLinks(page io.Reader, base *url.URL) (links []*url.URL) {
-	document, err := html.Parse(io.LimitReader(page, maxScanned))
+	document, err := html.Parse(transform.NewReader(io.LimitReader(page, maxScanned), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil
 	}
