@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -131,6 +132,9 @@ func (m *monitoredFlag) Set(text string) error {
 func (m *monitoredFlag) sites(ctx context.Context, destinations bool) (fingerprint.Monitored, error) {
 	if m.path == "" {
 		return m.Monitored, nil
+	}
+	if _, err := os.Stat(m.path); errors.Is(err, os.ErrNotExist) && m.path != input.Stdin {
+		return m.Monitored, fmt.Errorf("there is no file %s; --monitored takes all, top:N, sampled:N or a file with one site a line", m.path)
 	}
 	return readOne(ctx, m.path, func(file *input.File) (fingerprint.Monitored, error) { return fingerprint.ReadList(file, destinations) })
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -132,5 +133,22 @@ func TestTransferLeavesOutWhatItCannotOrMayNotPair(t *testing.T) {
 		if _, err := runTransfer(t, exit, entry); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
+	}
+}
+
+func TestBothSidesOfAVisitAreNotAuditedTogether(t *testing.T) {
+	c := world(1, 2, 12, 0, 0.1)
+	for i := range c.data.Traces {
+		c.data.Traces[i].Name = fmt.Sprint(i % 12)
+	}
+	for _, r := range []*result.Result{c.audit(t, Options{}), c.fewShot(t, 1)} {
+		if !strings.Contains(r.Warnings[0], "file name of 12 traces") {
+			t.Errorf("warnings: %v", r.Warnings)
+		}
+	}
+	expect(t, c.logged(time.Hour).audit(t, Options{}), "traces", 24, 24) // two crawls that number their files alike
+	c.logged(time.Millisecond)
+	if _, err := Audit(t.Context(), &c.data, c.options(Options{})); err == nil || !strings.Contains(err.Error(), "traces transfer") {
+		t.Errorf("got %v", err)
 	}
 }

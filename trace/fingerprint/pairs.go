@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/trace"
@@ -88,4 +89,36 @@ func sides(pairs []pair, s *screen, seed uint64) (visits [2][]Visit) {
 		}
 	}
 	return visits
+}
+
+func sameCells(a, b trace.Trace) bool {
+	return slices.Equal(a.Directions, b.Directions) && slices.Equal(a.Times, b.Times)
+}
+
+// checkOneSided looks for visits that a dataset holds twice with different cells, as the folder above exit/ and entry/ does.
+// The attacker would be scored on visits that it has learned. Without collection times, a shared name is only a suspicion.
+func checkOneSided(traces []trace.Trace) (warnings []string, err error) {
+	type key struct{ site, name string }
+	first, suspects := map[key]int{}, 0
+	for i, t := range traces {
+		if t.Site == "" || t.Name == "" {
+			continue
+		}
+		at, known := first[key{t.Site, t.Name}]
+		switch {
+		case !known:
+			first[key{t.Site, t.Name}] = i
+		case sameCells(t, traces[at]): // a copy, which is scored once
+		case t.Collected.IsZero():
+			suspects++
+		case t.Collected.Sub(traces[at].Collected).Abs() < time.Second:
+			return nil, errors.New("some visits are here twice, as if from both the exit and the entry; " +
+				"name the folder of one side, or compare the two with 'traces transfer'")
+		}
+	}
+	if suspects > 0 {
+		warnings = append(warnings, fmt.Sprintf("the site and file name of %s occur in another folder too; "+
+			"if those are versions of the same visits, give only one, or the attacker is flattered", prose.Count(suspects, "trace")))
+	}
+	return warnings, nil
 }

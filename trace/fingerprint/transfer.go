@@ -75,6 +75,9 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, options TransferO
 		return nil, err
 	}
 	addUnpaired(r, exit.Traces, entry.Traces, len(pairs))
+	if !slices.ContainsFunc(pairs, func(p pair) bool { return !sameCells(p[atExit].Trace, p[atEntry].Trace) }) {
+		r.Warnf("every visit has the same cells on both sides; check that --exit and --entry name different traces")
+	}
 	screen.report(r)
 	r.Set("pairing", by)
 	r.Set("set_sizes", t.sizes)
