@@ -116,7 +116,7 @@ func comparisonTable(players []*player, rates []attack.Rates) result.Table {
 
 // addSpread says how the risk spreads over users: an average can hide a few who are always found.
 func addSpread(r *result.Result, tally attack.Tally) {
-	bands := []string{"Never", "Up to a quarter", "Up to half", "Up to three quarters", "More, but not always", "Always"}
+	bands := []string{"Never", "Up to a quarter of the time", "Up to half of the time", "Up to three quarters of the time", "Nearly always", "Always"}
 	users, returns := make([]int, len(bands)), make([]int, len(bands))
 	returning := 0
 	for _, record := range tally {
@@ -148,7 +148,7 @@ func addSpread(r *result.Result, tally attack.Tally) {
 	r.Tables = append(r.Tables, table)
 	r.Figures = append(r.Figures, result.Figure{
 		Name: "risk", Title: title, Caption: caption, Series: []result.Series{bars},
-		X: result.Axis{Label: "Share of a user's returns that were linked", Names: []string{"never", "to 25%", "to 50%", "to 75%", "more", "always"}},
+		X: result.Axis{Label: "How often a user was linked", Names: bands},
 		Y: result.Axis{Label: "Users", Unit: result.Count},
 	})
 }

@@ -77,11 +77,13 @@ func addDistinctions(r *result.Result, distinctions []distinction) {
 		},
 	}
 	means, hosts, users := result.Series{Label: "Mean over users"}, result.Series{Label: "Distinctive hosts"}, result.Series{Label: "Users with one"}
-	for _, d := range distinctions {
+	lengths := result.Axis{Label: "Session length"}
+	for i, d := range distinctions {
+		lengths.Names = append(lengths.Names, prose.Duration(d.length))
 		table.Rows = append(table.Rows, []any{prose.Duration(d.length), d.hosts, d.users, d.regulars, d.highest})
-		plot(&means, d.length.Minutes(), d.highest)
-		plot(&hosts, d.length.Minutes(), result.Exact(float64(d.hosts)))
-		plot(&users, d.length.Minutes(), result.Exact(float64(d.users)))
+		plot(&means, float64(i), d.highest)
+		plot(&hosts, float64(i), result.Exact(float64(d.hosts)))
+		plot(&users, float64(i), result.Exact(float64(d.users)))
 	}
 	r.Tables = append(r.Tables, table)
 	if len(distinctions) < 2 {
@@ -90,15 +92,13 @@ func addDistinctions(r *result.Result, distinctions []distinction) {
 	r.Figures = append(r.Figures, result.Figure{
 		Name: "linkability", Title: "Linkability by session length",
 		Caption: "How close each user's most telling host comes to identifying them by itself, from 0 to 1.",
-		X:       minutesAxis, Y: result.Axis{Label: "A user's highest linkability"}, Series: []result.Series{means},
+		X:       lengths, Y: result.Axis{Label: "A user's highest linkability"}, Series: []result.Series{means},
 	}, result.Figure{
 		Name: "distinctive_hosts", Title: "Distinctive hosts by session length",
 		Caption: "Hosts that one user alone asks for, in every one of their sessions.",
-		X:       minutesAxis, Y: result.Axis{Label: "Number", Unit: result.Count}, Series: []result.Series{hosts, users},
+		X:       lengths, Y: result.Axis{Label: "Number", Unit: result.Count}, Series: []result.Series{hosts, users},
 	})
 }
-
-var minutesAxis = result.Axis{Label: "Session length in minutes", Log: true}
 
 // plot adds a point to a series, unless it is not defined. Either all points of a series have an interval, or none.
 func plot(s *result.Series, x float64, y result.Estimate) {

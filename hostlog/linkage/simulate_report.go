@@ -20,7 +20,8 @@ type presentation struct {
 func (f Factor) presentation() presentation {
 	switch f {
 	case Duration:
-		return presentation{"By session length", "Short sessions hold fewer hosts, but often go on where the last one stopped.", minutesAxis}
+		return presentation{"By session length", "Short sessions hold fewer hosts, but often go on where the last one stopped.",
+			result.Axis{Label: "Minutes in a session", Log: true}}
 	case Users:
 		return presentation{"By number of users", "A larger crowd hides each of its users better.",
 			result.Axis{Label: "Users in a draw", Unit: result.Count, Log: true}}
@@ -48,8 +49,8 @@ var accuracyAxis = result.Axis{Label: "Sessions recognized", Unit: result.Rate}
 func (run *simulator) report() *result.Result {
 	accuracy, chance := run.outcomes[run.base].accuracy, 1/float64(run.base.users)
 	r := &result.Result{
-		Finding: fmt.Sprintf("Among %d users who all return the next %s, an observer recognizes %s from the hosts they visit; guessing gets %s.",
-			run.base.users, periodName(run.Cut), prose.Percent(accuracy.Value), prose.Percent(chance)),
+		Finding: fmt.Sprintf("Among %d users, an observer recognizes %s the next %s. It judges by the hosts they visit; guessing gets %s.",
+			run.base.users, prose.Percent(accuracy.Value), periodName(run.Cut), prose.Percent(chance)),
 		Advice: `A simulation shows what makes linking easier or harder. For the risk in this log as it is, run "telltale logs audit".`,
 		Metrics: []result.Metric{
 			{Name: "accuracy", Label: accuracyAxis.Label, Unit: result.Rate, Estimate: accuracy, Baseline: "baseline_accuracy", Headline: true},

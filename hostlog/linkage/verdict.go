@@ -2,11 +2,13 @@ package linkage
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
 	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/result"
 )
 
 // verdict puts an audit into words. It never calls a log safe.
@@ -17,7 +19,6 @@ func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (fin
 	if rates.Precision.Defined() {
 		figures += fmt.Sprintf(" Of the links it makes, %s are right.", prose.Percent(rates.Precision.Value))
 	}
-	const remedy = `To share less, run "telltale logs sanitize" with --max-link-rate 0.1, which finds out what must go.`
 
 	switch {
 	case rates.Exposed.Low > rates.Chance.Value:
@@ -26,13 +27,13 @@ func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (fin
 			who = "Most users"
 		}
 		finding = fmt.Sprintf("%s of this log can be followed from one %s to the next. %s", who, period, figures)
-		advice = "Treat the log as personal data: replacing names or addresses will not stop this. " + remedy
+		advice = "Treat the log as personal data: replacing names or addresses will not stop this. " + AdviseRemedy(rates.Chance)
 	case rates.Linked.N < fewReturns:
-		finding = fmt.Sprintf("This log is too small to tell how well its users can be followed: they return only %s. %s",
+		finding = fmt.Sprintf("This log is too small for a firm answer. Its users return only %s. %s",
 			prose.Count(rates.Linked.N, "time"), figures)
 		advice = "Treat the log as personal data, and audit a longer one: a few weeks are enough. In a small group, even guessing often works."
 	default:
-		finding = "This audit followed users no better than guessing, which does not show that the log is safe. " + figures
+		finding = "This audit did no better than guessing. That does not show that the log is safe. " + figures
 		advice = "First check that each user is one person who keeps their name. If names change hands, right links count as wrong."
 		if slices.ContainsFunc(sessions.Users, hostlog.IsAddress) {
 			advice += " Here users are addresses, which often do."
@@ -43,4 +44,14 @@ func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (fin
 		advice += " These figures are for the 2010 paper's method; the default linker is stronger."
 	}
 	return finding, advice
+}
+
+// AdviseRemedy returns a sentence that suggests a limit on the link rate, given what guessing finds.
+// No remedy goes below guessing, and a limit must also leave room for the interval.
+func AdviseRemedy(chance result.Estimate) string {
+	limit := math.Ceil(10*1.8*chance.High) / 10
+	if limit > 0.6 {
+		return "So few users cannot hide among each other, whatever is removed: share totals in place of the log."
+	}
+	return fmt.Sprintf(`To find out what must go, run "telltale logs sanitize" with --max-link-rate %.1f.`, limit)
 }

@@ -68,7 +68,7 @@ func addKept(r *result.Result, kept remedy.Kept) {
 func (t *treatment) verdict(kept remedy.Kept) (finding, advice string) {
 	cost := t.cost(t.applied, kept)
 	if t.after.obstacle != nil || t.before.obstacle != nil {
-		return "The copy has no names, but how well its users can be followed could not be measured. " + cost,
+		return "The risk of the sanitized copy could not be measured. " + cost,
 			"Treat the copy as personal data. To learn its risk, sanitize a log of several users over several days. " + caveat
 	}
 	after := t.after.Worst()
@@ -80,9 +80,9 @@ func (t *treatment) verdict(kept remedy.Kept) (finding, advice string) {
 			fmt.Sprintf("Check that what is left still serves its purpose. The remedy was: %s. %s", flagsOf(t.applied), caveat)
 	case after.Low > t.after.Chance.Value:
 		return "Users can still be followed in the sanitized copy. " + figures + cost,
-			"Treat the copy as personal data, or add --max-link-rate 0.1 to find out what must go. " + caveat
+			"Treat the copy as personal data. " + linkage.AdviseRemedy(t.before.Chance) + " " + caveat
 	}
-	return fmt.Sprintf("This audit cannot show that users are followed better than by guessing, but the true rate may be up to %s. ",
+	return fmt.Sprintf("This audit cannot show that users are still followed. Their true link rate may be up to %s. ",
 			prose.Percent(after.High)) + figures + cost,
 		"Check that each user of the original is one person who keeps their name, or the rates mean little. " + caveat
 }
@@ -94,11 +94,11 @@ func (t *treatment) cost(r remedy.Remedy, kept remedy.Kept) string {
 		noun = "domain"
 	}
 	all := t.subject.Kept(remedy.Remedy{Domains: r.Domains}, t.Cut).Hosts
-	text := fmt.Sprintf("It keeps %s of the requests and %s", prose.Percent(kept.Requests), prose.Count(kept.Hosts, noun))
+	hosts := prose.Count(all, noun)
 	if kept.Hosts < all {
-		text += " out of " + prose.Count(all, noun)
+		hosts = fmt.Sprint(kept.Hosts, " of the ", hosts)
 	}
-	text += ", with times rounded to " + prose.Duration(r.TimeStep)
+	text := fmt.Sprintf("It keeps %s of the requests and %s, with times rounded to %s", prose.Percent(kept.Requests), hosts, prose.Duration(r.TimeStep))
 	if r.Split > 1 {
 		text += fmt.Sprintf(" and each session split in %d", r.Split)
 	}
@@ -182,7 +182,7 @@ func addPoint(s *result.Series, x float64, y result.Estimate) {
 func (s *search) failureReport(closest *trial) *result.Result {
 	rate := closest.verdict()
 	r := &result.Result{
-		Finding: fmt.Sprintf("Nothing was written: no remedy is sure to keep the link rate under %s. The closest lets an observer find %s "+
+		Finding: fmt.Sprintf("Nothing was written. No remedy is sure to keep the link rate under %s: the closest lets an observer find %s "+
 			"of returning users, and the true rate may be up to %s. %s",
 			prose.Percent(s.MaxLinkRate), prose.Percent(rate.Value), prose.Percent(rate.High), s.cost(closest.remedy, closest.kept)),
 		Advice: fmt.Sprintf("Guessing alone finds %s of this log's users, and no remedy goes below that. More users lower it, and more days "+

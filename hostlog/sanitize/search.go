@@ -36,6 +36,7 @@ type trial struct {
 	remedy  remedy.Remedy
 	kept    remedy.Kept
 	rate    result.Estimate // on the periods for choosing
+	chance  float64         // there
 	heldOut result.Estimate // on the others, if it was tried there
 	refuted bool
 }
@@ -124,8 +125,9 @@ func (s *search) leader() *trial {
 	return leader
 }
 
-// climb tries a ladder's remedies from the harshest on, leaving out those that keep less than the leader. It stops at
-// one that clearly fails, since milder ones would too, unless the whole ladder is wanted for the trade-off curve.
+// climb tries a ladder's remedies from the harshest on, leaving out those that keep less than the leader. Unless
+// the whole ladder is wanted for the trade-off curve, it stops at one that fails by more than guessing explains, since
+// milder ones would too. One that only leaves too few users to hide among says nothing about milder ones.
 func (s *search) climb(ctx context.Context, ladder []*trial, whole bool) error {
 	for _, t := range ladder {
 		if leader := s.leader(); !whole && leader != nil && t.kept.Total() <= leader.kept.Total() {
@@ -136,9 +138,9 @@ func (s *search) climb(ctx context.Context, ladder []*trial, whole bool) error {
 			if err != nil {
 				return err
 			}
-			t.rate, s.trials = a.Worst(), append(s.trials, t)
+			t.rate, t.chance, s.trials = a.Worst(), a.Chance.Value, append(s.trials, t)
 		}
-		if !whole && t.rate.Value > s.MaxLinkRate {
+		if !whole && t.rate.Value > s.MaxLinkRate && t.rate.Low > t.chance {
 			break
 		}
 	}

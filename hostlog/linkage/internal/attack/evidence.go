@@ -16,6 +16,8 @@ const (
 	sharpness = 4
 	// evidenceScale stretches the network's output to the range of log-likelihood ratios.
 	evidenceScale = 3
+	// maxLogRatio keeps sums of ratios from losing their small terms altogether.
+	maxLogRatio = 30
 )
 
 // A setting is what holds for all pairs of a comparison.
@@ -100,5 +102,5 @@ func (c *comparison) clues(out *matrix, from, to int, s setting) {
 // ratioOf turns the network's output for a pair into a likelihood ratio: how much likelier its clues are for one
 // user than for two.
 func ratioOf(output float32) float64 {
-	return math.Exp(float64(min(max(evidenceScale*output, -30), 30)))
+	return math.Exp(float64(min(max(evidenceScale*output, -maxLogRatio), maxLogRatio)))
 }

@@ -11,8 +11,8 @@ const (
 	expectedReturn = 0.45
 	// ...and that guess keeps this weight, which steadies the estimate where evidence is weak.
 	expectationWeight = 0.1
-	// highestBar is a belief that always earns a claim. The model errs toward doubt, and claims near the bar cost little.
-	highestBar = 0.2
+	// leniency lowers the bar for a claim. F1 is flat near its best, and on unfamiliar logs the model errs toward doubt.
+	leniency = 0.8
 )
 
 // A prospect is a link with its evidence.
@@ -61,7 +61,7 @@ func atLeastZero(x float64) float64 {
 	return x
 }
 
-// decide turns prospects into guesses. It claims links one to one, the likeliest first, and stops where one more
+// decide turns prospects into guesses. It claims links one to one, the likeliest first, and stops a little after one more
 // would lower the F1 that it expects. Forced, it also gives each other profile its likeliest sample.
 func decide(prospects []prospect, profiles, samples int) Guesses {
 	recalibrate(prospects, profiles, samples)
@@ -76,7 +76,7 @@ func decide(prospects []prospect, profiles, samples int) Guesses {
 	linked, taken := make([]bool, profiles), make([]bool, samples)
 	right := 0.0
 	for _, p := range prospects {
-		if !linked[p.Profile] && !taken[p.Sample] && p.belief > min(right/(returning+float64(len(claimed))), highestBar) {
+		if !linked[p.Profile] && !taken[p.Sample] && p.belief > leniency*right/(returning+float64(len(claimed))) {
 			linked[p.Profile], taken[p.Sample] = true, true
 			claimed, right = append(claimed, p.Link), right+p.belief
 		}

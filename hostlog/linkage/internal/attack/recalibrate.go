@@ -1,0 +1,95 @@
+package attack
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// runnersUp is how many of a session's prospects, after its best, show what luck can reach.
+	runnersUp = 5
+	// leastSpread keeps a field of near ties from making a tiny lead look huge.
+	leastSpread = 0.1
+	// caution is the exponent that turns a p-value into a likelihood ratio (Vovk and Wang, 2021).
+	caution = 0.35
+)
+
+// A field holds a session's highest log ratios, the highest first.
+type field struct {
+	top  [1 + runnersUp]float64
+	size int
+}
+
+func (f *field) add(logRatio float64) {
+	i := min(f.size, len(f.top)-1)
+	if f.size == len(f.top) && logRatio <= f.top[i] {
+		return
+	}
+	for ; i > 0 && f.top[i-1] < logRatio; i-- {
+		f.top[i] = f.top[i-1]
+	}
+	f.top[i], f.size = logRatio, min(f.size+1, len(f.top))
+}
+
+func (f *field) isLedBy(logRatio float64) bool {
+	return logRatio == f.top[0] && (f.size == 1 || logRatio > f.top[1])
+}
+
+// gaps adds up the gaps between the runners-up. In an exponential tail, the gap below rank k averages its spread over k.
+func (f *field) gaps() (sum, count float64) {
+	for rank := 2; rank < f.size; rank++ {
+		sum, count = sum+float64(rank)*(f.top[rank-1]-f.top[rank]), count+1
+	}
+	return sum, count
+}
+
+// logChance extends the tail of the runners-up, to find how likely one stranger of a crowd is to reach the leader.
+// A field has few gaps, so they are mixed with the spread of all fields.
+func (f *field) logChance(spreadOfAll float64, crowd int) float64 {
+	sum, count := f.gaps()
+	spread := (sum + runnersUp*spreadOfAll) / (count + runnersUp)
+	return math.Log(float64(f.size)/float64(crowd)) - (f.top[0]-f.top[f.size-1])/spread
+}
+
+// recalibrate makes up for a model that ranks well but doubts every link, as it does on a log unlike any that it was
+// fitted on. It relies on the ranking alone, and leaves the ratios of a familiar log much as they are.
+//
+// A prospect that leads on both sides earns at least the ratio that its lead justifies. If most such leaders need
+// raising, all prospects are raised with them.
+func recalibrate(prospects []prospect, profiles, samples int) {
+	logRatios, fields := make([]float64, len(prospects)), [2][]field{make([]field, profiles), make([]field, samples)}
+	for i, p := range prospects {
+		logRatios[i] = math.Log(p.ratio)
+		fields[earlier][p.Profile].add(logRatios[i])
+		fields[later][p.Sample].add(logRatios[i])
+	}
+	var gaps, count float64
+	for _, f := range slices.Concat(fields[:]...) {
+		sum, n := f.gaps()
+		gaps, count = gaps+sum, count+n
+	}
+	if count == 0 {
+		return
+	}
+	spread := max(gaps/count, leastSpread)
+	earned := map[int]float64{} // by position, the log ratio of each leader
+	var shortfalls []float64
+	for i, p := range prospects {
+		if a, b := &fields[earlier][p.Profile], &fields[later][p.Sample]; a.isLedBy(logRatios[i]) && b.isLedBy(logRatios[i]) {
+			earned[i] = math.Log(caution) + (caution-1)*(a.logChance(spread, samples)+b.logChance(spread, profiles))/2
+			shortfalls = append(shortfalls, earned[i]-logRatios[i])
+		}
+	}
+	if len(earned) == 0 {
+		return
+	}
+	slices.Sort(shortfalls)
+	raise := max(shortfalls[len(shortfalls)/2], 0)
+	for i, logRatio := range logRatios {
+		logRatio += raise
+		if least, ok := earned[i]; ok {
+			logRatio = max(logRatio, least)
+		}
+		prospects[i].ratio = math.Exp(min(logRatio, maxLogRatio))
+	}
+}
