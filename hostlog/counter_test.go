@@ -112,7 +112,9 @@ func TestStreamEqualsTheNaiveSessions(t *testing.T) {
 		periods := hostlog.Stream(cut, func(yield func(hostlog.Sum, error) bool) {
 			for _, r := range log.Requests {
 				_, slots := place(r.Time, cut)
-				yield(hostlog.Sum{User: r.User, Host: r.Host, Count: 1, Slots: slots, First: r.Time, Last: r.Time}, nil)
+				if !yield(hostlog.Sum{User: r.User, Host: r.Host, Count: 1, Slots: slots, First: r.Time, Last: r.Time}, nil) {
+					return
+				}
 			}
 		})
 		wantLines(t, &hostlog.Sessions{Users: log.Users, Hosts: log.Hosts, Periods: periods}, naiveLines(log, cut))
@@ -122,12 +124,12 @@ func TestStreamEqualsTheNaiveSessions(t *testing.T) {
 func TestStreamLetsGoOfCompletePeriods(t *testing.T) {
 	for _, cut := range []hostlog.Cut{{}, {Gap: time.Hour}} {
 		var day int64
-		for period := range hostlog.Stream(cut, func(yield func(hostlog.Sum, error) bool) {
+		for period, err := range hostlog.Stream(cut, func(yield func(hostlog.Sum, error) bool) {
 			for day = 1; day < 10 && yield(hostlog.Sum{Count: 1, First: day*86400 + 40000, Last: day*86400 + 40000}, nil); {
 				day++
 			}
 		}) {
-			if period.Index != day-1 {
+			if err != nil || period.Index != day-1 {
 				t.Errorf("%+v: day %d came out on day %d", cut, period.Index, day)
 			}
 		}
@@ -139,7 +141,11 @@ func ExampleLog_Sessions() {
 		{Time: 100, User: 0, Host: 0}, {Time: 160, User: 0, Host: 0}, {Time: 200, User: 1, Host: 1}, {Time: 90000, User: 0, Host: 1},
 	})
 	sessions := log.Sessions(hostlog.Cut{Length: 24 * time.Hour})
-	for period := range sessions.Periods {
+	for period, err := range sessions.Periods {
+		if err != nil {
+			fmt.Println(err) // only a cluster can fail here
+			return
+		}
 		for _, s := range period.Sessions {
 			fmt.Println("day", period.Index, sessions.Users[s.User], sessions.Hosts[s.Visits[0].Host], s.Requests())
 		}

@@ -10,7 +10,7 @@ import (
 
 var hostSpellings = map[string]string{
 	"www.example.com":                         "www.example.com",
-	" wWw.ExAmPlE.cOm. ":                      "www.example.com",
+	"\twWw.ExAmPlE.cOm.\t":                    "www.example.com",
 	"example.com:443":                         "example.com",
 	"://example.com:443":                      "example.com",
 	"https://me:p@ss@Example.com:8443/a@b?c":  "example.com",
@@ -64,7 +64,7 @@ func TestIsPlainNameSeesEveryByte(t *testing.T) {
 
 func TestNormalizeUser(t *testing.T) {
 	for spelling, want := range map[string]string{
-		" Avery \x00": "Avery", "Zoe\u0301": "Zo\u00e9", "-": "", "team:7": "team:7", "a#1": "a#1",
+		"\tAvery \x00": "Avery", "Zoe\u0301": "Zo\u00e9", "-": "", "team:7": "team:7", "a#1": "a#1",
 		"192.0.2.1:5353": "192.0.2.1", "192.0.2.1#53": "192.0.2.1", "[2001:DB8::1]:53": "2001:db8::1", "2001:db8:0::53": "2001:db8::53",
 	} {
 		if got := NormalizeUser(spelling); got != want {

@@ -24,7 +24,7 @@ type namedFormat struct {
 	format
 }
 
-// formats are tried in this order, and the first of the best matches wins.
+// formats are tried in this order. The first that is certain wins, or else the first of the best.
 var formats = []namedFormat{
 	{"parquet", parquetFormat{}},
 	{"pihole", piholeFormat{}},
@@ -32,14 +32,14 @@ var formats = []namedFormat{
 	{"zeek-json", textFormat(openZeekJSON)},
 	{"adguard", textFormat(openAdGuard)},
 	{"jsonl", textFormat(openJSONLines)},
+	{"csv", tableFormat(",;|")},
+	{"tsv", tableFormat("\t")},
 	{"squid", lineFormat(parseSquid)},
 	{"common", lineFormat(parseCommon)},
 	{"privoxy", textFormat(openPrivoxy)},
 	{"dnsmasq", lineFormat(parseDnsmasq)},
 	{"bind", lineFormat(parseBIND)},
 	{"unbound", lineFormat(parseUnbound)},
-	{"csv", tableFormat(",;|")},
-	{"tsv", tableFormat("\t")},
 }
 
 // Formats lists the names that Options.Format takes.
@@ -102,6 +102,9 @@ func recognize(h *head, options *Options) (namedFormat, error) {
 	for _, f := range formats {
 		if score, err := f.match(h, options); score > bestScore {
 			best, bestScore, bestErr = f, score, err
+		}
+		if bestScore >= sampleSize*requestScore {
+			break
 		}
 	}
 	// A stray word, such as "client" in a README, does not make a log.

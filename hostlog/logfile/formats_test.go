@@ -32,15 +32,18 @@ func TestTables(t *testing.T) {
 		{name: "numbered columns", text: goodRow, want: byName, options: Options{Columns: hostlog.Columns{Time: "1", User: "2", Host: "3"}}},
 		{name: "line break in quotes", text: "time,note,user,host\n1709539200,\"a,\n\"\"b\"\"\nc\",avery,a.example\nx\n",
 			want: byName, warning: "at log:5"},
-		{name: "quote that never closes", text: header + "1709539200,\"avery,b.example\n" + goodRow, want: byName, warning: "not closed: 1, at log:2"},
+		{name: "quote that never closes", text: header + "1709539200,\"avery,b.example\n" + goodRow,
+			want: byName, warning: "not closed: 1, at log:2"},
 		{name: "quote inside a value", text: "time,note,user,host\n1709539200,5\" disk,avery,a.example\n", want: byName},
-		{name: "joined with another order", text: header + goodRow + "\ufeffhost,time,user\na.example,1709539200,avery\n", want: byName + "\n" + byName},
+		{name: "joined with another order", text: header + goodRow + "\ufeffhost,time,user\na.example,1709539200,avery\n",
+			want: byName + "\n" + byName},
 		{name: "unquoted separator", text: header + goodRow + "1709539200,avery, q,a.example\n", want: byName, warning: "more fields"},
 		{name: "reverse lookups", text: header + goodRow + "1709539200,b,1.2.0.192.IN-ADDR.ARPA.\n", want: byName, warning: "reverse lookups"},
 		{name: "header alone", text: header},
 		{name: "no header", text: goodRow, refusal: "a table needs a header"},
 		{name: "unknown user column", text: "time,employee,host\n" + goodRow, refusal: "--user-column"},
-		{name: "wrong column", text: header + goodRow, options: Options{Columns: hostlog.Columns{Time: "at"}}, refusal: `no column is named "at"`},
+		{name: "wrong column",
+			text: header + goodRow, options: Options{Columns: hostlog.Columns{Time: "at"}}, refusal: `no column is named "at"`},
 		{name: "two hosts", text: "time,user,host,query\n1709539200,avery,a.example,b.example\n", want: byName, warning: "--host-column"},
 	})
 }
@@ -51,14 +54,17 @@ func TestJSON(t *testing.T) {
 		{name: "long numbers", text: `{"host":"a.example","user":9007199254740993,"time":1709539200999999999}`,
 			want: "2024-03-04 08:00:00 9007199254740993 a.example"},
 		{name: "missing and null", text: `{"time":1709539200,"user":null}` + "\n" + good, want: byName, warning: "no host: 1, at log:1"},
-		{name: "escapes", text: `{ "time" : 1709539200, "note":"\"host\":\\", "x":{"host":"b"}, "y":[1,"]"], "user":"\u0061very", "host":"http:\/\/a.example\/" }`,
+		{name: "escapes", text: `{ "time" : 1709539200, "note":"\"host\":\\", "x":{"host":"b"}, ` +
+			`"y":[1,"]"], "user":"\u0061very", "host":"http:\/\/a.example\/" }`,
 			want: byName},
-		{name: "nested", text: `{"@timestamp":1709539200,"source":{"ip":"192.0.2.1"},"dns":{"question":{"name":"a.example"}}}`, want: byAddress},
+		{name: "nested", text: `{"@timestamp":1709539200,"source":{"ip":"192.0.2.1"},"dns":{"question":{"name":"a.example"}}}`,
+			want: byAddress},
 		{name: "deep", text: good + `{"time":1,"x":` + strings.Repeat("[", 500_000) + "}\n", want: byName, warning: "log:2"},
 		{name: "cut off", text: good + `{"time":1709539200,"user":"avery","host":"a.exa`, want: byName, warning: "cut off"},
 		{name: "array", text: "[\n" + good + "]\n", refusal: "one JSON document"},
 		{name: "AdGuard's client id", text: `{"T":"2024-03-04T09:00:00+01:00","QH":"a.example","CID":"avery","IP":"192.0.2.1"}`, want: byName},
-		{name: "Zeek's logs mixed", want: byAddress + "\n" + byAddress, text: `{"ts":1.7095392000005e9,"id.orig_h":"192.0.2.1","query":"a.example"}
+		{name: "Zeek's logs mixed",
+			want: byAddress + "\n" + byAddress, text: `{"ts":1.7095392000005e9,"id.orig_h":"192.0.2.1","query":"a.example"}
 {"ts":1709539200000,"id.orig_h":"192.0.2.1","username":"avery","host":"a.example:8080"}
 {"ts":"2024-03-04T08:00:00.5Z","id.orig_h":"192.0.2.1"}`},
 	})
@@ -66,11 +72,13 @@ func TestJSON(t *testing.T) {
 
 func TestZeek(t *testing.T) {
 	try(t, []trial{
-		{name: "every #fields line counts", want: byAddress + "\n" + byAddress, text: "#fields\tts\tid.orig_h\tquery\n1709539200.5\t192.0.2.1\ta.example\n" +
-			"#fields\tts\tid.orig_h\tservice\n1709539200.5\t192.0.2.1\tdns\n" +
-			"#fields\thost\tusername\tid.orig_h\tts\na.example:80\tavery\t192.0.2.1\t1709539200\n"},
+		{name: "every #fields line counts",
+			want: byAddress + "\n" + byAddress, text: "#fields\tts\tid.orig_h\tquery\n1709539200.5\t192.0.2.1\ta.example\n" +
+				"#fields\tts\tid.orig_h\tservice\n1709539200.5\t192.0.2.1\tdns\n" +
+				"#fields\thost\tusername\tid.orig_h\tts\na.example:80\tavery\t192.0.2.1\t1709539200\n"},
 		{name: "other marks and escapes", want: "2024-03-04 08:00:00 192.0.2.1 xn--bcher-kva.example", warning: "no host: 1",
-			text: "#separator \\x7c\n#unset_field|?\n#fields|ts|id.orig_h|query\n1709539200|192.0.2.1|b\\xc3\\xbccher.example\n1709539200|192.0.2.1|?\n"},
+			text: "#separator \\x7c\n#unset_field|?\n#fields|ts|id.orig_h|query\n" +
+				"1709539200|192.0.2.1|b\\xc3\\xbccher.example\n1709539200|192.0.2.1|?\n"},
 		{name: "cut off", text: "#fields\tts\tid.orig_h\tquery\trcode\n1709539200\t192.0.2.1\ta.example\t0\n1709539200\t192.0.2.1\ta.ex",
 			want: byAddress, warning: "log:3"},
 	})
@@ -97,7 +105,8 @@ func TestProxies(t *testing.T) {
 			common("GET http://a.example/ HTTP/1.1"), want: byAddress},
 		{name: "a web server", text: common("GET /index.html HTTP/1.1"), refusal: "web server"},
 		{name: "Privoxy's tags", text: privoxy("Info: Listening on port 8118") + privoxy("Header: scan: X: Request: b.example/") +
-			privoxy("Request: https://a.example/") + privoxy("Crunch: Blocked: https://a.example/"), want: byFile, warning: "each file counts as one user"},
+			privoxy("Request: https://a.example/") + privoxy("Crunch: Blocked: https://a.example/"), want: byFile,
+			warning: "each file counts as one user"},
 		{name: "Privoxy's two levels", text: strings.Repeat(privoxy("Request: a.example:443/"), 30) + common("CONNECT a.example:443 HTTP/1.1"),
 			want: byAddress},
 	})
@@ -106,13 +115,15 @@ func TestProxies(t *testing.T) {
 func TestResolvers(t *testing.T) {
 	in2024 := Options{LastDay: time.Date(2024, 12, 31, 0, 0, 0, 0, time.UTC)}
 	try(t, []trial{
-		{name: "dnsmasq's other lines", options: in2024, want: byAddress, text: `Mar  4 08:00:00 box dnsmasq-dhcp[6]: DHCPACK(eth0) 192.0.2.1 laptop
+		{name: "dnsmasq's other lines", options: in2024,
+			want: byAddress, text: `Mar  4 08:00:00 box dnsmasq-dhcp[6]: DHCPACK(eth0) 192.0.2.1 laptop
 Mar  4 08:00:00 box cron[9]: session opened
 Mar  4 08:00:00 box dnsmasq[6]: UDP 17 192.0.2.1/5353 query[AAAA] A.example from 192.0.2.1
 Mar  4 08:00:00 box dnsmasq[6]: UDP 17 192.0.2.1/5353 gravity blocked a.example is 0.0.0.0
 Mar  4 08:00:00 box dnsmasq[6]: dnssec-query[DS] b.example to 192.0.2.53
 Mar  4 08:00:00 box dnsmasq[6]: query[NS] . from 192.0.2.1`},
-		{name: "dnsmasq with full dates", text: "2024-03-04T09:00:00.123456+01:00 box dnsmasq[6]: query[A] a.example from 192.0.2.1", want: byAddress},
+		{name: "dnsmasq with full dates", text: "2024-03-04T09:00:00.123456+01:00 box dnsmasq[6]: query[A] a.example from 192.0.2.1",
+			want: byAddress},
 		{name: "a privacy level", text: "Mar  4 08:00:00 dnsmasq[6]: query[A] hidden from 0.0.0.0", refusal: "privacy level"},
 		{name: "BIND through syslog", options: in2024, want: byAddress,
 			text: `Mar  4 08:00:00 box named[7]: client @0x7f 192.0.2.1#41000/key k (a.example): view v: query: a.example IN A + (192.0.2.53)
@@ -123,6 +134,7 @@ Mar  4 08:00:00 box named[7]: client @0x7f 192.0.2.1#41000 (b.example): query (c
 Mar 04 08:00:00 unbound[7:a] reply: 192.0.2.1 A.eXample. A IN NOERROR 0.02 0 61
 Mar 04 08:00:00 unbound[7:a] info: validated DS example. DS IN
 Mar 04 08:00:00 unbound[7:a] info: validating b.example. A IN`},
-		{name: "Unbound through syslog", text: "2024-03-04T08:00:00.1+00:00 box unbound: [7:0] info: 192.0.2.1 a.example. A IN", want: byAddress},
+		{name: "Unbound through syslog", text: "2024-03-04T08:00:00.1+00:00 box unbound: [7:0] info: 192.0.2.1 a.example. A IN",
+			want: byAddress},
 	})
 }

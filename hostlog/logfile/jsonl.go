@@ -18,7 +18,7 @@ func openJSONLines(h *head, options *Options) (layout, error) {
 	if start := strings.TrimSpace(h.text); strings.HasPrefix(start, "[") && strings.HasPrefix(strings.TrimSpace(start[1:]), "{") ||
 		h.lines[0] == "{" {
 		return layout{score: headerScore}, errors.New("this is one JSON document, not an object on each line; " +
-			"convert it with jq -c '.[]' or jq -c .")
+			"convert it with jq -c '.[]', or with jq -c if it is no array")
 	}
 	var names, paths []string
 	objects := firstObjects(h)

@@ -18,7 +18,7 @@ const (
 )
 
 // chunkSize lets a chunk and its batch stay in one core's cache. Tests make it tiny.
-var chunkSize = 256 << 10
+var chunkSize = 128 << 10
 
 // A chunk is a run of whole lines, and what a parser made of them.
 type chunk struct {

@@ -173,6 +173,17 @@ func TestFilePerUser(t *testing.T) {
 	}
 }
 
+func TestLocalProxiesShareAnAddress(t *testing.T) {
+	const line = `127.0.0.1 - - [04/Mar/2024:08:00:00 +0000] "CONNECT a.example:443 HTTP/1.1" 200 700`
+	folder(t, "al.log", line, "bo.log", line)
+	if _, warnings, err := read(t.Context(), Options{}, "."); err != nil || !strings.Contains(warnings, "--user-per-file") {
+		t.Errorf("got %q, %v", warnings, err)
+	}
+	if got, _, err := read(t.Context(), Options{UserPerFile: true}, "."); err != nil || !strings.Contains(got, " bo.log ") {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestCutOffCompressedFileIsRefused(t *testing.T) {
 	whole := compressed(header + strings.Repeat(goodRow, 100_000))
 	folder(t, "log.gz", whole[:len(whole)*9/10], "short.gz", whole[:60])

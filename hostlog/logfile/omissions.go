@@ -103,5 +103,11 @@ func (r *reading) annotate(res *result.Result) {
 		}
 		res.Warnf("each file counts as one user, %s", why)
 	}
+	if r.files > 1 && len(r.userNames) == 1 && !r.anonymous {
+		res.Warnf("all %d files name the same client; if each is one person's own log, use --user-per-file", r.files)
+	}
+	if r.total == 0 && r.left[otherMessage].count > 0 && r.left[outsideSpan].count == 0 {
+		res.Warnf("the log holds messages but no requests; have the server log its queries")
+	}
 	hostlog.WarnAboutUsers(res, r.userNames)
 }

@@ -25,7 +25,7 @@ type reading struct {
 	requests     []hostlog.Request // reused for each batch
 
 	// What the result will say about it.
-	total               int
+	total, files        int
 	left                omissions
 	formats, columns    []string
 	skipped             []error // files in folders and archives that are no logs
@@ -70,7 +70,7 @@ func (r *reading) readFile(ctx context.Context, in *input.File) error {
 	} else if err != nil {
 		return err
 	}
-	r.formats = appendNew(r.formats, format.name)
+	r.formats, r.files = appendNew(r.formats, format.name), r.files+1
 	if f.tooManyUnreadable() {
 		return f.unreadableError()
 	}

@@ -50,13 +50,11 @@ func FuzzParseTime(f *testing.F) {
 }
 
 // each returns a line for each of the times, which are separated by commas.
-func each(times, before, after string) string {
-	return before + strings.ReplaceAll(times, ",", after+"\n"+before) + after
-}
+func each(times, rest string) string { return strings.ReplaceAll(times, ",", rest+"\n") + rest }
 
-func table(times string) string { return header + each(times, "", ",avery,a.example") }
+func table(times string) string { return header + each(times, ",avery,a.example") }
 
-func visits(times string) string { return each(times, "", " avery a.example") }
+func visits(times string) string { return each(times, " avery a.example") }
 
 func TestDateOrderAndZone(t *testing.T) {
 	east := time.FixedZone("", 3600)
@@ -79,13 +77,15 @@ func TestDateOrderAndZone(t *testing.T) {
 func TestYears(t *testing.T) {
 	defer func(size int) { backlogMemory = size }(backlogMemory)
 	backlogMemory = 2 * heldSize
-	dnsmasq := func(days string) string { return each(days, "", " 08:00:00 dnsmasq[6]: query[A] a.example from avery") }
-	want := func(days string) string { return each(days, "", " 08:00:00 avery a.example") }
+	dnsmasq := func(days string) string { return each(days, " 08:00:00 dnsmasq[6]: query[A] a.example from avery") }
+	want := func(days string) string { return each(days, " 08:00:00 avery a.example") }
 	try(t, []trial{ // the files were changed on 2025-06-01
 		{name: "this year", text: dnsmasq("May 31,Jun  1"), want: want("2025-05-31,2025-06-01"), warning: "end in 2025"},
 		{name: "last year", text: dnsmasq("May 31,Jul  1"), want: want("2024-05-31,2024-07-01")},
-		{name: "New Year out of order", text: dnsmasq("Dec 31,Jan  1,Dec 31,Jan  1"), want: want("2024-12-31,2024-12-31,2025-01-01,2025-01-01")},
-		{name: "over two years", text: dnsmasq("Dec 31,Jan  1,Jun  1,Dec 31,Jan  1"), want: want("2023-12-31,2024-01-01,2024-06-01,2024-12-31,2025-01-01")},
+		{name: "New Year out of order", text: dnsmasq("Dec 31,Jan  1,Dec 31,Jan  1"),
+			want: want("2024-12-31,2024-12-31,2025-01-01,2025-01-01")},
+		{name: "over two years", text: dnsmasq("Dec 31,Jan  1,Jun  1,Dec 31,Jan  1"),
+			want: want("2023-12-31,2024-01-01,2024-06-01,2024-12-31,2025-01-01")},
 		{name: "leap day", text: dnsmasq("Feb 28,Feb 29,Mar  1"), want: want("2024-02-28,2024-02-29,2024-03-01")},
 		{name: "two leap days", text: dnsmasq("Feb 29,Dec 31,Feb 29"), refusal: "February 29"},
 	})

@@ -74,7 +74,8 @@ func TestSecretsTravelOnlyOverCheckedTLS(t *testing.T) {
 	if message := secure.knock(t, "trino", token, false); !strings.Contains(message, "not trusted") || secure.shown.Load() != nil {
 		t.Errorf("an unknown certificate: %s; sent %v", message, secure.shown.Load())
 	}
-	if message := secure.knock(t, "trino", token, true); !strings.Contains(message, "refused the login") || secure.shown.Load() != "Bearer secret" {
+	message := secure.knock(t, "trino", token, true)
+	if !strings.Contains(message, "refused the login") || secure.shown.Load() != "Bearer secret" {
 		t.Errorf("a token: %s; sent %v", message, secure.shown.Load())
 	}
 	if secure.knock(t, "trino", password, true); secure.shown.Load() != "Basic bWU6c2VjcmV0" {

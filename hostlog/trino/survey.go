@@ -78,7 +78,10 @@ func (t *Table) takeSurvey(ctx context.Context) (*survey, error) {
 			s.numbers[spelling] = sorted[number]
 		}
 	}
-	return s, s.check(strings.Join(t.address.names, "."))
+	if err := s.check(strings.Join(t.address.names, ".")); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // check refuses a table of which too little is usable, by the same measure as a file.

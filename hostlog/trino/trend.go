@@ -87,7 +87,7 @@ func (c *crowd) run(sessions *hostlog.Sessions, audit func(*hostlog.Sessions) (*
 	if r, err := audit(sessions); err == nil {
 		c.result = r
 	}
-	for range c.periods { //nolint:revive // an audit that ends early must not block the others
+	for range c.periods { // an audit that ends early must not block the others
 	}
 }
 

@@ -31,7 +31,7 @@ type Options struct {
 	// Authorities holds PEM certificates to trust in place of the system's.
 	Authorities []byte
 
-	// Progress, if set, returns the function that is told how far a step has come.
+	// Progress, if set, returns the function that is told how far a step has come, from any goroutine.
 	Progress func(step string) func(done, total int)
 }
 
@@ -100,41 +100,60 @@ var errChanged = errors.New("the table changed while it was read; stop at a time
 
 // sums streams the cluster's counts, and adds new hosts to sessions.
 func (t *Table) sums(ctx context.Context, sessions *hostlog.Sessions) iter.Seq2[hostlog.Sum, error] {
-	hosts := map[string]uint32{}
+	numbers := map[string]uint32{}
+	number := func(host string) uint32 {
+		n, known := numbers[host]
+		if !known {
+			n = uint32(len(numbers))
+			numbers[host], sessions.Hosts = n, append(sessions.Hosts, host)
+		}
+		return n
+	}
 	return func(yield func(hostlog.Sum, error) bool) {
+		for c, err := range t.counts(ctx, sessions.Cut) {
+			if err != nil {
+				yield(hostlog.Sum{}, err)
+				return
+			}
+			if host := hostlog.NormalizeHost(c.host); c.User != nobody && t.latest.admit(host, int(c.Count)) {
+				if c.Host = number(host); !yield(c.Sum, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A count is a sum whose host is still as the table spells it.
+type count struct {
+	hostlog.Sum
+	host string
+}
+
+// counts streams the rows of the count query, and ends with an error unless they are all that the survey saw.
+func (t *Table) counts(ctx context.Context, cut hostlog.Cut) iter.Seq2[count, error] {
+	return func(yield func(count, error) bool) {
 		if t.latest = (tally{}); t.survey.requests == 0 {
 			return
 		}
-		var s hostlog.Sum
-		var user, host string
+		var c count
+		var user string
 		progress := t.options.Progress("Receiving counts")
-		for err := range t.client.rows(ctx, "Counting on the cluster", t.countQuery(sessions.Cut),
-			&user, &host, &s.Count, &s.First, &s.Last, &s.Slots) {
+		for err := range t.client.rows(ctx, "Counting", t.countQuery(cut), &user, &c.host, &c.Count, &c.First, &c.Last, &c.Slots) {
 			var known bool
-			if s.User, known = t.survey.numbers[user]; err == nil && !known {
+			if c.User, known = t.survey.numbers[user]; err == nil && !known {
 				err = errChanged
 			}
-			if err != nil {
-				yield(s, err)
+			if !yield(c, err) || err != nil {
 				return
 			}
 			t.latest.rows++
-			if t.latest.requests += int(s.Count); t.latest.rows%1024 == 0 {
+			if t.latest.requests += int(c.Count); t.latest.rows%1024 == 0 {
 				progress(t.latest.requests, t.survey.requests)
 			}
-			if host = hostlog.NormalizeHost(host); s.User == nobody || !t.latest.admit(host, int(s.Count)) {
-				continue
-			}
-			if s.Host, known = hosts[host]; !known {
-				s.Host = uint32(len(hosts))
-				hosts[host], sessions.Hosts = s.Host, append(sessions.Hosts, host)
-			}
-			if !yield(s, nil) {
-				return
-			}
 		}
-		if t.latest.requests < t.survey.requests { // however the query ended, a part must not pass for the whole
-			yield(s, errChanged)
+		if t.latest.requests < t.survey.requests {
+			yield(c, errChanged)
 		}
 	}
 }

@@ -205,7 +205,9 @@ func TestNullsAndQuotes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"left out rows whose time is null or not understood: 1", "left out requests with no user: 1", "left out rows with no host: 1"}
+	want := []string{
+		"left out rows whose time is null or not understood: 1", "left out requests with no user: 1", "left out rows with no host: 1",
+	}
 	if m, _ := r.Metric("requests"); m.Value != 1 || !slices.Equal(r.Warnings, want) {
 		t.Errorf("got %v requests and the warnings %q", m.Value, r.Warnings)
 	}
