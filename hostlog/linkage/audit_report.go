@@ -30,7 +30,7 @@ func auditReport(c *contest, lead int, links *linkability, sessions *hostlog.Ses
 	for i, p := range c.players {
 		rates[i] = p.tally.Rates(options.Seed)
 	}
-	tally, signatures := c.players[lead].tally, links.signatures(sessions.Hosts)
+	tally, signatures := c.players[lead].tally, links.signatures()
 
 	r := &result.Result{}
 	r.Finding, r.Advice = verdict(rates[lead], c.players[lead].Linker, sessions)
@@ -41,7 +41,7 @@ func auditReport(c *contest, lead int, links *linkability, sessions *hostlog.Ses
 	addSpread(r, tally)
 	links.report(r, signatures, options.Seed)
 	if options.ShowNames {
-		r.Tables = append(r.Tables, namesTable(tally, signatures, sessions))
+		r.Tables = append(r.Tables, namesTable(tally, links, signatures, sessions))
 	}
 	if returned := rates[lead].Linked.N; returned < fewReturns {
 		r.Warnf("users return only %d times, so the rates are rough; a longer log narrows their intervals", returned)
@@ -153,7 +153,7 @@ func addSpread(r *result.Result, tally attack.Tally) {
 	})
 }
 
-func namesTable(tally attack.Tally, signatures []signature, sessions *hostlog.Sessions) result.Table {
+func namesTable(tally attack.Tally, links *linkability, signatures []signature, sessions *hostlog.Sessions) result.Table {
 	record := func(s signature) attack.Record {
 		if s.user >= len(tally) {
 			return attack.Record{}
@@ -176,7 +176,7 @@ func namesTable(tally attack.Tally, signatures []signature, sessions *hostlog.Se
 	}
 	for _, s := range signatures[:min(len(signatures), namedUsers)] {
 		table.Rows = append(table.Rows, []any{
-			sessions.Users[s.user], record(s).Cases[attack.Linked], record(s).Returned, s.highest[whole], sessions.Hosts[s.host],
+			sessions.Users[s.user], record(s).Cases[attack.Linked], record(s).Returned, s.highest[whole], links.mostTelling(s, sessions.Hosts),
 		})
 	}
 	return table

@@ -1,7 +1,6 @@
 package linkage
 
 import (
-	"cmp"
 	"context"
 	"math/bits"
 	"slices"
@@ -184,22 +183,17 @@ type signature struct {
 	sessions    [scales]uint32
 	highest     [scales]float64 // L
 	distinctive [scales]int     // the hosts with L = 1
-	host        uint32          // that has the highest L in whole periods
 }
 
-// signatures returns one for each user who has a session. Names settle which of several equal hosts is shown.
-func (l *linkability) signatures(hostNames []string) []signature {
+// signatures returns one for each user who has a session.
+func (l *linkability) signatures() []signature {
 	all := make([]signature, len(l.users))
-	_ = parallel.Chunks(context.Background(), len(all), 64, func(from, to int) { // it never ends
+	_ = parallel.Chunks(context.Background(), len(all), 64, func(from, to int) { // fails only with its context
 		for user := from; user < to; user++ {
 			h, s := &l.users[user], &all[user]
 			s.user, s.sessions = user, h.sessions
 			for i := range h.hosts {
-				host, values := h.hosts[i].host, l.of(h, &h.hosts[i])
-				if order := cmp.Compare(values[whole], s.highest[whole]); order > 0 || order == 0 && hostNames[host] < hostNames[s.host] {
-					s.host = host
-				}
-				for scale, value := range values {
+				for scale, value := range l.of(h, &h.hosts[i]) {
 					if value > s.highest[scale] {
 						s.highest[scale] = value
 					}
@@ -211,4 +205,16 @@ func (l *linkability) signatures(hostNames []string) []signature {
 		}
 	})
 	return slices.DeleteFunc(all, func(s signature) bool { return s.sessions[whole] == 0 })
+}
+
+// mostTelling returns the name of the host with a user's highest L, or the first name of several.
+func (l *linkability) mostTelling(s signature, names []string) string {
+	var tied []string
+	h := &l.users[s.user]
+	for i := range h.hosts {
+		if l.of(h, &h.hosts[i])[whole] == s.highest[whole] {
+			tied = append(tied, names[h.hosts[i].host])
+		}
+	}
+	return slices.Min(tied)
 }

@@ -19,7 +19,7 @@ func measure(t *testing.T, log *hostlog.Log, cut hostlog.Cut, budget int) (*link
 			t.Fatal(err)
 		}
 	}
-	return l, l.signatures(log.Hosts)
+	return l, l.signatures()
 }
 
 func TestLinkabilityByHand(t *testing.T) {

@@ -170,7 +170,7 @@ func (run *simulator) survey(ctx context.Context, length time.Duration) (*pool, 
 		p.note(period)
 	}
 	if measure {
-		run.distinctions = append(run.distinctions, links.distinctions(links.signatures(sessions.Hosts), run.Seed)[whole])
+		run.distinctions = append(run.distinctions, links.distinctions(links.signatures(), run.Seed)[whole])
 		links.warn(&run.notes)
 	}
 	return p, nil

@@ -53,7 +53,7 @@ func (b *Bayes) Link(ctx context.Context, profiles []Profile, samples []*Sample)
 			rows[i] = b.sum(profiles[i])
 			logTotals[i] = math.Log(float64(max(b.known.size(), 1)) + total(rows[i]))
 			for j, t := range rows[i] {
-				rows[i][j].weight = math.Log1p(t.weight)
+				rows[i][j].weight = math.Log(1 + t.weight)
 			}
 		}
 	})
@@ -102,7 +102,7 @@ func (b *Bayes) transform(terms []term, s *Sample) []term {
 		}
 		weight := float64(v.Count)
 		if b.TF {
-			weight = math.Log(1 + weight)
+			weight = logOfNext(v.Count)
 		}
 		if b.IDF {
 			weight *= b.rarity[word]
@@ -134,6 +134,21 @@ func (b *Bayes) sum(profile Profile) []term {
 		}
 	}
 	return sums
+}
+
+// smallLogs holds log(1 + n) for the counts that nearly all visits have.
+var smallLogs = func() (logs [64]float64) {
+	for n := range logs {
+		logs[n] = math.Log(float64(1 + n))
+	}
+	return logs
+}()
+
+func logOfNext(count uint32) float64 {
+	if int(count) < len(smallLogs) {
+		return smallLogs[count]
+	}
+	return math.Log(1 + float64(count))
 }
 
 func total(terms []term) float64 {

@@ -117,3 +117,19 @@ func TestBayesAgreesWithTheTextbook(t *testing.T) {
 		}
 	})
 }
+
+func TestIndexMultipliesCommonAndRareWords(t *testing.T) {
+	const words = 20
+	rows, want := make([][]term, 300), make([]float64, 300)
+	var query []term
+	for word := range uint32(words) {
+		query = append(query, term{word, float64(word) - 3})
+		for i := 0; i < len(rows); i += int(word) + 1 {
+			rows[i], want[i] = append(rows[i], term{word, float64(i)}), want[i]+float64(i)*query[word].weight
+		}
+	}
+	x, got := newIndex(rows, words), make([]float64, len(rows))
+	if x.addProducts(got, query); !slices.Equal(got, want) || len(x.columns) != 4 {
+		t.Errorf("got %v from %d dense words, want %v", got, len(x.columns), want)
+	}
+}

@@ -2,7 +2,6 @@ package attack
 
 import (
 	"context"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -18,11 +17,6 @@ const (
 
 	visitClues = 21 // the number of values that hostMemory.clues gives for a visit
 )
-
-// ln is a rough natural logarithm of x > 0, straight between the powers of two. Clues need only its shape.
-func ln[T int | uint32 | float32](x T) float32 {
-	return float32(int32(math.Float32bits(float32(x)))-127<<23) * (math.Ln2 / (1 << 23))
-}
 
 // A moment places the first request for a host among those of the session's other hosts.
 type moment struct {
@@ -111,13 +105,6 @@ func (m *hostMemory) count(at *moment, visits []hostlog.Visit) {
 	h.leading += oneIf(at.followed < 2)
 	h.logSizes += ln(len(visits))
 	h.logBursts += ln(at.end - at.from)
-}
-
-func oneIf(condition bool) uint32 {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func (m *hostMemory) forget() {

@@ -187,3 +187,11 @@ func TestTheBuiltinModelHasTheShapeThatFitMakes(t *testing.T) {
 		t.Error("fit the model again, see ../fit")
 	}
 }
+
+func TestQuickArithmetic(t *testing.T) {
+	for x := -30.0; x < 30; x += 0.013 {
+		if got := float64(exp(float32(x))); math.Abs(got/math.Exp(x)-1) > 1e-5 || math.Abs(float64(ln(float32(got)))-x) > 0.06 {
+			t.Fatalf("%v: exp gives %v, and ln takes that to %v", x, got, ln(float32(got)))
+		}
+	}
+}

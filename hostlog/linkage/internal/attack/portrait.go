@@ -67,10 +67,6 @@ func addProduct(sum *[channels]float64, a, b *spectrum) {
 	}
 }
 
-func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
-
-func exp(x float32) float32 { return float32(math.Exp(float64(x))) }
-
 // An outline is the size and timing of a session, whatever its hosts.
 type outline struct {
 	start       int64  // the Unix time that first and last count from
