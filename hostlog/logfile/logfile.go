@@ -7,6 +7,7 @@ package logfile
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -101,7 +102,10 @@ func (f *Files) read(ctx context.Context, sink func([]hostlog.Request)) error {
 	r := newReading(&f.options, sink)
 	defer r.calendar.close()
 	f.latest = r
-	if err := input.Walk(ctx, f.paths, func(file *input.File) error { return r.readFile(ctx, file) }); err != nil {
+	err := input.Walk(ctx, f.paths, func(file *input.File) error { return r.readFile(ctx, file) })
+	if errors.As(err, &notALog{}) && len(f.paths) > 1 {
+		return fmt.Errorf("%w; to pass over such files, name their folder", err)
+	} else if err != nil {
 		return err
 	}
 	return r.finish(ctx)

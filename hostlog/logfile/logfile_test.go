@@ -150,6 +150,7 @@ func compressed(text string) string {
 func TestFolderIsOneLog(t *testing.T) {
 	folder(t,
 		"README", "The logs of March.\n",
+		"make.py", "import os\nos.chdir('.')\nprint(f'{t} dnsmasq[1]: query[A] {h} from {c}')\n",
 		"conn.log", "#fields\tts\tid.orig_h\n1709539200\t192.0.2.1\n",
 		"access.csv", header+"04/03/2024 08:00,avery,a.example\n", // only the next file settles this date
 		"access.csv.1.gz", compressed("host;time;user\nb.example;29/02/2024 08:00;avery\n"),
@@ -161,6 +162,8 @@ func TestFolderIsOneLog(t *testing.T) {
 	if !strings.Contains(warnings, "skipped README") || !strings.Contains(warnings, "skipped conn.log: this Zeek log names no hosts") {
 		t.Errorf("the warnings are %q", warnings)
 	}
+	_, _, err = read(t.Context(), Options{}, "access.csv", "README")
+	wantError(t, err, "name their folder")
 }
 
 func TestFilePerUser(t *testing.T) {

@@ -58,22 +58,27 @@ func (r *reading) readFile(ctx context.Context, in *input.File) error {
 		_, err := f.Discard(len(f.head.text) + 1)
 		return ignoreEOF(err)
 	}
-	format, err := recognize(f.head, r.options)
-	if err != nil {
-		err = notALog{fmt.Errorf("%s: %w", f.Path, err)}
-	} else {
-		err = format.read(ctx, f)
-	}
+	err := f.read(ctx)
 	if errors.As(err, &notALog{}) && !in.Named() {
 		r.skipped = append(r.skipped, err)
 		return nil
-	} else if err != nil {
+	}
+	return err
+}
+
+func (f *file) read(ctx context.Context) error {
+	format, err := recognize(f.head, f.options)
+	if err != nil {
+		return notALog{fmt.Errorf("%s: %w", f.Path, err)}
+	}
+	if err := format.read(ctx, f); err != nil {
 		return err
 	}
-	r.formats, r.files = appendNew(r.formats, format.name), r.files+1
 	if f.tooManyUnreadable() {
 		return f.unreadableError()
 	}
+	r := f.reading
+	r.formats, r.files = appendNew(r.formats, format.name), r.files+1
 	r.left.add(&f.left)
 	return r.calendar.endFile(f)
 }
@@ -150,8 +155,12 @@ func (f *file) unreadableError() error {
 		}
 	}
 	bad := f.left.unreadable()
-	return fmt.Errorf("%s: %d of %d lines cannot be read: %s; %s",
+	err := fmt.Errorf("%s: %d of %d lines cannot be read: %s; %s",
 		f.left[worst].places[0], bad, bad+f.understood(), reasons[worst].what, reasons[worst].advice)
+	if worst == badLine && f.accepted == 0 { // it only mentions a log's words
+		return notALog{err}
+	}
+	return err
 }
 
 // finish passes on the requests whose dates had to wait, and refuses a log that holds nothing usable.
