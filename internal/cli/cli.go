@@ -71,8 +71,8 @@ func withStatus(ctx context.Context, err error) error {
 	if _, ok := errors.AsType[*exitError](err); ok || err == nil {
 		return err
 	}
-	if cause := context.Cause(ctx); cause != nil && (err.Error() == cause.Error() || err.Error() == ctx.Err().Error()) {
-		err = errors.New("interrupted")
+	if cause := context.Cause(ctx); cause != nil { // "context canceled" means nothing to a user
+		err = errors.New(strings.NewReplacer(cause.Error(), "interrupted", ctx.Err().Error(), "interrupted").Replace(err.Error()))
 	}
 	return &exitError{statusFailed, err}
 }

@@ -35,7 +35,9 @@ func CheckFolder(path string) error {
 		return errors.New("the output has no name; give it one")
 	case len(entries) > 0:
 		return fmt.Errorf("will not write into %s: it is not empty; choose a new folder", path)
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	case err == nil:
+		return probe(path, path)
+	case !errors.Is(err, fs.ErrNotExist):
 		return failure(path, err)
 	}
 	return checkParent(path)
@@ -43,7 +45,7 @@ func CheckFolder(path string) error {
 
 // CheckReusableFolder returns an error if [Files] could not write into dir, or would mix its files with inputs.
 func CheckReusableFolder(dir string, inputs ...string) error {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !isFolder(dir) {
 		return CheckFolder(dir)
 	}
 	if isInput(dir, inputs) {

@@ -37,6 +37,9 @@ func File(path string, write func(io.Writer) error) error {
 	defer os.Remove(draft.Name())
 	defer draft.Close()
 	if err := fill(draft, write); err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == draft.Name() {
+			return failure(path, err)
+		}
 		return err
 	}
 	if err := errors.Join(draft.Sync(), draft.Close()); err != nil {
@@ -45,14 +48,18 @@ func File(path string, write func(io.Writer) error) error {
 	return failure(path, os.Rename(draft.Name(), target))
 }
 
-// Folder makes the folder at path: write fills a hidden folder beside it, which then takes its name.
+// Folder makes the folder at path: write fills a hidden folder, which then takes its name.
 // It refuses a folder that holds anything, since old files would mix with the new ones.
 func Folder(path string, write func(dir string) error) error {
 	if err := CheckFolder(path); err != nil {
 		return err
 	}
 	target := resolve(path)
-	draft, err := os.MkdirTemp(filepath.Dir(target), draftPattern)
+	parent, publish := filepath.Dir(target), os.Rename
+	if isFolder(target) { // it may be a mount point, or somebody's working folder, and so must stay
+		parent, publish = target, moveContents
+	}
+	draft, err := os.MkdirTemp(parent, draftPattern)
 	if err != nil {
 		return failure(path, err)
 	}
@@ -60,10 +67,25 @@ func Folder(path string, write func(dir string) error) error {
 	if err := write(draft); err != nil {
 		return err
 	}
-	if err := os.Remove(target); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return failure(path, err)
+	return failure(path, publish(draft, target))
+}
+
+// moveContents moves all that is in one folder to another, or nothing.
+func moveContents(from, to string) error {
+	entries, err := os.ReadDir(from)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		if err = os.Rename(filepath.Join(from, entries[i].Name()), filepath.Join(to, entries[i].Name())); err != nil {
+			for _, moved := range entries[:i] {
+				err = errors.Join(err, os.RemoveAll(filepath.Join(to, moved.Name())))
+			}
+		}
 	}
-	return failure(path, os.Rename(draft, target))
+	return err
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // Files writes each named file into dir, as [File] does, and makes dir if need be. Other files there stay.

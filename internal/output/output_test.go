@@ -69,6 +69,12 @@ func TestFolderIsWholeOrAbsent(t *testing.T) {
 	wantFiles(t, map[string]string{"empty/f": "x", "new/f": "x"})
 }
 
+func TestFolderCanBeTheWorkingFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, Folder(".", func(dir string) error { return File(filepath.Join(dir, "f"), writing("x", nil)) }))
+	wantFiles(t, map[string]string{"f": "x"})
+}
+
 func TestFilesStayInTheirFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, Files("out", map[string]func(io.Writer) error{"../a.csv": writing("1", nil), "b": writing("2", nil)}))
