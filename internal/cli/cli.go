@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -75,36 +74,4 @@ func withStatus(ctx context.Context, err error) error {
 		err = errors.New(strings.NewReplacer(cause.Error(), "interrupted", ctx.Err().Error(), "interrupted").Replace(err.Error()))
 	}
 	return &exitError{statusFailed, err}
-}
-
-// needPaths is the Args of a command that takes PATH...
-func needPaths(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return usagef("name a file, a folder, an archive or - to read")
-	}
-	return nil
-}
-
-// group completes a command that only holds others. Alone, it prints its help.
-func group(cmd *cobra.Command, members ...*cobra.Command) *cobra.Command {
-	cmd.AddCommand(members...)
-	cmd.SuggestionsMinimumDistance = 2
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-			return usagef("unknown command %q; did you mean %q?", args[0], near[0])
-		}
-		return usagef("unknown command %q", args[0])
-	}
-	// The flags after a mistyped command are unknown too, but they are not the mistake.
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		if cmd.HasSubCommands() {
-			return cmp.Or(cmd.ValidateArgs(cmd.Flags().Args()), err)
-		}
-		return err
-	})
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	return cmd
 }

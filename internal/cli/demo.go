@@ -33,7 +33,7 @@ func newDemo() *cobra.Command {
 		Long: `Audit made-up Tor traces and a made-up proxy log, and write a report on each for the browser.
 It shows what Telltale does. Its figures say nothing about Tor or about real people.`,
 		Example: "  telltale demo\n  telltale demo --out reports",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	var f demoFlags
 	cmd.Flags().StringVar(&f.out, "out", "telltale-demo", "write traces.html and logs.html in `DIR`")

@@ -42,7 +42,7 @@ entry. Then score an attacker who learns at one end and guesses at the other, as
 Nothing leaves loopback, and the only traffic is that of the lab's own crawler.`,
 		Example: `  telltale lab run --out lab-traces
   telltale lab run --site blog=./public --by-page --browser`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	var f labFlags
 	f.model.register(cmd)

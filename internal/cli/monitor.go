@@ -34,7 +34,7 @@ Domains become pseudonyms at once. Traces, vectors and models stay in memory.
 At an entry, only circuits that opted in are looked at. No flag changes that.`,
 		Example: `  telltale monitor --exit /run/tor/control --html report.html
   telltale monitor --exit exit.sock --entry entry.sock --monitored sites.txt`,
-		Args: cobra.NoArgs,
+		Args: noArgs,
 	}
 	f := monitorFlags{training: extractor.Training{Recipe: extractor.Fast}}
 	f.protocol.register(cmd, fingerprint.Monitored{Top: 100})

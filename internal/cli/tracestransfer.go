@@ -25,7 +25,7 @@ func newTracesTransfer() *cobra.Command {
 by row. Learn each site from half of its visits at one end, and test on the other
 half at either end. Circuits that did not opt in are dropped.`,
 		Example: `  telltale traces transfer --exit exit/ --entry entry/ --html transfer.html`,
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	var f transferFlags
 	f.in.register(cmd)
