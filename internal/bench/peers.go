@@ -38,10 +38,12 @@ func extractorMatches() []extractorMatch {
 		embed  = "traces embed IN --view direction --device cpu --out OUT/vectors.npy"
 		train  = "traces train IN --view direction --device cpu --passes 20000 --out OUT/model --json"
 	)
+	const float32Rival = "embed onnxruntime f32"
 	return []extractorMatch{
 		{benchCase{name: "peers/embed", input: traces, command: embed}, realSize, "embed"},
 		{benchCase{name: "peers/embed-full", input: "full.npz", command: embed}, "large", "embed"},
-		{benchCase{name: "peers/embed-avx2", input: traces, command: embed, env: "TELLTALE_CPU=avx2"}, realSize, "embed onnxruntime f32"},
+		{benchCase{name: "peers/embed-avx2", input: traces, command: embed, env: "TELLTALE_CPU=avx2-int16"}, realSize, float32Rival},
+		{benchCase{name: "peers/embed-avx2-f32", input: traces, command: embed, env: "TELLTALE_CPU=avx2"}, realSize, float32Rival},
 		{benchCase{name: "peers/train", input: "training.npz", command: train, items: "passes"}, realSize, "train"},
 	}
 }
@@ -95,7 +97,7 @@ func (b *bench) compareExtractor(ctx context.Context) (ratios string, err error)
 		if rate == 0 {
 			return ratios, fmt.Errorf("extractor_peer.py gave no rate for %q", match.rival)
 		}
-		ratios += fmt.Sprintf("%-18s %5.2f times as fast: %.0f a second (%s input) against %.0f for %s\n",
+		ratios += fmt.Sprintf("%-20s %5.2f times as fast: %.0f a second (%s input) against %.0f for %s\n",
 			match.name, m.rate()/rate, m.rate(), size, rate, setting)
 	}
 	return ratios, nil
@@ -140,7 +142,7 @@ func (b *bench) compareLinkage(ctx context.Context) (ratio string, err error) {
 	if err := sameCounts(m, peer); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%-18s %5.2f times as fast: %.2f s against %.2f s, with the same six counts\n",
+	return fmt.Sprintf("%-20s %5.2f times as fast: %.2f s against %.2f s, with the same six counts\n",
 		match.name, m.rate()/peer.rate(), m.wall.Seconds(), peer.wall.Seconds()), nil
 }
 

@@ -46,8 +46,27 @@ func TestDocs(t *testing.T) {
 	}
 }
 
+// The program is built outside the module's folder, where it cannot import internal packages.
+func TestLibraryExample(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	source := strings.TrimSuffix(strings.TrimPrefix(codeBlocks(t, "../../docs/library.md", "go"), "```go\n"), "```")
+	if err := errors.Join(writeFixtures(t, dir), os.WriteFile(filepath.Join(dir, "main.go"), []byte(source), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	program := filepath.Join(dir, "audits.exe")
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, filepath.Join(dir, "main.go")).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	cmd := exec.CommandContext(t.Context(), program)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil || !regexp.MustCompile(`^.*sites.*\n.*users.*\n$`).Match(out) {
+		t.Errorf("want a finding on sites and one on users, got %v:\n%s", err, out)
+	}
+}
+
 func TestDocLinksResolve(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	link := regexp.MustCompile(`\]\(([^):#\s]+)[)#]`)
 	for _, page := range docPages(t) {
 		for _, match := range link.FindAllStringSubmatch(readPage(t, page), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
