@@ -49,6 +49,7 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 	if err != nil {
 		return nil, err
 	}
+	f.options.UnmonitoredOptional = true // a misspelled label shows in the command's first dataset
 	return tracefile.Read(ctx, paths, o)
 }
 

@@ -47,16 +47,23 @@ func (f *file) arrayRole() (_ role, pair string) {
 	switch name {
 	case indexArrayName:
 		return indexArray, ""
-	case "arr_0", "arr_1": // NumPy's names for arrays that were saved without one
-		name = map[string]string{"arr_0": "x", "arr_1": "y"}[name]
+	case "arr_0": // NumPy's names for arrays that were saved without one
+		name = "x"
+	case "arr_1":
+		name = "y"
 	}
 	words := strings.Split(name, "_")
-	for _, known := range []struct {
-		role  role
-		words []string
-	}{{labelArray, []string{"y", "labels", "label"}}, {traceArray, []string{"x", "data", "traces"}}} {
-		if i := slices.IndexFunc(words, func(w string) bool { return slices.Contains(known.words, w) }); i >= 0 {
-			return known.role, f.folder() + "/" + strings.Join(slices.Delete(words, i, i+1), "_")
+	find := func(known ...string) int {
+		return slices.IndexFunc(words, func(w string) bool { return slices.Contains(known, w) })
+	}
+	// In an .npz, X_test holds traces, but X_time and data_info are something else.
+	if len(words) == 1 || f.named || f.format == (dfFormat{}) || find("train", "valid", "val", "test", "mon", "unmon") >= 0 {
+		kind, i := labelArray, find("y", "labels", "label")
+		if i < 0 {
+			kind, i = traceArray, find("x", "data", "traces")
+		}
+		if i >= 0 {
+			return kind, f.folder() + "/" + strings.Join(slices.Delete(words, i, i+1), "_")
 		}
 	}
 	if f.named {

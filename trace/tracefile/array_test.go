@@ -105,6 +105,7 @@ func TestArrayRefusals(t *testing.T) {
 		"limit of 20000000 rows":      {"X.npy": header("|i1", 1<<31, 5)},
 		"limit of 10000000 cells":     {"X.npy": header("|i1", 1, 1<<31)},
 		"limit of 1 TiB":              {"X.npy": header("|i1", 1<<31, 1<<31)},
+		"labels without their traces": {"y.npy": y},
 		"neither X or data":           {"features.npy": x},
 		`calls "os.system"`:           {"X.pkl": "cos\nsystem\n(S'true'\ntR."},
 		"written by a newer Telltale": {"X.npy": x, "y.npy": y, "telltale.npy": header("|u1", 13) + `{"version":2}`},
@@ -116,6 +117,11 @@ func TestArrayRefusals(t *testing.T) {
 	if d := must(read(Options{LabelsOptional: true}, files{"X.npy": x}.save(t))); len(d.Traces) != 2 {
 		t.Errorf("without labels: got %d traces", len(d.Traces))
 	}
+}
+
+func TestMixedDefensesGetAWarning(t *testing.T) {
+	plain, padded := labeled("X_test_NoDef.npy", "y_test_NoDef.npy", 0), labeled("X_test_WTFPAD.npy", "y_test_WTFPAD.npy", 0)
+	wantWarning(t, must(read(Options{}, plain.save(t), padded.save(t))).Warnings, "different defenses (NoDef, WTFPAD)")
 }
 
 // A changed value is a valid value, so only the archive's checksum can tell.

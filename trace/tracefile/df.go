@@ -33,6 +33,16 @@ func (dfFormat) read(r *reading) error {
 	return r.readPickle(role, 0)
 }
 
+// checkDefenses warns if the published dataset's folders were read together.
+func (c *collection) checkDefenses(files []*file) {
+	defenses := slices.DeleteFunc([]string{"NoDef", "WTFPAD", "WalkieTalkie"}, func(defense string) bool {
+		return !slices.ContainsFunc(files, func(f *file) bool { return f.rows > 0 && strings.Contains(path.Base(f.name), defense) })
+	})
+	if len(defenses) > 1 {
+		c.warnf("the files mix traces under different defenses (%s); name one folder", strings.Join(defenses, ", "))
+	}
+}
+
 // withLabelFiles adds the file of labels that lies beside each named array of traces.
 func withLabelFiles(paths []string) []string {
 	all := slices.Clone(paths)

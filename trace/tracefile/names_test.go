@@ -106,6 +106,7 @@ func TestUnmonitoredOption(t *testing.T) {
 	}
 	_, err := read(Options{Unmonitored: "95"}, dir)
 	wantError(t, err, "--unmonitored 95 matches no label")
+	must(read(Options{Unmonitored: "95", UnmonitoredOptional: true}, dir))
 }
 
 func TestRelayTracesAloneAreTurnedAround(t *testing.T) {

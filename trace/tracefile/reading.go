@@ -2,6 +2,7 @@ package tracefile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -30,6 +31,9 @@ func (r *reading) read() error {
 	}
 	if r.file.format = r.forced; r.forced == nil {
 		i := slices.IndexFunc(formats, func(f format) bool { return f.recognize(name, head) })
+		if i < 0 && r.file.named && bytes.HasPrefix(head, []byte("\x89HDF")) {
+			return errors.New("files in HDF5, such as GTT23, are not read; export them to .npz as docs/trace-formats.md shows")
+		}
 		if i < 0 {
 			return r.newBatch().notTraces()
 		}

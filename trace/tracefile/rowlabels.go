@@ -5,13 +5,14 @@ import (
 	"io"
 	"maps"
 	"math"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/telltale-privacy/telltale/internal/npy"
 )
+
+const labelsAlone problem = "arrays of labels without their traces were passed over"
 
 // A label is one entry of an array of labels, as text. It is empty if the entry is None or NaN.
 type label string
@@ -40,7 +41,11 @@ func (l label) site() string {
 
 // readLabels reads a label for each row, or a row with a column for each class and a 1 in one of them.
 func (r *reading) readLabels(h npy.Header, values io.Reader) error {
-	if len(h.Shape) == 0 || h.Len() < h.Shape[0] || h.Len() > h.Shape[0] && !h.Type.IsNumber() {
+	if len(h.Shape) == 0 {
+		return errLabelShape
+	}
+	const mostClasses = 1 << 20
+	if width := (npy.Header{Shape: h.Shape[1:]}).Len(); width == 0 || width > mostClasses || width > 1 && !h.Type.IsNumber() {
 		return errLabelShape
 	}
 	raw, err := npy.ReadAll(values, h, maxWholeArray)
@@ -75,28 +80,25 @@ func (c *collection) labelRows(files []*file) error {
 			labels[pair] = f
 		}
 	}
-	defenses := map[string]bool{}
+	unused := maps.Clone(labels)
 	var unindexed []*record
 	for _, f := range files {
 		if f.rows == 0 {
 			continue
 		}
 		_, pair := f.arrayRole()
+		delete(unused, pair)
 		if err := c.labelArray(f, labels[pair], indexes[f.folder()]); err != nil {
 			return f.blame(err)
 		}
 		if indexes[f.folder()] == nil && slices.ContainsFunc(f.records, func(r *record) bool { return r.Site != "" }) {
 			unindexed = append(unindexed, f.records...)
 		}
-		for _, defense := range []string{"NoDef", "WTFPAD", "WalkieTalkie"} {
-			if strings.Contains(path.Base(f.name), defense) {
-				defenses[defense] = true
-			}
-		}
 	}
-	if len(defenses) > 1 {
-		c.warnf("the files mix traces under different defenses (%s); name one folder", strings.Join(slices.Sorted(maps.Keys(defenses)), ", "))
+	for _, pair := range slices.Sorted(maps.Keys(unused)) {
+		c.notes.add(labelsAlone, 1, unused[pair].path, 0)
 	}
+	c.checkDefenses(files)
 	if doubt := openWorldDoubt(unindexed); doubt != nil && c.Unmonitored == "" {
 		if !c.LabelsOptional {
 			return doubt

@@ -28,6 +28,8 @@ type Options struct {
 	// Unmonitored is the label of the unmonitored traces, or the file or folder that holds them, or None.
 	// If it is empty and the highest label of an array looks like an open world, Read fails.
 	Unmonitored string
+	// UnmonitoredOptional allows Unmonitored to match nothing, as in a second dataset that is a closed world.
+	UnmonitoredOptional bool
 	// LabelsOptional turns doubtful and missing labels of arrays from errors into warnings.
 	LabelsOptional bool
 	// Cut, if above zero, drops the cells that come later than this after a trace's first.

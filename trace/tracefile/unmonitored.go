@@ -112,5 +112,8 @@ func (c *collection) markUnmonitored() error {
 		}
 		return nil
 	}
+	if c.UnmonitoredOptional {
+		return nil
+	}
 	return fmt.Errorf("--unmonitored %s matches no label, file or folder that was read; traces inspect lists the labels", name)
 }

@@ -33,6 +33,10 @@ func (wangFormat) recognize(_ string, head []byte) bool {
 	p := wangParser{wholeTimes: true}
 	return startsWithCells(head, func(line []byte) bool {
 		c, ok := p.parse(line)
+		const mostColumns = 4 // a proxy's log also begins with a time and a number
+		if p.header == nil && ok && len(appendFields(nil, line)) > mostColumns {
+			return false
+		}
 		return ok && (p.columns == 2 || c.direction == trace.Incoming || !p.sized && c.direction != 0)
 	})
 }

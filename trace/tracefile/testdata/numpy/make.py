@@ -47,7 +47,7 @@ save("ragged-lists.npz", X=objects(ROWS), y=Y)
 save("ragged-arrays.npz", data=objects([np.array(row, "i1") for row in ROWS]), labels=objects(["7", "7", "3"]))
 save("object-table.npz", X=X[:, :5].astype(object), y=Y.astype(object))
 save("unnamed.npz", X, Y)
-save("split.npz", X_a=X[:2], y_a=Y[:2], X_b=X[2:], y_b=Y[2:], notes=np.arange(3))
+save("split.npz", X_test=X[:2], y_test=Y[:2], X_train=X[2:], y_train=Y[2:], data_info=np.arange(3))
 np.savez("stored.npz", y=Y, X=X[:, :5])
 with zipfile.ZipFile("version-3.npz", "w", zipfile.ZIP_DEFLATED) as archive:
     for key, value in (("X", X), ("y", Y)):
