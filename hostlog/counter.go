@@ -101,6 +101,11 @@ func (c *Counter) tally(r Request, bin int64) *tally {
 	if t == nil {
 		t = &tally{user: r.User, base: bin * c.width, start: r.Time, end: r.Time}
 		c.tallies[key] = t
+		// In a log that is in time order, the user's previous tally is now complete and needs no room to grow.
+		if previous := c.latest[r.User]; previous != nil && len(previous.pending) > 0 {
+			c.sumUp(previous)
+			t.pending, previous.pending = previous.pending, nil
+		}
 	}
 	c.latest[r.User] = t
 	return t
@@ -108,10 +113,14 @@ func (c *Counter) tally(r Request, bin int64) *tally {
 
 // makeRoom lets pending grow to a few times the tally's hosts, and from there on sums it up.
 func (c *Counter) makeRoom(t *tally) {
-	if len(t.pending) < max(2*len(t.visits), 512) {
+	if len(t.pending) < max(4*len(t.visits), 64) {
 		t.pending = slices.Grow(t.pending, len(t.pending)+8)
 		return
 	}
+	c.sumUp(t)
+}
+
+func (c *Counter) sumUp(t *tally) {
 	c.summer.visits = c.summer.visits[:0]
 	c.summer.add(t, 0)
 	t.visits, t.pending = append(t.visits[:0], c.summer.visits...), t.pending[:0]
