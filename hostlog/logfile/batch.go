@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
 const (
@@ -9,6 +10,33 @@ const (
 	batchRows = 4096 // of a format that is not text
 	examples  = 3    // lines that a warning points to
 )
+
+// An entry is a request as a file spells it.
+type entry struct {
+	time, date   string // date is set where the day has a column of its own
+	user, client string // client stands in if there is no user
+	host         string
+	anonymous    bool // the format names no user, so the file is one
+}
+
+// set stores the value of a column, if it has a role.
+func (e *entry) set(at *schema.Layout, column int, value string) {
+	switch column {
+	case at[schema.Time]:
+		e.time = value
+	case at[schema.User]:
+		e.user = value
+	case at[schema.Host]:
+		e.host = value
+	case at[schema.Client]:
+		e.client = value
+	case at[schema.Date]:
+		e.date = value
+	}
+}
+
+// inOrder is the layout in which each role is its own column.
+var inOrder = schema.Layout{0, 1, 2, 3, 4}
 
 // A batch is a run of records from one file, with all the work done on them that needs no other batch.
 // Its names may point into the text that they came from.

@@ -79,9 +79,6 @@ type jsonKey struct {
 	role schema.Role
 }
 
-// inOrder is the layout in which each role is its own column.
-var inOrder = schema.Layout{0, 1, 2, 3, 4}
-
 func (p *jsonParser) parse(line string, e *entry) verdict {
 	if line = strings.TrimSuffix(line, ","); !strings.HasPrefix(line, "{") || !strings.HasSuffix(line, "}") {
 		return badLine

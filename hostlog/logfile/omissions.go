@@ -93,7 +93,7 @@ func (r *reading) annotate(res *result.Result) {
 		}
 		res.Warnf("skipped %v", err)
 	}
-	r.left.annotate(res)
+	r.omitted.annotate(res)
 	res.Warnings = append(res.Warnings, r.notes...)
 	if r.anonymous {
 		res.Set("user_per_file", true)
@@ -106,7 +106,7 @@ func (r *reading) annotate(res *result.Result) {
 	if r.files > 1 && len(r.userNames) == 1 && !r.anonymous {
 		res.Warnf("all %d files name the same client; if each is one person's own log, use --user-per-file", r.files)
 	}
-	if r.total == 0 && r.left[otherMessage].count > 0 && r.left[outsideSpan].count == 0 {
+	if r.total == 0 && r.omitted[otherMessage].count > 0 && r.omitted[outsideSpan].count == 0 {
 		res.Warnf("the log holds messages but no requests; have the server log its queries")
 	}
 	hostlog.WarnAboutUsers(res, r.userNames)

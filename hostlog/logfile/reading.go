@@ -26,7 +26,7 @@ type reading struct {
 
 	// What the result will say about it.
 	total, files        int
-	left                omissions
+	omitted             omissions // of the files that are done
 	formats, columns    []string
 	skipped             []error // files in folders and archives that are no logs
 	zoneless, anonymous bool
@@ -79,7 +79,7 @@ func (f *file) read(ctx context.Context) error {
 	}
 	r := f.reading
 	r.formats, r.files = appendNew(r.formats, format.name), r.files+1
-	r.left.add(&f.left)
+	r.omitted.add(&f.left)
 	return r.calendar.endFile(f)
 }
 
@@ -170,13 +170,13 @@ func (r *reading) finish(ctx context.Context) error {
 		return r.skipped[0]
 	}
 	for _, v := range []verdict{hidden, pathOnly, noUser, noHost} {
-		if left := r.left[v]; left.count > 0 && r.total == 0 || v == pathOnly && left.count > r.total {
+		if left := r.omitted[v]; left.count > 0 && r.total == 0 || v == pathOnly && left.count > r.total {
 			return fmt.Errorf("%s: the log holds %s; %s", left.places[0], reasons[v].what, reasons[v].advice)
 		}
 	}
 	return r.calendar.release(ctx, func(requests []hostlog.Request) {
 		within := slices.DeleteFunc(requests, func(q hostlog.Request) bool { return !r.options.Span.Contains(q.Time) })
-		r.left[outsideSpan].count += len(requests) - len(within)
+		r.omitted[outsideSpan].count += len(requests) - len(within)
 		r.sink(within)
 	})
 }

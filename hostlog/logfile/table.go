@@ -111,22 +111,6 @@ func (p *tableParser) parse(line string, e *entry) verdict {
 	return request
 }
 
-// set stores the value of a column, if it has a role.
-func (e *entry) set(at *schema.Layout, column int, value string) {
-	switch column {
-	case at[schema.Time]:
-		e.time = value
-	case at[schema.User]:
-		e.user = value
-	case at[schema.Host]:
-		e.host = value
-	case at[schema.Client]:
-		e.client = value
-	case at[schema.Date]:
-		e.date = value
-	}
-}
-
 // cutValue returns the first value of a row without its quotes, and whether more follow.
 // A quote means nothing unless the value starts with it.
 func cutValue(row string, separator byte) (value, rest string, more bool, v verdict) {
