@@ -2,6 +2,7 @@ package tracefile
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -140,6 +141,27 @@ func (c *collection) labelVisits(files []*file, paths []string) {
 			}
 		}
 	}
+}
+
+// bothSides returns an error if one path holds visits in both exit/ and entry/, as a lab run does.
+// An audit would score each visit just after learning its other side.
+func bothSides(files []*file) error {
+	type place struct {
+		arg    int
+		parent string
+	}
+	sides := map[place]string{}
+	for _, f := range files {
+		parent, side := path.Split(f.folder())
+		if len(f.records) == 0 || f.records[0].Site == side || side != "exit" && side != "entry" {
+			continue
+		}
+		if other := sides[place{f.arg, parent}]; other != "" && other != side {
+			return fmt.Errorf("%[1]sexit and %[1]sentry hold two sides of the same visits; name one of them, or use traces transfer", parent)
+		}
+		sides[place{f.arg, parent}] = side
+	}
+	return nil
 }
 
 func commonRoot(folders []*folder) (root string) {

@@ -69,6 +69,15 @@ func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
 	}
 }
 
+func TestBothSidesOfVisitsAreNotMixedByAccident(t *testing.T) {
+	dir := visits("exit/0-0 exit/1-0 entry/0-0 entry/1-0").save(t)
+	_, err := read(Options{}, dir)
+	wantError(t, err, "two sides of the same visits")
+	if got := labelsOf(must(read(Options{}, dir+"/exit", dir+"/entry"))); got != "0 1 0 1" {
+		t.Errorf("named one by one: got %s", got)
+	}
+}
+
 func TestLabelsDoNotDependOnHowThePathsAreSpelled(t *testing.T) {
 	t.Chdir(visits("a/0 a/1 b/0 w/0-0 w/1-0 w/5 x/0-0").save(t))
 	for paths, want := range map[string]string{

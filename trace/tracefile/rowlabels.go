@@ -99,13 +99,10 @@ func (c *collection) labelRows(files []*file) error {
 		c.notes.add(labelsAlone, 1, unused[pair].path, 0)
 	}
 	c.checkDefenses(files)
-	if doubt := openWorldDoubt(unindexed); doubt != nil && c.Unmonitored == "" {
-		if !c.LabelsOptional {
-			return doubt
-		}
-		c.warnf("%v", doubt)
+	if c.Unmonitored != "" {
+		return nil
 	}
-	return nil
+	return c.doubt(openWorldDoubt(unindexed))
 }
 
 func (c *collection) labelArray(f, pair *file, ix *index) error {

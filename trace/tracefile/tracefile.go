@@ -30,7 +30,7 @@ type Options struct {
 	Unmonitored string
 	// UnmonitoredOptional allows Unmonitored to match nothing, as in a second dataset that is a closed world.
 	UnmonitoredOptional bool
-	// LabelsOptional turns doubtful and missing labels of arrays from errors into warnings.
+	// LabelsOptional turns errors that matter only to scoring, such as doubtful or missing labels, into warnings.
 	LabelsOptional bool
 	// Cut, if above zero, drops the cells that come later than this after a trace's first.
 	Cut time.Duration
@@ -110,6 +110,9 @@ func collect(ctx context.Context, paths []string, o Options, summarize bool) (*c
 	if err := c.labelRows(files); err != nil {
 		return nil, err
 	}
+	if err := c.doubt(bothSides(files)); err != nil {
+		return nil, err
+	}
 	sortFiles(files) // an index may have changed the order
 	c.gather(files)
 	if len(c.records) == 0 {
@@ -142,6 +145,15 @@ func (c *collection) gather(files []*file) {
 			c.formats = append(c.formats, name)
 		}
 	}
+}
+
+// doubt returns err, unless the caller does not rely on labels: then it becomes a warning.
+func (c *collection) doubt(err error) error {
+	if err == nil || !c.LabelsOptional {
+		return err
+	}
+	c.warnf("%v", err)
+	return nil
 }
 
 func (c *collection) warnf(format string, args ...any) {
