@@ -119,10 +119,9 @@ func trialFinding(before verdict, verdicts []verdict, sites int) string {
 	if !first.accuracy().Defined() {
 		return fmt.Sprintf("With %s, visits take %s. These traces cannot show what that buys.", first.name, cost)
 	}
-	finding := fmt.Sprintf("With %s, an observer names the right one of %s for %s visits, "+
-		"against %s with no defense and %s by guessing. It costs %s.",
-		first.name, prose.Count(sites, "site"), ofHundred(first.accuracy().Value),
-		percent(before.accuracy().Value), percent(before.chance().Value), cost)
+	finding := fmt.Sprintf("With %s, an observer names the right site for %s visits, against %s with no defense.",
+		first.name, ofHundred(first.accuracy().Value), percent(before.accuracy().Value))
+	finding += fmt.Sprintf(" Guessing among the %d sites gets %s. The defense costs %s.", sites, percent(before.chance().Value), cost)
 	if best := safest(verdicts); best.name != first.name {
 		finding += fmt.Sprintf(" Of the %d defenses, %s protects most: %s.", len(verdicts), best.name, ofHundred(best.accuracy().Value))
 	}
