@@ -16,9 +16,11 @@ const (
 	fastPasses = 100_000
 
 	fullBatch   = 160
-	fullSingles = 16 // traces in a batch that are a class of their own, and come twice
-	siteVisits  = 4  // traces of one site in a batch, if there are sites enough to fill it
+	fullSingles = 16   // traces in a batch that are a class of their own, and come twice
+	siteVisits  = 4    // traces of one site in a batch, if there are sites enough to fill it
+	madeUpShare = 0.85 // of a batch's sites
 
+	peakRate    = 7e-4
 	warmUp      = 0.1 // the share of the steps before the peak
 	weightDecay = 0.05
 	firstGain   = 1.7 // over PyTorch's first weights, which let the signal fade from layer to layer
@@ -27,22 +29,8 @@ const (
 	paddedShare, paddedAfter = 0.15, fastPasses
 )
 
-// A style is what differs between training a new network and fine-tuning one.
-type style struct {
-	rate     float64 // of learning, at its peak
-	madeUp   float64 // the share of a batch's sites that are made up from real ones
-	truncate float64 // up to this share of a trace is lost at its end, in a third of them
-	stretch  float64 // the spread of a trace's pace
-}
-
-var (
-	afresh     = style{rate: 7e-4, madeUp: 0.85, truncate: 0.4, stretch: 0.15}
-	fineTuning = style{rate: 7e-4, madeUp: 0.85, truncate: 0.4, stretch: 0.15}
-)
-
 // A fastCourse fills each batch with a few traces each of many classes, and contrasts them all.
 type fastCourse struct {
-	style
 	view   View
 	seed   uint64
 	passes int
@@ -56,10 +44,7 @@ type fastCourse struct {
 }
 
 func newFastCourse(t *trainer, view View) (course, error) {
-	c := &fastCourse{style: afresh, view: view, seed: t.Seed, passes: cmp.Or(t.Passes, fastPasses)}
-	if t.From != nil {
-		c.style = fineTuning
-	}
+	c := &fastCourse{view: view, seed: t.Seed, passes: cmp.Or(t.Passes, fastPasses)}
 	for _, site := range t.set.sites {
 		if len(site) > 1 {
 			c.sites = append(c.sites, site)
@@ -87,7 +72,7 @@ func (c *fastCourse) shapeBatch(size int) {
 	}
 	room := size - 2*c.singles
 	groups := room / siteVisits
-	c.madeUpSites = int(c.madeUp * float64(groups))
+	c.madeUpSites = int(madeUpShare * float64(groups))
 	c.realSites = min(groups-c.madeUpSites, len(c.sites))
 	c.visits = room / (c.realSites + c.madeUpSites)
 }
@@ -125,10 +110,10 @@ func (c *fastCourse) fill(b *batch, step int) {
 			for i, p := range parts {
 				p.appendVisit(b, drawn[i][visit], rng)
 			}
-			if b.cells = c.jitter(b.cells, rng); padded {
+			if b.cells = jitter(b.cells, rng); padded {
 				b.cells, b.spare = appendPadded(b.spare[:0], b.cells, rng), b.cells
 			}
-			b.add(c.view, class, spread(rng, c.stretch))
+			b.add(c.view, class, spread(rng, visitPaceSpread))
 		}
 	}
 	for _, site := range drawDistinct(rng, c.realSites, len(c.sites)) {
@@ -153,5 +138,5 @@ func (c *fastCourse) update(step int) nn.Step {
 	if at < warmUp {
 		share = 0.04 + 0.96*(1-math.Cos(math.Pi*at/warmUp))/2
 	}
-	return nn.Step{Optimizer: nn.AdamW, Rate: float32(share * c.rate), Momentum: 0.9, WeightDecay: weightDecay, Number: step + 1}
+	return nn.Step{Optimizer: nn.AdamW, Rate: float32(share * peakRate), Momentum: 0.9, WeightDecay: weightDecay, Number: step + 1}
 }

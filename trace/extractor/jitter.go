@@ -12,10 +12,12 @@ import (
 
 // Stronger jitter than this makes worse models.
 const (
-	swappedShare = 0.04 // of cells: they swap places with one of the next few
-	swapReach    = 3
-	mostDropped  = 0.06 // the share of cells that a trace may lose
-	mostShifted  = 2    // cells lost or added at the start
+	swappedShare    = 0.04 // of cells: they swap places with one of the next few
+	swapReach       = 3
+	mostDropped     = 0.06 // the share of cells that a trace may lose
+	mostShifted     = 2    // cells lost or added at the start
+	mostTruncated   = 0.4  // the share that a third of the traces may lose at their end
+	visitPaceSpread = 0.15
 )
 
 // A cell holds the time since the one before it, so that cells can be moved about freely.
@@ -72,9 +74,9 @@ func spread(rng *rand.Rand, s float64) float32 {
 }
 
 // jitter changes cells as another visit to their site might differ. It leaves at least one.
-func (s *style) jitter(cells []cell, rng *rand.Rand) []cell {
+func jitter(cells []cell, rng *rand.Rand) []cell {
 	if rng.IntN(3) == 0 {
-		cells = cells[:len(cells)-int(s.truncate*rng.Float64()*float64(len(cells)))]
+		cells = cells[:len(cells)-int(mostTruncated*rng.Float64()*float64(len(cells)))]
 	}
 	cells = dropCells(cells, mostDropped*rng.Float64(), rng)
 	shift := rng.IntN(2*mostShifted+1) - mostShifted

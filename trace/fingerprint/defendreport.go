@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace/extractor"
 )

@@ -17,6 +17,8 @@ type TransferOptions struct {
 	Model Model
 	// SetSizes holds the numbers of sites to tell apart. All sites are always among them. The default is 2, 5, 10, 25, 50 and so on.
 	SetSizes []int
+	// NoShift compares exit traces with entry traces as they are, as the paper does.
+	NoShift bool
 
 	Seed     uint64
 	Progress func(done, total int) // may be nil
@@ -30,14 +32,15 @@ type pairing struct {
 
 var pairings = [...]pairing{
 	{"exit_exit", "Exit to exit", atExit, atExit},
-	{"exit_entry", "Exit to entry", atExit, atEntry},
+	{"exit_entry", "Exit to entry", shiftedExit, atEntry},
 	{"entry_entry", "Entry to entry", atEntry, atEntry},
-	{"entry_exit", "Entry to exit", atEntry, atExit},
+	{"entry_exit", "Entry to exit", atEntry, shiftedExit},
 }
 
 // Transfer measures what an attacker loses by learning sites at one end of a circuit and guessing at the other.
 // It takes the same visits as seen at the exit and at the entry, and splits each site's visits in halves,
 // to learn from and to test on. The two sides of a visit always fall in the same half.
+// Before it meets entry traces, an exit trace is moved by [defense.ToEntry], where that brings the two sides closer.
 func Transfer(ctx context.Context, exit, entry *trace.Dataset, options TransferOptions) (*result.Result, error) {
 	if slices.ContainsFunc(options.SetSizes, func(size int) bool { return size < 2 }) {
 		return nil, errors.New("a closed world needs at least 2 sites in each set")
@@ -64,7 +67,13 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, options TransferO
 	if err != nil {
 		return nil, err
 	}
-	t.vectors = [2][][]float32{vectors[:len(vectors)/2], vectors[len(vectors)/2:]}
+	t.vectors = [3][][]float32{vectors[:len(vectors)/2], vectors[len(vectors)/2:], vectors[:len(vectors)/2]}
+	shift := !options.NoShift && options.Model.extractor != nil && shiftHelps(t.visits)
+	if shift {
+		if t.vectors[shiftedExit], err = options.Model.embed(ctx, shifted(t.visits[atExit]), options.Progress); err != nil {
+			return nil, err
+		}
+	}
 	t.sizes = setSizes(options.SetSizes, len(t.sites))
 	if err := t.score(ctx, options.Seed); err != nil {
 		return nil, err
@@ -80,6 +89,7 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, options TransferO
 	}
 	screen.report(r)
 	r.Set("pairing", by)
+	r.Set("shift", shift)
 	r.Set("set_sizes", t.sizes)
 	return r, nil
 }
@@ -87,7 +97,7 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, options TransferO
 // A transfer is one run of the experiment.
 type transfer struct {
 	visits  [2][]Visit     // for each side; the same place holds the same visit
-	vectors [2][][]float32 // likewise
+	vectors [3][][]float32 // likewise, and for shiftedExit
 	sites   [][]int        // the places of each site's visits
 	lone    int            // sites left out for having a single visit
 
@@ -135,7 +145,7 @@ func (t *transfer) score(ctx context.Context, seed uint64) error {
 	}
 	for number := range splits {
 		order, learn, test := t.halve(seed, number)
-		var learned [2]means
+		var learned [3]means
 		for side := range learned {
 			for _, site := range order {
 				for _, visit := range learn[site] {
@@ -144,7 +154,7 @@ func (t *transfer) score(ctx context.Context, seed uint64) error {
 			}
 		}
 		err := parallel.Chunks(ctx, len(order), sitesPerChunk, func(from, to int) {
-			own := [2]*means{learned[atExit].reader(), learned[atEntry].reader()}
+			own := [3]*means{learned[atExit].reader(), learned[atEntry].reader(), learned[shiftedExit].reader()}
 			for place := from; place < to; place++ {
 				t.testSite(own, place, test[order[place]])
 			}
@@ -170,7 +180,7 @@ func (t *transfer) halve(seed uint64, number int) (order []int, learn, test [][]
 
 // testSite scores the site at a place in the random order. Each run of a set's size in that order
 // is one closed world, so every size is measured on nearly all sites. A shorter last run is skipped.
-func (t *transfer) testSite(learned [2]*means, place int, visits []int) {
+func (t *transfer) testSite(learned [3]*means, place int, visits []int) {
 	site := learned[atExit].sites[place]
 	for _, visit := range visits {
 		for p, pairing := range pairings {
