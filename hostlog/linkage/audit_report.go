@@ -116,7 +116,9 @@ func comparisonTable(players []*player, rates []attack.Rates) result.Table {
 
 // addSpread says how the risk spreads over users: an average can hide a few who are always found.
 func addSpread(r *result.Result, tally attack.Tally) {
-	bands := []string{"Never", "Up to a quarter of the time", "Up to half of the time", "Up to three quarters of the time", "Nearly always", "Always"}
+	bands := []string{
+		"Never", "Up to a quarter of the time", "Up to half of the time", "Up to three quarters of the time", "Nearly always", "Always",
+	}
 	users, returns := make([]int, len(bands)), make([]int, len(bands))
 	returning := 0
 	for _, record := range tally {

@@ -116,7 +116,10 @@ func (t *trial) observe(ctx context.Context, draw []pick, salt uint64, which fun
 	var places []int
 	for place, p := range draw {
 		s := *t.pool.users[p.user].loaded[which(p)]
-		if s.Visits = t.see(s.Visits, t.hidden, salt+uint64(place), t.random); len(s.Visits) > 0 {
+		if t.ownChoice {
+			salt++
+		}
+		if s.Visits = t.see(s.Visits, t.hidden, salt, t.random); len(s.Visits) > 0 {
 			sessions, places = append(sessions, s), append(places, place)
 		}
 	}
@@ -129,6 +132,7 @@ func (t *trial) observe(ctx context.Context, draw []pick, salt uint64, which fun
 type view struct {
 	proxies          int // the observer runs one of them
 	splitBy          remedy.Strategy
+	ownChoice        bool // whether each user assigns hosts to proxies in their own way
 	keepTop, skipTop float64
 }
 
@@ -144,7 +148,7 @@ func (v view) share(requests []int, hidden []bool) float64 {
 }
 
 // see returns what the observer sees of a session. It works on counts, so that it needs no single requests.
-// Salt stands for the user's own assignment of hosts to proxies.
+// Salt stands for one assignment of hosts to proxies.
 func (v view) see(visits []hostlog.Visit, hidden []bool, salt uint64, random *rand.Rand) []hostlog.Visit {
 	if v == (view{}) {
 		return visits

@@ -151,18 +151,20 @@ func (run *simulator) trainingCurves() []curve {
 
 func (run *simulator) proxyCurves() []curve {
 	var curves []curve
-	add := func(label string, from setting, by remedy.Strategy) {
+	add := func(label string, from setting, split view) {
 		label = fmt.Sprintf("%s sessions, %s", prose.Duration(from.length), label)
 		curves = append(curves, along(Proxies, label, from, []float64{1, 2, 5, 10, 20, 50}, func(s *setting, x float64) {
 			if x > 1 {
-				s.proxies, s.splitBy = int(x), by
+				s.view = split
+				s.proxies = int(x)
 			}
 		}))
 	}
-	add("by time", run.base, remedy.ByTime)
-	add("by host", run.base, remedy.ByHost)
+	add("by time", run.base, view{splitBy: remedy.ByTime})
+	add("by host", run.base, view{splitBy: remedy.ByHost})
+	add("by host, each user differently", run.base, view{splitBy: remedy.ByHost, ownChoice: true})
 	for _, s := range run.lengths(time.Hour) {
-		add("at random", s, remedy.AtRandom)
+		add("at random", s, view{splitBy: remedy.AtRandom})
 	}
 	return curves
 }

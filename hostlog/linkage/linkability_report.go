@@ -76,7 +76,8 @@ func addDistinctions(r *result.Result, distinctions []distinction) {
 			{Name: "mean_highest_linkability", Label: "A user's highest linkability"},
 		},
 	}
-	means, hosts, users := result.Series{Label: "Mean over users"}, result.Series{Label: "Distinctive hosts"}, result.Series{Label: "Users with one"}
+	means := result.Series{Label: "Mean over users"}
+	hosts, users := result.Series{Label: "Distinctive hosts"}, result.Series{Label: "Users with one"}
 	lengths := result.Axis{Label: "Session length"}
 	for i, d := range distinctions {
 		lengths.Names = append(lengths.Names, prose.Duration(d.length))

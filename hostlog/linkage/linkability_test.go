@@ -1,6 +1,7 @@
 package linkage
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"testing"
@@ -14,8 +15,8 @@ import (
 func measure(t *testing.T, log *hostlog.Log, cut hostlog.Cut, budget int) (*linkability, []signature) {
 	l := newLinkability(cut)
 	l.budget = budget
-	for period := range log.Sessions(cut).Periods {
-		if err := l.add(t.Context(), period); err != nil {
+	for period, err := range log.Sessions(cut).Periods {
+		if err := errors.Join(err, l.add(t.Context(), period)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -32,7 +32,8 @@ func (f Factor) presentation() presentation {
 		return presentation{"By number of training sessions", "What an observer gains by knowing more of each user's past.",
 			result.Axis{Label: "Training sessions", Unit: result.Count}}
 	case Proxies:
-		return presentation{"Splitting requests over proxies", "Users spread their requests, and the observer runs one of the proxies.",
+		return presentation{"Splitting requests over proxies",
+			"The observer runs one of the proxies. A user's own choice of hosts for it can tell more than the hosts do.",
 			result.Axis{Label: "Proxies", Unit: result.Count, Log: true}}
 	case KeepTop:
 		return presentation{"Keeping only the most popular hosts", "All other hosts are removed from the log.",
@@ -40,8 +41,9 @@ func (f Factor) presentation() presentation {
 	case SkipTop:
 		return presentation{"Skipping the most popular hosts", "Only the other hosts stay in the log.",
 			result.Axis{Label: "Share of hosts skipped", Unit: result.Rate}}
+	default:
+		return presentation{"The paper's eight transforms", "Each weighs the counts in its own way.", result.Axis{Label: "Transform"}}
 	}
-	return presentation{"The paper's eight transforms", "Each weighs the counts in its own way.", result.Axis{Label: "Transform"}}
 }
 
 var accuracyAxis = result.Axis{Label: "Sessions recognized", Unit: result.Rate}

@@ -41,7 +41,8 @@ func TestSimulateByHand(t *testing.T) {
 }
 
 func TestFactorsMoveAccuracyTheRightWay(t *testing.T) {
-	r := simulate(t, loggen.Office(60, 14, 1).Log(), Simulation{Attacker: Attacker{Transform: AllTransforms}, Vary: Factors(), Repeats: 2, Draws: 4})
+	log := loggen.Office(60, 14, 1).Log()
+	r := simulate(t, log, Simulation{Attacker: Attacker{Transform: AllTransforms}, Vary: Factors(), Repeats: 2, Draws: 4})
 	accuracy := func(table, series string, x float64) float64 {
 		all := rows(r, table)
 		return all[slices.IndexFunc(all, func(row []any) bool { return row[0] == series && row[1] == x })][2].(result.Estimate).Value
@@ -59,7 +60,7 @@ func TestFactorsMoveAccuracyTheRightWay(t *testing.T) {
 		{"keep_top", "24h sessions", 1, 0.01},
 		{"skip_top", "24h sessions", 0, 0.5},
 	} {
-		if easy, hard := accuracy(c.table, c.series, c.easy), accuracy(c.table, c.series, c.hard); !(easy > hard+0.05) {
+		if easy, hard := accuracy(c.table, c.series, c.easy), accuracy(c.table, c.series, c.hard); !(easy > hard+0.1) {
 			t.Errorf("%+v: got %v and %v", c, easy, hard)
 		}
 	}

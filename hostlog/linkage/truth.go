@@ -50,6 +50,8 @@ func (c *coverage) checkSize(cut hostlog.Cut) error {
 	case !c.severalUsers:
 		return refusef("it has only one user, and it takes at least two to tell apart; " +
 			"if a router hides the devices behind it, log on the router")
+	case c.periods == 1 && cut.Gap > 0:
+		return refusef("all its sessions begin in one %s, and it takes two in a row; add a longer log, or choose a shorter --idle-gap", period)
 	case c.periods == 1:
 		return refusef("it covers only one %s, and it takes two in a row; add a longer log, or choose a shorter --session", period)
 	}
@@ -62,10 +64,14 @@ func (c *coverage) check(cut hostlog.Cut, total attack.Record) error {
 		return err
 	}
 	share := float64(total.Returned) / float64(total.Attempts)
+	tooFew := share < leastReturning || share < leastReturningOfFew && total.Returned < fewReturns
 	switch period := periodName(cut); {
 	case c.pairs == 0:
 		return refusef("it has no two %ss in a row; add the ones in between, or choose a longer --session", period)
-	case share < leastReturning || share < leastReturningOfFew && total.Returned < fewReturns:
+	case tooFew && cut.Gap > 0:
+		return refusef("too few users begin a session on the next %s too (%d of %d); either they are seldom idle that long, so try a "+
+			"shorter --idle-gap, or they do not keep their names, which does not make the log safe", period, total.Returned, total.Attempts)
+	case tooFew:
 		return refusef("too few users return the next %s under the same name (%d of %d), as when addresses change daily or "+
 			"a log is already sanitized; that does not make it safe, so audit a log in which users keep their names",
 			period, total.Returned, total.Attempts)

@@ -14,7 +14,8 @@ import (
 // verdict puts an audit into words. It never calls a log safe.
 func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (finding, advice string) {
 	period := periodName(sessions.Cut)
-	figures := fmt.Sprintf("With every name hidden, an observer recognizes %s of returning users the next %s from the hosts they visit; guessing gets %s.",
+	figures := fmt.Sprintf("With every name hidden, an observer recognizes %s of returning users the next %s "+
+		"from the hosts they visit; guessing gets %s.",
 		prose.Percent(rates.Linked.Value), period, prose.Percent(rates.Chance.Value))
 	if rates.Precision.Defined() {
 		figures += fmt.Sprintf(" Of the links it makes, %s are right.", prose.Percent(rates.Precision.Value))

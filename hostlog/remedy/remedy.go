@@ -105,7 +105,11 @@ func (t *Treated) Sessions() *hostlog.Sessions {
 		owners.Users = append(owners.Users, names[0])
 	}
 	owners.Periods = func(yield func(*hostlog.Period, error) bool) {
-		for period := range fragments.Periods { // in memory, so without errors
+		for period, err := range fragments.Periods {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
 			owned := &hostlog.Period{Index: period.Index, Sessions: slices.Clone(period.Sessions)}
 			for i := range owned.Sessions {
 				owned.Sessions[i].User /= uint32(t.Fragments)
@@ -137,8 +141,10 @@ func roundTimes(requests []hostlog.Request, steps hostlog.Cut) {
 }
 
 func (r Remedy) split(log *hostlog.Log, cut hostlog.Cut, random *rand.Rand) {
-	fragmentOf := func(hostlog.Request) int { return random.IntN(r.Split) }
+	var fragmentOf func(hostlog.Request) int
 	switch r.SplitBy {
+	case AtRandom, "":
+		fragmentOf = func(hostlog.Request) int { return random.IntN(r.Split) }
 	case ByTime:
 		clock, length := cut.Clock(), int64(cut.Length/time.Second)
 		fragmentOf = func(request hostlog.Request) int {

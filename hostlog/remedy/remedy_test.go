@@ -54,7 +54,9 @@ func TestDroppedByRank(t *testing.T) {
 }
 
 func TestRoundingStaysInThePeriodWhenClocksChange(t *testing.T) {
-	changes := map[string]string{"Europe/Paris": "2024-03-31", "America/New_York": "2024-11-03", "America/Sao_Paulo": "2018-11-04", "Asia/Kolkata": "2024-01-01"}
+	changes := map[string]string{
+		"Europe/Paris": "2024-03-31", "America/New_York": "2024-11-03", "America/Sao_Paulo": "2018-11-04", "Asia/Kolkata": "2024-01-01",
+	}
 	for name, date := range changes {
 		zone, _ := time.LoadLocation(name)
 		day, _ := time.Parse(time.DateOnly, date)
@@ -76,6 +78,26 @@ func TestRoundingStaysInThePeriodWhenClocksChange(t *testing.T) {
 	}
 }
 
+// census returns the requests that are left, and the users of each host.
+func census(t *rapid.T, treated *remedy.Treated) (requests int, users map[uint32]map[uint32]bool) {
+	users = map[uint32]map[uint32]bool{}
+	for period, err := range treated.Sessions().Periods {
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range period.Sessions {
+			requests += s.Requests()
+			for _, v := range s.Visits {
+				if users[v.Host] == nil {
+					users[v.Host] = map[uint32]bool{}
+				}
+				users[v.Host][s.User] = true
+			}
+		}
+	}
+	return requests, users
+}
+
 func TestApplyKeepsWhatItSays(t *testing.T) {
 	log := loggen.Office(8, 3, 1).Log()
 	subject, original := remedy.Study(log), slices.Clone(log.Requests)
@@ -86,19 +108,7 @@ func TestApplyKeepsWhatItSays(t *testing.T) {
 			MinUsers: rapid.IntRange(0, 4).Draw(t, "users"), Split: rapid.IntRange(0, 4).Draw(t, "split"),
 			SplitBy: rapid.SampledFrom([]remedy.Strategy{remedy.AtRandom, remedy.ByTime, remedy.ByHost}).Draw(t, "by"),
 		}
-		treated, requests := subject.Apply(r, hostlog.Cut{}, 1), 0
-		users := map[uint32]map[uint32]bool{} // by host
-		for period := range treated.Sessions().Periods {
-			for _, s := range period.Sessions {
-				requests += s.Requests()
-				for _, v := range s.Visits {
-					if users[v.Host] == nil {
-						users[v.Host] = map[uint32]bool{}
-					}
-					users[v.Host][s.User] = true
-				}
-			}
-		}
+		requests, users := census(t, subject.Apply(r, hostlog.Cut{}, 1))
 		for host, own := range users {
 			if len(own) < r.MinUsers || len(own) > len(log.Users) {
 				t.Fatalf("host %d has %d users", host, len(own))

@@ -33,7 +33,10 @@ func (c *Copy) WriteCSV(ctx context.Context, w io.Writer) error {
 	var seed [32]byte
 	_, _ = cryptorand.Read(seed[:]) // never fails
 	random := rand.NewChaCha8(seed) // a stream cipher: as unpredictable as its seed, and faster than asking each time
-	sessions := nameSessions(c.treated.Log.Sessions(c.treated.Cut), random)
+	sessions, err := nameSessions(c.treated.Log.Sessions(c.treated.Cut), random)
+	if err != nil {
+		return err
+	}
 
 	out := bufio.NewWriter(w)
 	line := []byte("time,user,host\n")
@@ -91,16 +94,19 @@ type namedSession struct {
 	name string
 }
 
-func nameSessions(sessions *hostlog.Sessions, random *rand.ChaCha8) namedSessions {
+func nameSessions(sessions *hostlog.Sessions, random *rand.ChaCha8) (namedSessions, error) {
 	named := make(namedSessions, len(sessions.Users))
-	for period := range sessions.Periods { // in memory, so without errors
+	for period, err := range sessions.Periods {
+		if err != nil {
+			return nil, err
+		}
 		for _, s := range period.Sessions {
 			var name [10]byte // two of a hundred million sessions share one with a chance of under one in a hundred million
 			_, _ = random.Read(name[:])
 			named[s.User] = append(named[s.User], namedSession{s.End, "s" + hex.EncodeToString(name[:])})
 		}
 	}
-	return named
+	return named, nil
 }
 
 // nameOf returns the name of a request's session. Requests must come in time order.

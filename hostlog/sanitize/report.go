@@ -72,7 +72,8 @@ func (t *treatment) verdict(kept remedy.Kept) (finding, advice string) {
 			"Treat the copy as personal data. To learn its risk, sanitize a log of several users over several days. " + caveat
 	}
 	after := t.after.Worst()
-	figures := fmt.Sprintf("An observer who must answer for everybody finds %s of returning users in the copy, against %s in the original; guessing finds %s. ",
+	figures := fmt.Sprintf("An observer who must answer for everybody finds %s of returning users in the copy, "+
+		"against %s in the original; guessing finds %s. ",
 		prose.Percent(after.Value), prose.Percent(t.before.Worst().Value), prose.Percent(t.after.Chance.Value))
 	switch {
 	case t.search != nil:
@@ -98,7 +99,8 @@ func (t *treatment) cost(r remedy.Remedy, kept remedy.Kept) string {
 	if kept.Hosts < all {
 		hosts = fmt.Sprint(kept.Hosts, " of the ", hosts)
 	}
-	text := fmt.Sprintf("It keeps %s of the requests and %s, with times rounded to %s", prose.Percent(kept.Requests), hosts, prose.Duration(r.TimeStep))
+	text := fmt.Sprintf("It keeps %s of the requests and %s, with times rounded to %s",
+		prose.Percent(kept.Requests), hosts, prose.Duration(r.TimeStep))
 	if r.Split > 1 {
 		text += fmt.Sprintf(" and each session split in %d", r.Split)
 	}

@@ -59,7 +59,8 @@ type LimitError struct {
 
 func (e *LimitError) Error() string {
 	return fmt.Sprintf("wrote nothing: no remedy is sure to keep the link rate under %s; the closest left %s, which may be up to %s; "+
-		"raise the limit, or use a log with more users and days", prose.Percent(e.limit), prose.Percent(e.closest.Value), prose.Percent(e.closest.High))
+		"raise the limit, or use a log with more users and days",
+		prose.Percent(e.limit), prose.Percent(e.closest.Value), prose.Percent(e.closest.High))
 }
 
 // Sanitize returns a safer copy of log, and the audit of that copy.

@@ -88,7 +88,10 @@ func TestSessionsAreNamedAsTheyAreCut(t *testing.T) {
 		{Remedy: remedy.Remedy{Split: 3}},
 	} {
 		var want []int
-		for period := range remedy.Study(log).Apply(options.withDefaults().Remedy, options.Cut, 0).Sessions().Periods {
+		for period, err := range remedy.Study(log).Apply(options.withDefaults().Remedy, options.Cut, 0).Sessions().Periods {
+			if err != nil {
+				t.Fatal(err)
+			}
 			for _, s := range period.Sessions {
 				want = append(want, s.Requests())
 			}

@@ -1,6 +1,7 @@
 package sanitize
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -43,7 +44,10 @@ type trial struct {
 
 func newSearch(t *treatment, original *hostlog.Sessions) (*search, error) {
 	var periods []*hostlog.Period
-	for period := range original.Periods { // in memory, so without errors
+	for period, err := range original.Periods {
+		if err != nil {
+			return nil, err
+		}
 		periods = append(periods, period)
 	}
 	s := &search{treatment: t, choosing: map[int64]bool{}}
@@ -103,11 +107,11 @@ func (s *search) run(ctx context.Context) error {
 				return err
 			}
 		}
-		leader := s.leader()
-		if leader == nil {
+		next := cmp.Or(s.leader(), s.nearMiss())
+		if next == nil {
 			break
 		}
-		if err := s.confirm(ctx, leader); err != nil || s.chosen != nil {
+		if err := s.confirm(ctx, next); err != nil || s.chosen != nil {
 			return err
 		}
 	}
@@ -123,6 +127,18 @@ func (s *search) leader() *trial {
 		}
 	}
 	return leader
+}
+
+// nearMiss returns the safest trial whose rate is under the limit though its interval is not, or nil. Half of a log
+// gives a wider interval than all of it, and confirmation has the last word.
+func (s *search) nearMiss() *trial {
+	var safest *trial
+	for _, t := range s.trials {
+		if t.rate.Value <= s.MaxLinkRate && !t.refuted && (safest == nil || t.rate.High < safest.rate.High) {
+			safest = t
+		}
+	}
+	return safest
 }
 
 // climb tries a ladder's remedies from the harshest on, leaving out those that keep less than the leader. Unless

@@ -146,7 +146,7 @@ func (f *Follower) learn(fresh []Profile, verdicts []verdict, samples []*Sample,
 		if v.right == 1 {
 			heir = v.claimed
 		}
-		fresh[heir] = append(f.profiles[i], samples[v.claimed])
+		fresh[heir] = slices.Concat(f.profiles[i], Profile{samples[v.claimed]})
 	}
 }
 

@@ -12,7 +12,10 @@ import (
 )
 
 func periodsOf(log *hostlog.Log) (periods []*hostlog.Period) {
-	for p := range log.Sessions(hostlog.Cut{}).Periods {
+	for p, err := range log.Sessions(hostlog.Cut{}).Periods {
+		if err != nil {
+			panic(err)
+		}
 		periods = append(periods, p)
 	}
 	return periods

@@ -73,7 +73,10 @@ func monthOf(unix int64) string { return time.Unix(unix, 0).UTC().Format("2006-0
 func crossValidate(ctx context.Context, w io.Writer, course *attack.Course, sessions *hostlog.Sessions) error {
 	var periods []*hostlog.Period
 	var months []string
-	for period := range sessions.Periods {
+	for period, err := range sessions.Periods {
+		if err != nil {
+			return err
+		}
 		periods, months = append(periods, period), append(months, monthOf(period.Sessions[0].Start))
 	}
 	var all attack.Tally
