@@ -195,8 +195,8 @@ func parseSpanning(p parser, text string, e *entry) (v verdict, rest string, spa
 			return openQuote, afterFirst, 0, false
 		}
 		var line string
-		if line, rest = cutByte(rest, '\n'); !strings.Contains(line, `"`) {
-			continue
+		if line, rest = cutByte(rest, '\n'); strings.Count(line, `"`)%2 == 0 {
+			continue // the quotes are still open
 		}
 		*e = entry{}
 		record := trimLine(strings.TrimSuffix(text[:len(text)-len(rest)], "\n"))
