@@ -81,6 +81,20 @@ func TestPushingThePageOutOfSightBuysNothing(t *testing.T) {
 	}
 }
 
+func TestCellCountsAloneTellSizesApart(t *testing.T) {
+	var traces []trace.Trace
+	for _, cells := range []int{10_000, 10_100, 15_000} {
+		traces = append(traces, trace.Trace{Directions: slices.Repeat([]int8{1, -1, -1}, cells)})
+	}
+	vectors := countVectors(traces)
+	var known means
+	known.learn(0, vectors[2])
+	known.learn(1, vectors[0])
+	if site, distance := known.nearest(vectors[1]); site != 1 || distance > 0.01 {
+		t.Errorf("nearest to site %d, at a distance of %v", site, distance)
+	}
+}
+
 func TestTuningAndScoringShareNoSite(t *testing.T) {
 	data := smallCrawl(9, 7, 10)
 	data.Traces = data.Traces[3:] // too few of the first site to score it

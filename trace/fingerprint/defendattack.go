@@ -16,7 +16,7 @@ import (
 // An attack is one of the ways in which the attacker tried the scored sites.
 type attack struct {
 	tuned        bool
-	view         extractor.View
+	view         extractor.View // empty for the attack on cell counts
 	leadIn       leadIn
 	closed, open *result.Result
 }
@@ -51,10 +51,17 @@ func (t *trial) attack(ctx context.Context, name string, traces []trace.Trace) (
 		}
 		attacks = append(attacks, tried...)
 	}
+	lead := strongest(attacks, inClosedWorld).leadIn
+	if t.View == "" {
+		counted, err := t.judge(ctx, attack{}, countVectors(scored))
+		if err != nil {
+			return nil, err
+		}
+		attacks = append(attacks, counted)
+	}
 	if t.NoTuning {
 		return attacks, nil
 	}
-	lead := strongest(attacks, inClosedWorld).leadIn
 	options := t.extractor.Options()
 	model, _, err := extractor.Train(ctx, lead.skip(pick(traces, t.tuning)), extractor.Training{
 		Options: options, Passes: t.Passes, Seed: t.Seed, From: t.Model, Progress: t.progress("Fine-tuning for " + name),
@@ -81,8 +88,6 @@ func (t *trial) score(ctx context.Context, e *extractor.Extractor, traces []trac
 	if t.View == "" && e.View() == extractor.Both {
 		views = append(views, extractor.Direction, extractor.Timing)
 	}
-	// The originals give the labels and the order, so that every attack meets the same splits.
-	data := &trace.Dataset{Traces: pick(t.data.Traces, t.scored), Logged: t.data.Logged}
 	attacks := make([]attack, len(views))
 	for i, view := range views {
 		vectors := joined
@@ -93,15 +98,46 @@ func (t *trial) score(ctx context.Context, e *extractor.Extractor, traces []trac
 			}
 		}
 		a.view = view
-		if a.closed, err = FewShot(ctx, data, FewShotOptions{Model: Given(vectors), Shots: []int{usualShots}, Seed: t.Seed}); err != nil {
+		if attacks[i], err = t.judge(ctx, a, vectors); err != nil {
 			return nil, err
 		}
-		if a.open, err = Audit(ctx, data, Options{Models: []Model{Given(vectors)}, Seed: t.Seed}); err != nil {
-			return nil, err
-		}
-		attacks[i] = a
 	}
 	return attacks, nil
+}
+
+// judge completes an attack with its results, given its vectors for the scored traces.
+func (t *trial) judge(ctx context.Context, a attack, vectors [][]float32) (_ attack, err error) {
+	// The originals give the labels and the order, so that every attack meets the same splits.
+	data := &trace.Dataset{Traces: pick(t.data.Traces, t.scored), Logged: t.data.Logged}
+	if a.closed, err = FewShot(ctx, data, FewShotOptions{Model: Given(vectors), Shots: []int{usualShots}, Seed: t.Seed}); err != nil {
+		return a, err
+	}
+	a.open, err = Audit(ctx, data, Options{Models: []Model{Given(vectors)}, Seed: t.Seed})
+	return a, err
+}
+
+// countVectors places traces by their numbers of cells alone, which is all that a fixed rate leaves
+// to see, and which a network is taught to take lightly. Each direction has a bump on a log scale.
+func countVectors(traces []trace.Trace) [][]float32 {
+	const (
+		points = 64
+		step   = 0.2 // between points, and the width of a bump; the last one stands for 300,000 cells
+	)
+	vectors := make([][]float32, len(traces))
+	for i, t := range traces {
+		outgoing := 0
+		for _, direction := range t.Directions {
+			outgoing += int(max(direction, 0))
+		}
+		for _, cells := range []int{outgoing, len(t.Directions) - outgoing} {
+			center := min(math.Log1p(float64(cells))/step, points-1)
+			for point := range points {
+				away := float64(point) - center
+				vectors[i] = append(vectors[i], float32(math.Exp(-min(away*away/2, 30))))
+			}
+		}
+	}
+	return vectors
 }
 
 // A leadIn is a start that the attacker skips in every trace. Without that, a defense could win by
@@ -156,7 +192,7 @@ func (l leadIn) skip(traces []trace.Trace) []trace.Trace {
 // String describes the attack, as in "fine-tuned, timing".
 func (a attack) String() string {
 	if a.view == "" {
-		return "none"
+		return "cell counts alone"
 	}
 	text := map[bool]string{false: "as given", true: "fine-tuned"}[a.tuned] + ", " + string(a.view)
 	switch {

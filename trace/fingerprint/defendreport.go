@@ -179,7 +179,7 @@ func addTrialTables(r *result.Result, verdicts []verdict) {
 	column := func(name, label string) result.Column {
 		return result.Column{Name: name, Label: label, Unit: result.Rate}
 	}
-	name, attacker := result.Column{Name: "defense", Label: "Defense"}, result.Column{Name: "attacker", Label: "Model and view"}
+	name, attacker := result.Column{Name: "defense", Label: "Defense"}, result.Column{Name: "attacker", Label: "Attack"}
 	defenses := result.Table{
 		Name: "defenses", Title: "Defenses",
 		Caption: "What each costs, and how well the strongest attack does: in a closed world after 5 visits, and online in an open world.",
@@ -190,7 +190,7 @@ func addTrialTables(r *result.Result, verdicts []verdict) {
 	}
 	attacks := result.Table{
 		Name: "attacks", Title: "Attacks",
-		Caption: "The model as given and fine-tuned, each with its best view. The better one counts.",
+		Caption: "The best attack without fine-tuning, and the best with it. The better one counts.",
 		Columns: []result.Column{name, attacker, column("accuracy", "Accuracy")},
 	}
 	for _, v := range verdicts {
