@@ -37,7 +37,7 @@ func newLabRun() *cobra.Command {
 		Long: `Start a private Tor network from the tor on PATH, visit generated sites or your
 own on a fresh circuit each time, and record every visit at the exit and at the
 entry. Then score an attacker who learns at one end and guesses at the other, as
-'traces transfer' does. With the defaults, this takes about two minutes.
+'traces transfer' does. With the defaults, this takes two or three minutes.
 
 Nothing leaves loopback, and the only traffic is that of the lab's own crawler.`,
 		Example: `  telltale lab run --out lab-traces
