@@ -64,6 +64,10 @@ func (f *monitorFlags) run(ctx context.Context, j *job) (*result.Result, error) 
 	if err := config.Check(); err != nil {
 		return nil, usagef("%w", err)
 	}
+	// NVIDIA's driver would cache its compiled kernels in a file, and the monitor writes none.
+	if err := os.Setenv("CUDA_CACHE_DISABLE", "1"); err != nil {
+		return nil, err
+	}
 	pretrained := len(config.Training.PerSite) == 0
 	defer f.protocol.close()
 	if config.Options.Models, err = f.protocol.openModels(pretrained, nil); err != nil {
