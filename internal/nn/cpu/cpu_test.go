@@ -15,7 +15,7 @@ type precision struct {
 
 func precisionOf(k *kernels) precision {
 	switch k.name {
-	case "amx", "avx512-bf16":
+	case "amx", "avx512-bf16", "go-bf16":
 		return precision{0.02, nntest.BFloat16}
 	case "avx2-int16":
 		return precision{0.002, nntest.Int16}

@@ -3,7 +3,6 @@ package cpu
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
@@ -104,47 +103,6 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 			})
 		}
 	}
-}
-
-// TestFormats holds each format, with its matrix kernel, to the plain product of the same rows.
-func TestFormats(t *testing.T) {
-	for _, k := range supported() {
-		t.Run(k.name, func(t *testing.T) {
-			rng := rand.New(rand.NewPCG(1, 0))
-			for range 30 {
-				formatTrial(t, &k, rng)
-			}
-		})
-	}
-}
-
-func formatTrial(t *testing.T, k *kernels, rng *rand.Rand) {
-	rows, step := 1+rng.IntN(70), randomWidth(rng)
-	room := (rows + 31) / 32 * 32
-	values, columns := random(rng, (rows+1)*step), random(rng, k.panel*2*step)
-	// The largest product that two rows can have, and the smallest.
-	copy(columns, values[:2*step])
-	clear(columns[2*step : 4*step])
-
-	want := product{rows: rows, depth: 2 * step, cRow: k.panel + rng.IntN(3), startRow: rng.IntN(2) * k.panel, aStep: 1, bStep: k.panel}
-	want.c, want.start = random(rng, (room+1)*want.cRow), random(rng, room*k.panel)
-	want.a, want.aRow, want.b = values, step, make([]float32, len(columns))
-	transpose(want.b, k.panel, columns, 2*step)
-
-	got := want
-	a, b := k.format(new([]float32), values, 2*step, step), k.format(new([]float32), columns, 2*step, 2*step)
-	got.c, got.a, got.aRow, got.depth, got.b = slices.Clone(want.c), a.elements, a.stride, a.depth, make([]float32, k.panel*b.stride)
-	transpose(got.b, k.panel, b.elements[:len(got.b)], b.stride)
-
-	k.multiplyFactors(got)
-	plain.multiplyWide(want, k.panel)
-	tolerance := precisionOf(k).product * math.Sqrt(float64(2*step))
-	for i := range rows * want.cRow {
-		if !(math.Abs(float64(got.c[i]-want.c[i])) <= tolerance) {
-			t.Fatalf("value %d is %g, want %g", i, got.c[i], want.c[i])
-		}
-	}
-	agree(t, got.c[room*want.cRow:], want.c[room*want.cRow:])
 }
 
 func agree(t *testing.T, got, want []float32) {

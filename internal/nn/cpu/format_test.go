@@ -1,0 +1,91 @@
+package cpu
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/telltale-privacy/telltale/internal/nn/nntest"
+)
+
+// plainBFloat16 is the twin of the bfloat16 kernels. It lets any processor test the code around them.
+func plainBFloat16() kernels {
+	k := *fastest()
+	k.name, k.panel = "go-bf16", 32
+	k.multiply = func(p product) { fastest().multiplyWide(p, k.panel) }
+	k.format = asBFloat16(func(dst, src []float32) {
+		round := func(x float32) uint32 { bits := math.Float32bits(x); return (bits + 0x7fff + bits>>16&1) >> 16 }
+		for i := range dst {
+			dst[i] = math.Float32frombits(round(src[2*i]) | round(src[2*i+1])<<16)
+		}
+	})
+	// A product of pairs is that of their first halves plus that of their second halves.
+	k.multiplyFactors = func(p product) {
+		p.rows = (p.rows + 31) / 32 * 32 // as far as a kernel may go
+		a, b := p.a[:(p.rows-1)*p.aRow+p.depth], p.b[:p.depth*p.bStep]
+		for _, shift := range []int{16, 0} {
+			p.a, p.b = halvesOf(a, shift), halvesOf(b, shift)
+			k.multiply(p)
+			p.start, p.startRow = p.c, p.cRow
+		}
+	}
+	return k
+}
+
+func halvesOf(pairs []float32, shift int) []float32 {
+	values := make([]float32, len(pairs))
+	for i, pair := range pairs {
+		values[i] = math.Float32frombits(math.Float32bits(pair) << shift & 0xffff0000)
+	}
+	return values
+}
+
+func TestEngineInBFloat16(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow")
+	}
+	k := plainBFloat16()
+	nntest.Run(t, &k, nntest.BFloat16)
+}
+
+// TestFormats holds each format, with its matrix kernel, to the plain product of the same rows.
+func TestFormats(t *testing.T) {
+	for _, k := range append(supported(), plainBFloat16()) {
+		t.Run(k.name, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(1, 0))
+			for range 30 {
+				formatTrial(t, &k, rng)
+			}
+		})
+	}
+}
+
+func formatTrial(t *testing.T, k *kernels, rng *rand.Rand) {
+	rows, step := 1+rng.IntN(70), randomWidth(rng)
+	room := (rows + 31) / 32 * 32
+	values, columns := random(rng, (rows+1)*step), random(rng, k.panel*2*step)
+	// The largest product that two rows can have, and the smallest.
+	copy(columns, values[:2*step])
+	clear(columns[2*step : 4*step])
+
+	want := product{rows: rows, depth: 2 * step, cRow: k.panel + rng.IntN(3), startRow: rng.IntN(2) * k.panel, aStep: 1, bStep: k.panel}
+	want.c, want.start = random(rng, (room+1)*want.cRow), random(rng, room*k.panel)
+	want.a, want.aRow, want.b = values, step, make([]float32, len(columns))
+	transpose(want.b, k.panel, columns, 2*step)
+
+	got := want
+	a, b := k.format(new([]float32), values, 2*step, step), k.format(new([]float32), columns, 2*step, 2*step)
+	got.c, got.a, got.aRow, got.depth, got.b = slices.Clone(want.c), a.elements, a.stride, a.depth, make([]float32, k.panel*b.stride)
+	transpose(got.b, k.panel, b.elements[:len(got.b)], b.stride)
+
+	k.multiplyFactors(got)
+	plain.multiplyWide(want, k.panel)
+	tolerance := precisionOf(k).product * math.Sqrt(float64(2*step))
+	for i := range rows * want.cRow {
+		if !(math.Abs(float64(got.c[i]-want.c[i])) <= tolerance) {
+			t.Fatalf("value %d is %g, want %g", i, got.c[i], want.c[i])
+		}
+	}
+	agree(t, got.c[room*want.cRow:], want.c[room*want.cRow:])
+}
