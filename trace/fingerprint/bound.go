@@ -44,11 +44,7 @@ func (s *reservoir) neighborError(seed uint64) result.Estimate {
 		for q := from; q < to; q++ {
 			own := queries[q]
 			cosines = s.units.cosines(s.units.at(own), cosines)
-			for i, page := range s.pages {
-				if i == own || page != "" && page == s.pages[own] && s.truths[i] == s.truths[own] {
-					cosines[i] = float32(math.Inf(-1))
-				}
-			}
+			s.hideOwn(cosines, own)
 			wrong[q] = s.truths[argmax(cosines)].site != s.truths[own].site
 		}
 	})
@@ -67,6 +63,19 @@ func (s *reservoir) neighborError(seed uint64) result.Estimate {
 		}
 	}
 	return result.Share(seed, errors, trials)
+}
+
+// hideOwn keeps a vector, and the others of its page, from being its nearest neighbor.
+func (s *reservoir) hideOwn(cosines []float32, own int) {
+	cosines[own] = float32(math.Inf(-1))
+	if s.pages[own] == "" {
+		return
+	}
+	for i, t := range s.truths {
+		if t == s.truths[own] && s.pages[i] == s.pages[own] {
+			cosines[i] = cosines[own]
+		}
+	}
 }
 
 // lowestError turns the nearest-neighbor error into Cover and Hart's bound on the Bayes error,

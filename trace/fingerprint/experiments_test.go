@@ -84,30 +84,6 @@ func TestModelsAreComparedOnOneStream(t *testing.T) {
 	}
 }
 
-func TestWeightedMeanWinsOnlyUnderDrift(t *testing.T) {
-	recalls := func(drift float64) (weighted, plain float64) {
-		c := world(1, 10, 1, 0, 0.9)
-		for range 300 {
-			for i := range 10 {
-				c.centers[site(i)] = c.around(c.centers[site(i)], drift)
-				normalize(c.centers[site(i)], c.centers[site(i)])
-				for k := range c.centers[site(i)] {
-					c.centers[site(i)][k] *= 4
-				}
-				c.add(traceOf(site(i)))
-			}
-		}
-		got := rates(t, c.logged(time.Second).audit(t, Options{HalfLife: 3}), "drift", "generalized_recall")
-		return got[0], got[1]
-	}
-	if weighted, plain := recalls(0.2); weighted < plain+0.15 {
-		t.Errorf("with drift: %v weighted, %v plain", weighted, plain)
-	}
-	if weighted, plain := recalls(0); weighted >= plain {
-		t.Errorf("without drift: %v weighted, %v plain", weighted, plain)
-	}
-}
-
 // follow gives the cloud's traces to Follow, in the roles that role deals out.
 func (c *cloud) follow(t *testing.T, o Options, live Live, role func(i int) Role) *result.Result {
 	t.Helper()

@@ -27,7 +27,8 @@ func (w *closedWorld) reportShots(trials []shotTrial, vectors [][]float32, seed 
 		if best = max(best, accuracy.Value); lead == nil || t.shots <= usualShots {
 			lead = &trials[i]
 			r.Finding = fmt.Sprintf("After seeing %s to each of %s, an observer names the right one for %s other visits; guessing gets %s.",
-				prose.Count(t.shots, "visit"), prose.Count(len(t.sites), "site"), ofHundred(accuracy.Value), percent(baseline.Value)) + caveat(accuracy.N)
+				prose.Count(t.shots, "visit"), prose.Count(len(t.sites), "site"), ofHundred(accuracy.Value), percent(baseline.Value)) +
+				caveat(accuracy.N)
 			r.Advice = closedWorldAdvice(accuracy, baseline)
 		}
 	}
