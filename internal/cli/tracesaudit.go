@@ -72,7 +72,7 @@ func (f *traceAuditFlags) run(ctx context.Context, j *job) (*result.Result, erro
 		}
 		options.Models = slices.Insert(options.Models, 0, given)
 	}
-	options.Pseudonym, options.Progress = f.in.key.Of, j.progress("Auditing")
+	options.Pseudonym, options.Progress = f.in.key.Once, j.progress("Auditing")
 	r, err := fingerprint.Audit(ctx, data, options)
 	if err != nil {
 		return nil, err

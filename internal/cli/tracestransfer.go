@@ -44,6 +44,7 @@ func (f *transferFlags) run(ctx context.Context, j *job) (*result.Result, error)
 	if slices.ContainsFunc(f.options.SetSizes, func(size int) bool { return size < 2 }) {
 		return nil, usagef("--set-sizes takes numbers from 2 up")
 	}
+	f.in.options.KeepOwnNames = true // the sides are paired by site, and other people's circuits are dropped
 	exit, err := f.in.read(ctx, j, f.exit)
 	if err != nil {
 		return nil, err

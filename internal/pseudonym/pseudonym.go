@@ -12,6 +12,8 @@ import (
 // KeySize is the length of a Key in bytes.
 const KeySize = 32
 
+const size = 16 // bytes of a pseudonym
+
 // A Key is the secret behind a set of pseudonyms. Without it, a name cannot be tested against them.
 // Convert stored bytes with Key(b), and store a key as key[:]. It is safe for concurrent use.
 type Key [KeySize]byte
@@ -33,7 +35,16 @@ func (k Key) Sum(name []byte) [32]byte {
 // Of returns the pseudonym of name: the first 128 bits of its Sum, as 32 hexadecimal digits.
 func (k Key) Of(name string) string {
 	sum := k.Sum([]byte(name))
-	return hex.EncodeToString(sum[:16])
+	return hex.EncodeToString(sum[:size])
+}
+
+// Once is Of for a name that may be a pseudonym already, which it leaves as it is.
+// It is not for names that must be hidden whatever they look like.
+func (k Key) Once(name string) string {
+	if sum, err := hex.DecodeString(name); err == nil && len(sum) == size {
+		return name
+	}
+	return k.Of(name)
 }
 
 // String keeps the key out of messages.

@@ -28,3 +28,10 @@ func TestKeyIsNotPrinted(t *testing.T) {
 		t.Errorf("printing shows the key: %s", a)
 	}
 }
+
+func TestOnceLeavesPseudonyms(t *testing.T) {
+	k := NewKey()
+	if want := k.Of("beef"); k.Once("beef") != want || k.Once(want) != want {
+		t.Errorf("got %s and %s, want %s", k.Once("beef"), k.Once(want), want)
+	}
+}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/gwf"
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
 )
 
 // gwfFormat is a log of a relay's "650 GWF" control events, a line for each circuit.
@@ -82,4 +84,17 @@ func parseEvents(b *batch, data []byte, number int) {
 // isOtherReply reports whether a line is one that a control connection carries beside the events.
 func isOtherReply(line []byte) bool {
 	return bytes.HasPrefix(line, []byte("250")) || bytes.HasPrefix(line, []byte("650 ")) && !bytes.HasPrefix([]byte(gwf.Prefix), line)
+}
+
+// disguiseOwn gives the user's own traces the labels of other people's circuits, if a log has any of those.
+// It does so for every site: the names that were left would show which sites nobody else had visited.
+func (c *collection) disguiseOwn() {
+	if !slices.ContainsFunc(c.records, func(r *record) bool { return r.Private && r.file.format == gwfFormat{} }) {
+		return
+	}
+	for _, r := range c.records {
+		if !r.Private && r.Site != "" {
+			r.Site = pseudonym.Key(c.Key).Once(r.Site)
+		}
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/telltale-privacy/telltale/trace"
 )
 
 func event(optIn bool, domain string, port, cells int) string {
@@ -50,6 +52,22 @@ func TestOtherPeoplesCircuitsStayPrivate(t *testing.T) {
 		rows := r.Tables[0].Rows
 		if len(rows) != 2 || rows[1][0] != "(1 private site with fewer than 20 traces)" || strings.Contains(fmt.Sprint(rows), "4321") {
 			t.Errorf("the small site is not pooled: %v", rows)
+		}
+	}
+}
+
+func TestASiteHasOneLabelWhoeverVisitedIt(t *testing.T) {
+	own := event(true, "a.example", 443, 3) + event(true, "b.example", 443, 4)
+	path := files{"exit.log": own + event(false, "www.a.example", 443, 5)}.save(t)
+	d := must(read(Options{}, path))
+	for _, d := range []*trace.Dataset{d, must(read(Options{}, writeNPZ(t, d)))} {
+		if sites := strings.Fields(labelsOf(d)); sites[0] != sites[2] || sites[0] == sites[1] || strings.Contains(labelsOf(d), "example") {
+			t.Errorf("got %s", sites)
+		}
+	}
+	for _, d := range []*trace.Dataset{must(read(Options{KeepOwnNames: true}, path)), must(read(Options{}, files{"exit.log": own}.save(t)))} {
+		if got := labelsOf(d); !strings.HasPrefix(got, "a.example b.example") {
+			t.Errorf("got %s", got)
 		}
 	}
 }

@@ -39,6 +39,9 @@ type Options struct {
 	// Key makes the pseudonyms of circuits that did not opt in. It must be secret and random.
 	// If it is zero, a fresh one is drawn and then forgotten.
 	Key [32]byte
+	// KeepOwnNames leaves opt-in circuits their sites' names in a log that has other people's circuits too.
+	// By default they get the pseudonyms as well, or one site would have two labels.
+	KeepOwnNames bool
 	// Progress, if set, is told how many traces have been read. It is called from several goroutines.
 	Progress func(traces int)
 }
@@ -52,6 +55,9 @@ func Read(ctx context.Context, paths []string, o Options) (*trace.Dataset, error
 	c, err := collect(ctx, paths, o, false)
 	if err != nil {
 		return nil, err
+	}
+	if !o.KeepOwnNames {
+		c.disguiseOwn()
 	}
 	d := &trace.Dataset{Traces: make([]trace.Trace, len(c.records)), Logged: c.logged, Warnings: c.warnings}
 	for i, r := range c.records {
