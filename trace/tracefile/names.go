@@ -17,6 +17,7 @@ const (
 	relaySide      problem = "traces from the relay's end were left out, since the client's end is there too"
 	folderWithout  problem = "traces were taken as unmonitored because their folder lies beside SITE-INSTANCE files"
 	folderOverName problem = "folders were each taken as one site, though their files' names might tell several apart"
+	nameOverFolder problem = "folders with the file names of another were labeled by those names, and not as one site each"
 )
 
 // goodenoughPages is how many pages each site has in the Goodenough dataset, which numbers them all through.
@@ -99,6 +100,12 @@ func (d *folder) all(numbers int) bool {
 	return !slices.ContainsFunc(d.names, func(n visitName) bool { return len(n.numbers) != numbers })
 }
 
+func (d *folder) isDomain() bool { return looksLikeDomain(path.Base(d.path)) }
+
+func count(folders []*folder, is func(*folder) bool) int {
+	return len(slices.DeleteFunc(slices.Clone(folders), func(d *folder) bool { return !is(d) }))
+}
+
 // looksLikeDomain reports whether a name ends as a site's does.
 func looksLikeDomain(name string) bool {
 	suffix, public := publicsuffix.PublicSuffix(strings.ToLower(name))
@@ -109,19 +116,18 @@ func looksLikeDomain(name string) bool {
 // labelVisits labels the files that hold one visit each, by their names or by that of their folder.
 func (c *collection) labelVisits(files []*file, paths []string) {
 	folders, indexes := c.groupVisits(files), indexesByFolder(files)
-	root, numbered, others := commonRoot(folders), 0, false
-	for _, d := range folders {
-		if d.numbered() {
-			numbered++
-		}
+	root := commonRoot(folders)
+	numbered, domains := count(folders, (*folder).numbered), count(folders, (*folder).isDomain)
+	others := slices.ContainsFunc(folders, func(d *folder) bool {
 		says, _ := d.saysUnmonitored(paths)
-		others = others || !says
-	}
+		return !says
+	})
+	firstNames := map[string]bool{}
 	for _, d := range folders {
 		for i, f := range d.files {
 			f.records[0].Name = strings.TrimPrefix(path.Join(d.path, d.names[i].stem), root+"/")
 		}
-		oneSite := d.all(1) && (d.isMaybenot() || looksLikeDomain(path.Base(d.path)))
+		oneSite := d.all(1) && (d.isMaybenot() || d.isDomain())
 		unmonitored, surely := d.saysUnmonitored(paths)
 		switch ix := indexes[d.path]; {
 		case ix != nil:
@@ -130,8 +136,17 @@ func (c *collection) labelVisits(files []*file, paths []string) {
 		case surely, unmonitored && others: // the traces stay without a site
 		case oneSite:
 			d.labelByFolder()
+		case domains > 1 && d.isDomain() && d.path != root: // as in news.example/BATCH-INSTANCE
+			d.labelByFolder()
+			if d.numbered() || d.hasSeveralPrefixes() {
+				c.notes.add(folderOverName, 1, d.path, 0)
+			}
 		case d.path == root, d.numbered(), numbered > 0 && d.all(2), strings.EqualFold(path.Base(d.path), "monitored"):
 			c.labelByName(d)
+			if firstNames[d.names[0].stem] && d.numbered() {
+				c.notes.add(nameOverFolder, 1, d.path, 0)
+			}
+			firstNames[d.names[0].stem] = true
 		case d.all(1) && numbered == len(folders)-1:
 			c.notes.add(folderWithout, len(d.files), d.path, 0)
 		default:

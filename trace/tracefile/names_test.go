@@ -44,6 +44,9 @@ func TestLabelsFromNames(t *testing.T) {
 		"wf_mon/0-0 wf_mon/1-0 wf_unmon/0-0":                           "0 1 ?",
 		"wang.others/0":                                                "?",
 
+		"a.com/0_0 a.com/1_0 b.org/0_0 b.org/1_0": "a.com a.com b.org b.org",
+		"wang.data/0-0 wang.data/1-0":             "0 1",
+
 		"4/0.log 4/1.log":                                                            "4 4",
 		"0/0-0.log 0/1-0.log 1/0-0.log":                                              "0/0 0/1 1/0",
 		"0/0000-0003-0000.log 1/0001-0009-0019.log":                                  "0/3 1/9",
@@ -61,9 +64,12 @@ func TestLabelsFromNames(t *testing.T) {
 
 func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
 	for names, want := range map[string]string{
-		"day1/shop-1 day1/news-1 day2/shop-1": "might tell several apart: 1",
-		"closed/0-0 closed/1-0 open/0":        "taken as unmonitored",
-		"shop/run-1 shop/run-2 news/run-1":    "",
+		"day1/shop-1 day1/news-1 day2/shop-1":   "might tell several apart: 1",
+		"closed/0-0 closed/1-0 open/0":          "taken as unmonitored",
+		"shop/0-0 shop/1-0 news/0-0 news/1-0":   "and not as one site each: 1",
+		"a.com/0-0 a.com/1-0 b.org/0-0":         "might tell several apart: 1",
+		"test/0-0 test/1-0 train/0-1 train/1-1": "",
+		"shop/run-1 shop/run-2 news/run-1":      "",
 	} {
 		wantWarning(t, must(read(Options{}, visits(names).save(t))).Warnings, want)
 	}
