@@ -99,6 +99,10 @@ func TestSortUsers(t *testing.T) {
 	if rank := SortUsers(numbers); !slices.Equal(numbers, []string{"9", "10", "100"}) || !slices.Equal(rank, []uint32{1, 0, 2}) {
 		t.Errorf("got %q, %v", numbers, rank)
 	}
+	signed := []string{"3", "-9", "0", "-10"}
+	if SortUsers(signed); !slices.Equal(signed, []string{"-10", "-9", "0", "3"}) {
+		t.Errorf("got %q", signed)
+	}
 	if SortUsers(names); !slices.Equal(names, []string{"10", "9", "x"}) {
 		t.Errorf("got %q", names)
 	}

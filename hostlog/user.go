@@ -37,7 +37,7 @@ func NormalizeUser(s string) string {
 func SortUsers(names []string) (rank []uint32) {
 	compare := strings.Compare
 	if !slices.ContainsFunc(names, func(name string) bool { return !isWholeNumber(name) }) {
-		compare = func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+		compare = compareNumbers
 	}
 	old := slices.Clone(names)
 	order := make([]uint32, len(names))
@@ -53,7 +53,19 @@ func SortUsers(names []string) (rank []uint32) {
 }
 
 func isWholeNumber(s string) bool {
-	return s == "0" || s != "" && s[0] != '0' && isDigits(s)
+	digits := strings.TrimPrefix(s, "-")
+	return s == "0" || digits != "" && digits[0] != '0' && isDigits(digits)
+}
+
+func compareNumbers(a, b string) int {
+	byDigits := cmp.Or(len(a)-len(b), strings.Compare(a, b))
+	switch {
+	case a[0] == '-' && b[0] == '-':
+		return -byDigits
+	case a[0] == '-' || b[0] == '-':
+		return strings.Compare(a, b) // the sign sorts before any digit
+	}
+	return byDigits
 }
 
 // WarnAboutUsers adds to r the reasons to doubt that each of these users is one person. It names none of them.

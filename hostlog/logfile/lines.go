@@ -200,7 +200,8 @@ func parseSpanning(p parser, text string, e *entry) (v verdict, rest string, spa
 		}
 		*e = entry{}
 		record := trimLine(strings.TrimSuffix(text[:len(text)-len(rest)], "\n"))
-		if v = p.parse(record, e); v == request || v == blank {
+		// A line break in one of these means two stray quotes, with rows between them.
+		if v = p.parse(record, e); v == request && !strings.Contains(e.time+e.date+e.user+e.client+e.host, "\n") {
 			return v, rest, spanned, true
 		} else if v != openQuote {
 			break

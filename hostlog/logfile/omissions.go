@@ -72,7 +72,7 @@ func (o *omissions) annotate(r *result.Result) {
 }
 
 func (r *reading) annotate(res *result.Result) {
-	o := r.options
+	o, earlier := r.options, len(res.Warnings)
 	res.Set("format", strings.Join(r.formats, ", "))
 	if len(r.columns) > 0 {
 		res.Set("columns", strings.Join(r.columns, "; "))
@@ -96,6 +96,7 @@ func (r *reading) annotate(res *result.Result) {
 	r.omitted.annotate(res)
 	res.Warnings = append(res.Warnings, r.notes...)
 	if r.anonymous {
+		r.hidePaths(res.Warnings[earlier:])
 		res.Set("user_per_file", true)
 		why := "where lines name no client"
 		if o.UserPerFile {
@@ -110,4 +111,16 @@ func (r *reading) annotate(res *result.Result) {
 		res.Warnf("the log holds messages but no requests; have the server log its queries")
 	}
 	hostlog.WarnAboutUsers(res, r.userNames)
+}
+
+// hidePaths numbers the files that warnings point to, for when a file's name is a user's.
+func (r *reading) hidePaths(warnings []string) {
+	var pairs []string
+	for i, path := range r.paths {
+		pairs = append(pairs, " "+path+":", fmt.Sprintf(" file %d:", i+1))
+	}
+	replacer := strings.NewReplacer(pairs...)
+	for i, warning := range warnings {
+		warnings[i] = replacer.Replace(warning)
+	}
 }

@@ -27,6 +27,7 @@ type reading struct {
 	// What the result will say about it.
 	total, files        int
 	omitted             omissions // of the files that are done
+	paths               []string  // of all files, read or skipped
 	formats, columns    []string
 	skipped             []error // files in folders and archives that are no logs
 	zoneless, anonymous bool
@@ -53,6 +54,7 @@ type file struct {
 }
 
 func (r *reading) readFile(ctx context.Context, in *input.File) error {
+	r.paths = append(r.paths, in.Path)
 	f := &file{File: in, reading: r, head: newHead(in.Head()), user: fileUser(in.Path)}
 	if strings.TrimSpace(f.head.text) == "" && len(f.head.text) < input.HeadSize {
 		_, err := f.Discard(len(f.head.text) + 1)

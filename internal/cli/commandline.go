@@ -7,14 +7,16 @@ import (
 	"unicode"
 
 	"github.com/spf13/pflag"
+
+	"github.com/telltale-privacy/telltale/result"
 )
 
 // commandLine returns the words that repeat the job, without the flags that only say where results go.
-func (j *job) commandLine() string {
+func (j *job) commandLine(r *result.Result) string {
 	words := []string{j.cmd.CommandPath()}
 	args := j.args
-	if j.cmd.Flags().Changed("user-per-file") { // such files tend to bear their users' names
-		args = []string{"PATH..."}
+	if j.cmd.Flags().Changed("user-per-file") || slices.Contains(r.Settings, result.Setting{Name: "user_per_file", Value: true}) {
+		args = []string{"PATH..."} // such files tend to bear their users' names
 	}
 	for _, arg := range args {
 		words = append(words, shellWord(arg))

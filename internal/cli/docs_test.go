@@ -16,6 +16,7 @@ import (
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/internal/madeup"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
+	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -136,7 +137,7 @@ func parseOnly(t *testing.T, words []string) (line string) {
 	for _, cmd := range allCommands(root) {
 		if !cmd.HasSubCommands() {
 			running(cmd, func(_ context.Context, j *job) error {
-				line = j.commandLine()
+				line = j.commandLine(&result.Result{})
 				return nil
 			})
 		}

@@ -59,7 +59,7 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 func (j *job) stamp(r *result.Result) *result.Result {
 	r.Command = strings.TrimPrefix(j.cmd.CommandPath(), j.cmd.Root().Name()+" ")
 	r.Set("seed", j.seed)
-	r.Set("command_line", j.commandLine())
+	r.Set("command_line", j.commandLine(r))
 	return r
 }
 

@@ -109,7 +109,8 @@ func (l Layout) check(folded []string, needUser bool) error {
 
 // Doubt returns a warning if the host was found by its name, and another column might as well be it. It is "" otherwise.
 func (l Layout) Doubt(names []string, asked hostlog.Columns) string {
-	rivals := []string{"host", "hostname", "domain", "query"} // in exports, a host is often the machine that logged
+	// In exports, a host is often the machine that logged.
+	rivals := []string{"host", "hostname", "domain", "query", "url", "requesturl", "urlfull", "urldomain", "desthost", "servername"}
 	if asked.Host != "" || !slices.Contains(rivals, fold(names[l[Host]])) {
 		return ""
 	}
