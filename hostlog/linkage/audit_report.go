@@ -46,6 +46,9 @@ func auditReport(c *contest, lead int, links *linkability, sessions *hostlog.Ses
 	if returned := rates[lead].Linked.N; returned < fewReturns {
 		r.Warnf("users return only %d times, so the rates are rough; a longer log narrows their intervals", returned)
 	}
+	if warning := doubt(tally); warning != "" {
+		r.Warnf("%s", warning)
+	}
 	options.record(r)
 	r.Set("learning", options.Learning)
 	r.Set("show_names", options.ShowNames)

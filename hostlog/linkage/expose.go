@@ -12,6 +12,15 @@ import (
 type Exposure struct {
 	Best, Paper result.Estimate
 	Chance      result.Estimate // what guessing finds
+	// Warning, if set, says that the rates rest on few of the log's users.
+	Warning string
+}
+
+// BeatsChance reports whether a linker is clearly better than guessing. If none is on an original log, its users'
+// names may change hands, and then no rate that is measured against them means anything.
+func (e Exposure) BeatsChance() bool {
+	const margin = 1.2 // the better of two linkers is lucky more often than one
+	return e.Worst().Low > margin*e.Chance.Value
 }
 
 // Worst returns the higher of the linkers' rates, with the higher of each of their bounds.
@@ -27,7 +36,7 @@ func (e Exposure) Worst() result.Estimate {
 //
 // A log that cannot be measured gives an error that wraps [ErrNoGroundTruth], and rates that are not defined.
 func Expose(ctx context.Context, sessions *hostlog.Sessions, within func(index int64) bool, seed uint64) (Exposure, error) {
-	unknown := Exposure{result.Undefined(), result.Undefined(), result.Undefined()}
+	unknown := Exposure{Best: result.Undefined(), Paper: result.Undefined(), Chance: result.Undefined()}
 	if within == nil {
 		within = func(int64) bool { return true }
 	}
@@ -52,5 +61,5 @@ func Expose(ctx context.Context, sessions *hostlog.Sessions, within func(index i
 		return unknown, err
 	}
 	best, paper := c.players[0].tally.Rates(seed), c.players[1].tally.Rates(seed)
-	return Exposure{Best: best.Exposed, Paper: paper.Exposed, Chance: best.Chance}, nil
+	return Exposure{Best: best.Exposed, Paper: paper.Exposed, Chance: best.Chance, Warning: doubt(c.players[0].tally)}, nil
 }

@@ -13,6 +13,7 @@ type pool struct {
 	sessions *hostlog.Sessions
 	users    []timeline
 	requests []int // by host
+	attempts int   // the sessions whose next period has any
 }
 
 // A timeline lists a user's sessions in time order.
@@ -26,6 +27,9 @@ type timeline struct {
 type pick struct{ user, train, test int }
 
 func (p *pool) note(period *hostlog.Period) {
+	if p.latest != nil && p.latest.Index+1 == period.Index {
+		p.attempts += len(p.latest.Sessions)
+	}
 	p.add(period)
 	for _, s := range period.Sessions {
 		p.users = append(p.users, make([]timeline, max(int(s.User)+1-len(p.users), 0))...)

@@ -120,7 +120,15 @@ func (run *simulator) chooseDefault(p *pool) error {
 	}
 	attackers, lead := run.lineup()
 	run.base = setting{attacker: attackers[lead], length: run.Cut.Length, users: run.Users, offset: 1, training: 1}
-	run.eligible = len(p.choices(run.base))
+	choices := p.choices(run.base)
+	if run.eligible = len(choices); run.eligible >= 2 {
+		if err := checkReturns(run.Cut, len(slices.Concat(choices...)), p.attempts); err != nil {
+			return err
+		}
+	}
+	if warning := coverageDoubt(run.eligible, len(p.users)); warning != "" {
+		run.notes.Warnf("%s", warning)
+	}
 	period := periodName(run.Cut)
 	switch {
 	case run.eligible < 2:

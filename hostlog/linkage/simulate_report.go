@@ -60,6 +60,9 @@ func (run *simulator) report() *result.Result {
 		},
 		Warnings: run.notes.Warnings,
 	}
+	if accuracy.Low <= chance {
+		r.Finding += " That may be luck, which does not show that the log is safe: if names change hands, right links count as wrong."
+	}
 	if len(run.Vary) == 0 {
 		r.Advice += " Add --vary all to see the effect of session length, crowd size, time and remedies."
 	}

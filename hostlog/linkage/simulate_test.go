@@ -110,3 +110,21 @@ func BenchmarkSimulate(b *testing.B) {
 		})
 	}
 }
+
+func TestFewReturningUsersAreDoubted(t *testing.T) {
+	logWith := func(drifters int) *hostlog.Log {
+		lines := []string{"1 ann a", "25 ann a", "1 bob b", "25 bob b"}
+		for i := range drifters {
+			lines = append(lines, fmt.Sprint("1 address", i, " c"))
+		}
+		return logOf(lines...)
+	}
+	for _, r := range []*result.Result{audit(t, logWith(10), Options{}), simulate(t, logWith(10), Simulation{Repeats: 1})} {
+		if !strings.Contains(fmt.Sprint(r.Warnings), "only 2 of 12 users ever return") {
+			t.Errorf("got the warnings %q", r.Warnings)
+		}
+	}
+	if _, err := Simulate(t.Context(), logWith(60).Source(), Simulation{}); !errors.Is(err, ErrNoGroundTruth) {
+		t.Errorf("with 2 of 62: got %v", err)
+	}
+}

@@ -63,22 +63,29 @@ func (c *coverage) check(cut hostlog.Cut, total attack.Record) error {
 	if err := c.checkSize(cut); err != nil {
 		return err
 	}
-	share := float64(total.Returned) / float64(total.Attempts)
-	tooFew := share < leastReturning || share < leastReturningOfFew && total.Returned < fewReturns
-	switch period := periodName(cut); {
-	case c.pairs == 0:
-		return refusef("it has no two %ss in a row; add the ones in between, or choose a longer --session", period)
-	case tooFew && cut.Gap > 0:
-		return refusef("too few users begin a session on the next %s too (%d of %d); either they are seldom idle that long, so try a "+
-			"shorter --idle-gap, or they do not keep their names, which does not make the log safe", period, total.Returned, total.Attempts)
-	case tooFew:
-		return refusef("too few users return the next %s under the same name (%d of %d), as when addresses change daily or "+
-			"a log is already sanitized; that does not make it safe, so audit a log in which users keep their names",
-			period, total.Returned, total.Attempts)
-	case !c.crowded:
-		return refusef("no %s that can be compared has more than one user, so there is nobody to tell apart; choose a longer --session", period)
+	if c.pairs == 0 {
+		return refusef("it has no two %ss in a row; add the ones in between, or choose a longer --session", periodName(cut))
 	}
-	return nil
+	err := checkReturns(cut, total.Returned, total.Attempts)
+	if err == nil && !c.crowded {
+		return refusef("no %s that can be compared has more than one user, so there is nobody to tell apart; choose a longer --session",
+			periodName(cut))
+	}
+	return err
+}
+
+// checkReturns refuses a log in which too few of the attempts to follow a user had anybody to find.
+func checkReturns(cut hostlog.Cut, returned, attempts int) error {
+	switch share := float64(returned) / float64(attempts); {
+	case share >= leastReturningOfFew || share >= leastReturning && returned >= fewReturns:
+		return nil
+	case cut.Gap > 0:
+		return refusef("too few users begin a session on the next %s too (%d of %d); either they are seldom idle that long, so try a "+
+			"shorter --idle-gap, or they do not keep their names, which does not make the log safe", periodName(cut), returned, attempts)
+	}
+	return refusef("too few users return the next %s under the same name (%d of %d), as when addresses change daily or "+
+		"a log is already sanitized; that does not make it safe, so audit a log in which users keep their names",
+		periodName(cut), returned, attempts)
 }
 
 func refusef(format string, args ...any) error {
@@ -97,4 +104,22 @@ func periodName(cut hostlog.Cut) string {
 	default:
 		return prose.Duration(length) + " period"
 	}
+}
+
+// coverageDoubt returns a warning if the rates rest on few of a log's users, or "".
+func coverageDoubt(returning, all int) string {
+	if 2*returning >= all {
+		return ""
+	}
+	return fmt.Sprintf("only %d of %s ever return under the same name, and the rates say nothing of the others, "+
+		"who may be people whose address changes", returning, prose.Count(all, "user"))
+}
+
+// doubt is coverageDoubt for the users of a tally.
+func doubt(tally attack.Tally) string {
+	var returning, all int
+	for _, record := range tally {
+		returning, all = returning+min(record.Returned, 1), all+min(record.Attempts, 1)
+	}
+	return coverageDoubt(returning, all)
 }

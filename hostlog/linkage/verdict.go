@@ -26,6 +26,8 @@ func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (fin
 		who := "Some users"
 		if rates.Linked.Value >= 0.5 {
 			who = "Most users"
+		} else if rates.Exposed.Value < 0.05 {
+			who = "A few users"
 		}
 		finding = fmt.Sprintf("%s of this log can be followed from one %s to the next. %s", who, period, figures)
 		advice = "Treat the log as personal data: replacing names or addresses will not stop this. " + AdviseRemedy(rates.Chance)

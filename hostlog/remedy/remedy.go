@@ -4,11 +4,13 @@ package remedy
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 // MaxSplit is the most fragments that a user can be split into.
@@ -47,7 +49,9 @@ func (r Remedy) Validate(cut hostlog.Cut) error {
 	length := cut.WithDefaults().Length
 	switch {
 	case r.TimeStep < 0 || r.TimeStep%time.Second != 0 || r.TimeStep > 0 && length%r.TimeStep != 0:
-		return errors.New("the time step must be whole seconds that divide the session length; choose another")
+		return fmt.Errorf("the time step must be whole seconds that divide the session length, "+
+			"and %s does not divide %s; choose another --time-step",
+			prose.Duration(r.TimeStep), prose.Duration(length))
 	case !isShare(r.KeepTop) || !isShare(r.SkipTop) || !isShare(r.Sample):
 		return errors.New("a share of hosts or requests must lie between 0 and 1, such as 0.05 for 5%")
 	case r.MinUsers < 0:

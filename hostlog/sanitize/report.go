@@ -43,6 +43,8 @@ func (t *treatment) report() *result.Result {
 	switch {
 	case t.before.obstacle != nil:
 		r.Warnf("the link rates are not known: %v", t.before.obstacle)
+	case t.doubt != nil:
+		r.Warnf("the link rates mean little: %v", t.doubt)
 	case t.after.obstacle != nil:
 		r.Warnf("link_rate_after is not known: the remedy leaves too few returning users to measure, which does not make it safe")
 	}
@@ -67,9 +69,9 @@ func addKept(r *result.Result, kept remedy.Kept) {
 
 func (t *treatment) verdict(kept remedy.Kept) (finding, advice string) {
 	cost := t.cost(t.applied, kept)
-	if t.after.obstacle != nil || t.before.obstacle != nil {
+	if cmp.Or(t.before.obstacle, t.doubt, t.after.obstacle) != nil {
 		return "The risk of the sanitized copy could not be measured. " + cost,
-			"Treat the copy as personal data. To learn its risk, sanitize a log of several users over several days. " + caveat
+			"Treat the copy as personal data. To learn its risk, sanitize a log of several users who keep their names for days. " + caveat
 	}
 	after := t.after.Worst()
 	figures := fmt.Sprintf("An observer who must answer for everybody finds %s of returning users in the copy, "+
@@ -97,7 +99,7 @@ func (t *treatment) cost(r remedy.Remedy, kept remedy.Kept) string {
 	all := t.subject.Kept(remedy.Remedy{Domains: r.Domains}, t.Cut).Hosts
 	hosts := prose.Count(all, noun)
 	if kept.Hosts < all {
-		hosts = fmt.Sprint(kept.Hosts, " of the ", hosts)
+		hosts = prose.Number(kept.Hosts) + " of the " + hosts
 	}
 	text := fmt.Sprintf("It keeps %s of the requests and %s, with times rounded to %s",
 		prose.Percent(kept.Requests), hosts, prose.Duration(r.TimeStep))
@@ -128,7 +130,11 @@ func flagsOf(r remedy.Remedy) string {
 	return strings.Join(flags, " ")
 }
 
+// record adds what every report of a treatment has, whether or not it met its limit.
 func (t *treatment) record(r *result.Result, applied remedy.Remedy) {
+	if t.before.Warning != "" {
+		r.Warnf("%s", t.before.Warning)
+	}
 	linkage.RecordCut(r, t.Cut)
 	r.Set("remedy", flagsOf(applied))
 	if applied.Domains {

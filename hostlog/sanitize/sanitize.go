@@ -97,6 +97,7 @@ type treatment struct {
 	audits  int
 
 	before, after audit
+	doubt         error // why the rates mean little, though there are some
 	applied       remedy.Remedy
 	treated       *remedy.Treated
 	search        *search // if there is a limit
@@ -113,13 +114,17 @@ func (t *treatment) run(ctx context.Context) (err error) {
 	if t.before, err = t.audit(ctx, original, nil); err != nil {
 		return err
 	}
+	if t.before.obstacle == nil && !t.before.BeatsChance() {
+		t.doubt = fmt.Errorf("%w: even in the original, users are followed no better than by guessing, as when addresses change hands "+
+			"or the log is very small; that does not make it safe, so use a longer log in which users keep their names", linkage.ErrNoGroundTruth)
+	}
 	if t.MaxLinkRate == 0 {
 		t.applied, t.treated = t.Remedy, t.subject.Apply(t.Remedy, t.Cut, t.Seed)
 		t.after, err = t.audit(ctx, t.treated.Sessions(), nil)
 		return err
 	}
-	if t.before.obstacle != nil {
-		return t.before.obstacle
+	if err := cmp.Or(t.before.obstacle, t.doubt); err != nil {
+		return err
 	}
 	if t.search, err = newSearch(t, original); err != nil {
 		return err

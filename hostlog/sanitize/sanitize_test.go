@@ -185,7 +185,7 @@ func TestSearchMeetsItsLimit(t *testing.T) {
 }
 
 func TestSearchFailsBelowChance(t *testing.T) {
-	safer, _, err := Sanitize(t.Context(), loggen.Office(6, 8, 1).Log(), Options{MaxLinkRate: 0.05})
+	safer, _, err := Sanitize(t.Context(), loggen.Office(6, 24, 1).Log(), Options{MaxLinkRate: 0.05})
 	unmet, ok := errors.AsType[*LimitError](err)
 	if safer != nil || !ok || !(metric(unmet.Result, "link_rate_after").High > 0.05) || len(unmet.Result.Figures) == 0 {
 		t.Errorf("got %v, %v", safer, err)
@@ -237,5 +237,18 @@ func BenchmarkSanitize(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestNamesThatChangeHandsMeetNoLimit(t *testing.T) {
+	log := loggen.Office(40, 8, 1).Log()
+	for i, r := range log.Requests {
+		log.Requests[i].User = (r.User + uint32(r.Time/86400)) % 40
+	}
+	if _, _, err := Sanitize(t.Context(), log, Options{MaxLinkRate: 0.3}); !errors.Is(err, linkage.ErrNoGroundTruth) {
+		t.Errorf("with a limit: got %v", err)
+	}
+	if _, r := sanitize(t, log, Options{}); !strings.Contains(r.Finding, "could not be measured") {
+		t.Errorf("without one: got %q", r.Finding)
 	}
 }

@@ -17,7 +17,8 @@ func newLogsSimulate() *cobra.Command {
 		Long: `Draw equal crowds of users from the log, with one session to train on and a later one to
 recognize for each, and vary one thing at a time. These are the 2010 paper's simulations.
 
-A setting that the log is too small for gets no value, and a warning.`,
+--crowd sets the users in a draw. A setting that the log is too small for gets no value,
+and a warning.`,
 		Example: `  telltale logs simulate access.log --vary keep-top
   telltale logs simulate log.csv --linker paper --transform all --vary all --html report.html`,
 		Args: needPaths,
