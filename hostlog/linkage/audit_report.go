@@ -43,7 +43,7 @@ func auditReport(c *contest, lead int, links *linkability, sessions *hostlog.Ses
 	if options.ShowNames {
 		r.Tables = append(r.Tables, namesTable(tally, links, signatures, sessions))
 	}
-	if returned := rates[lead].Linked.N; returned < fewReturns {
+	if returned := rates[lead].Linked.N; returned < FewReturns {
 		r.Warnf("users return only %d times, so the rates are rough; a longer log narrows their intervals", returned)
 	}
 	if warning := doubt(tally); warning != "" {

@@ -15,8 +15,8 @@ import (
 var ErrNoGroundTruth = errors.New("cannot measure this log")
 
 const (
-	// fewReturns is the number of returns below which a rate says little.
-	fewReturns = 30
+	// FewReturns is the number of returns below which a rate says little.
+	FewReturns = 30
 	// Where less than a share of users is back, their names do not follow people, and the few that come back are
 	// likely accidents. The bar is higher if the returns are also few.
 	leastReturning, leastReturningOfFew = 0.01, 0.05
@@ -77,7 +77,7 @@ func (c *coverage) check(cut hostlog.Cut, total attack.Record) error {
 // checkReturns refuses a log in which too few of the attempts to follow a user had anybody to find.
 func checkReturns(cut hostlog.Cut, returned, attempts int) error {
 	switch share := float64(returned) / float64(attempts); {
-	case share >= leastReturningOfFew || share >= leastReturning && returned >= fewReturns:
+	case share >= leastReturningOfFew || share >= leastReturning && returned >= FewReturns:
 		return nil
 	case cut.Gap > 0:
 		return refusef("too few users begin a session on the next %s too (%d of %d); either they are seldom idle that long, so try a "+

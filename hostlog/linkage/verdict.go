@@ -31,7 +31,7 @@ func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (fin
 		}
 		finding = fmt.Sprintf("%s of this log can be followed from one %s to the next. %s", who, period, figures)
 		advice = "Treat the log as personal data: replacing names or addresses will not stop this. " + AdviseRemedy(rates.Chance)
-	case rates.Linked.N < fewReturns:
+	case rates.Linked.N < FewReturns:
 		finding = fmt.Sprintf("This log is too small for a firm answer. Its users return only %s. %s",
 			prose.Count(rates.Linked.N, "time"), figures)
 		advice = "Treat the log as personal data, and audit a longer one: a few weeks are enough. In a small group, even guessing often works."

@@ -19,7 +19,9 @@ const caveat = "Pseudonyms alone change nothing: the hosts that somebody visits 
 
 func (t *treatment) report() *result.Result {
 	kept := t.subject.Kept(t.applied, t.Cut)
+	// That is a forecast, which a sample does not meet exactly.
 	kept.Requests = float64(len(t.treated.Log.Requests)) / float64(len(t.log.Requests))
+	kept.Hosts = remedy.Study(t.treated.Log).Kept(remedy.Remedy{}, t.Cut).Hosts
 	r := &result.Result{}
 	r.Finding, r.Advice = t.verdict(kept)
 	addRate(r, "link_rate_before", "Returning users found, before", t.before.Worst(), true)
@@ -84,6 +86,9 @@ func (t *treatment) verdict(kept remedy.Kept) (finding, advice string) {
 	case after.Low > t.after.Chance.Value:
 		return "Users can still be followed in the sanitized copy. " + figures + cost,
 			"Treat the copy as personal data. " + linkage.AdviseRemedy(t.before.Chance) + " " + caveat
+	case after.N < linkage.FewReturns:
+		return "Too few users return in the copy to tell how well they can be followed. " + figures + cost,
+			"Treat the copy as personal data. " + caveat
 	}
 	return fmt.Sprintf("This audit cannot show that users are still followed. Their true link rate may be up to %s. ",
 			prose.Percent(after.High)) + figures + cost,

@@ -252,3 +252,10 @@ func TestNamesThatChangeHandsMeetNoLimit(t *testing.T) {
 		t.Errorf("without one: got %q", r.Finding)
 	}
 }
+
+func TestAThinSampleIsReportedAsItCameOut(t *testing.T) {
+	rows, r := sanitize(t, loggen.Office(20, 6, 1).Log(), Options{Remedy: remedy.Remedy{Sample: 0.01}})
+	if hosts := metric(r, "hosts").Value; int(hosts) != len(sizes(rows, 2)) || !strings.HasPrefix(r.Finding, "Too few users return") {
+		t.Errorf("got %v hosts of %d, and %q", hosts, len(sizes(rows, 2)), r.Finding)
+	}
+}
