@@ -31,7 +31,6 @@ type Options struct {
 	// Crawl holds the attacker's own labeled visits. They seed the means, and are not scored.
 	Crawl []trace.Trace
 
-	KeepCopies  bool // score every exact copy of a trace, as a defense's identical outputs call for
 	SkipRepeats bool // score each direction sequence once
 
 	// SetSizes adds nested subsets of the monitored set, one of each size.

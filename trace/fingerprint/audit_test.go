@@ -118,7 +118,7 @@ func TestCopiesAreScoredOnceAndRepeatsReported(t *testing.T) {
 	slower.Times, elsewhere.Site = make([]time.Duration, len(slower.Directions)), site(1)
 	add(slower)
 	add(elsewhere)
-	for options, traces := range map[*Options]float64{{}: 82, {KeepCopies: true}: 92, {SkipRepeats: true}: 80} {
+	for options, traces := range map[*Options]float64{{}: 82, {SkipRepeats: true}: 80} {
 		r := c.audit(t, *options)
 		expect(t, r, "traces", traces, traces)
 		expect(t, r, "repeated_sequences", 12, 12)

@@ -20,7 +20,7 @@ type FewShotOptions struct {
 	// Shots holds how many traces of each site are enrolled. The default is 1, 5 and 20.
 	Shots []int
 
-	KeepCopies, SkipRepeats bool // as in Options
+	SkipRepeats bool // use each direction sequence once
 
 	Seed     uint64
 	Progress func(done, total int) // may be nil
@@ -58,7 +58,7 @@ func FewShot(ctx context.Context, data *trace.Dataset, options FewShotOptions) (
 	}
 	unmonitored := len(data.Traces) - len(visits)
 	shuffleVisits(visits, options.Seed)
-	screen := newScreen(len(visits), options.Model).with(options.KeepCopies, options.SkipRepeats)
+	screen := newScreen(len(visits), options.Model).skipping(options.SkipRepeats)
 	visits = screen.filter(visits)
 	if err := screen.check(); err != nil {
 		return nil, err

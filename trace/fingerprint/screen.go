@@ -12,9 +12,9 @@ import (
 
 // A screen keeps out the traces that would flatter the attacker, and counts them.
 type screen struct {
-	models                  []Model
-	keepCopies, skipRepeats bool
-	repeatHint              string
+	models      []Model
+	skipRepeats bool
+	repeatHint  string
 
 	hashSeed         maphash.Seed
 	whole, sequences recentSet
@@ -30,9 +30,9 @@ func newScreen(remember int, models ...Model) *screen {
 	}
 }
 
-// with applies the user's choices, in an experiment that offers them.
-func (s *screen) with(keepCopies, skipRepeats bool) *screen {
-	s.keepCopies, s.skipRepeats, s.repeatHint = keepCopies, skipRepeats, "; --skip-repeats scores each sequence once"
+// skipping applies the user's choice on repeats, in an experiment that offers it.
+func (s *screen) skipping(skipRepeats bool) *screen {
+	s.skipRepeats, s.repeatHint = skipRepeats, "; --skip-repeats scores each sequence once"
 	return s
 }
 
@@ -64,7 +64,7 @@ func (s *screen) admits(v Visit) bool {
 	if repeat {
 		s.repeats++
 	}
-	if copied && !s.keepCopies {
+	if copied {
 		s.copies++
 		return false
 	}

@@ -49,7 +49,7 @@ type stream struct {
 func newStream(options Options, remember int) *stream {
 	s := &stream{
 		Options:  options,
-		screen:   newScreen(remember, options.Models...).with(options.KeepCopies, options.SkipRepeats),
+		screen:   newScreen(remember, options.Models...).skipping(options.SkipRepeats),
 		crawls:   len(options.Crawl) > 0,
 		counting: countdown{Stretch: options.CountFor},
 		sample:   reservoir{rng: random(options.Seed, forReservoir)},
