@@ -13,8 +13,8 @@ import (
 // HeadSize is how many bytes of a file Head returns at most.
 const HeadSize = 64 << 10
 
-// MaxInMemory limits a file that needs random access and is not plain on disk.
-const MaxInMemory = 4 << 30
+// maxInMemory limits a file that needs random access and is not plain on disk.
+const maxInMemory = 4 << 30
 
 // A File is the plain content of one input file: decompressed, and in UTF-8 if it had a byte order
 // mark. It is valid only until the visit that it was passed to returns.
@@ -52,20 +52,20 @@ func (f *File) Head() []byte {
 }
 
 // RandomAccess returns the whole content. Call it before any read. Unless the content lies on disk
-// as it is, it is loaded into memory, up to MaxInMemory bytes.
+// as it is, it is loaded into memory, up to maxInMemory bytes.
 func (f *File) RandomAccess() (*io.SectionReader, error) {
 	if f.section != nil {
 		return f.section, nil
 	}
-	tooLarge := &ReadError{f.Path, fmt.Sprintf("larger than the %d GiB that are unpacked in memory; unpack it first", MaxInMemory>>30)}
-	if f.Size > MaxInMemory {
+	tooLarge := &ReadError{f.Path, fmt.Sprintf("larger than the %d GiB that are unpacked in memory; unpack it first", maxInMemory>>30)}
+	if f.Size > maxInMemory {
 		return nil, tooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(f.Reader, MaxInMemory+1))
+	data, err := io.ReadAll(io.LimitReader(f.Reader, maxInMemory+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxInMemory {
+	if len(data) > maxInMemory {
 		return nil, tooLarge
 	}
 	f.section = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
