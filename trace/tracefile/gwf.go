@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/telltale-privacy/telltale/internal/gwf"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
@@ -84,6 +85,35 @@ func parseEvents(b *batch, data []byte, number int) {
 // isOtherReply reports whether a line is one that a control connection carries beside the events.
 func isOtherReply(line []byte) bool {
 	return bytes.HasPrefix(line, []byte("250")) || bytes.HasPrefix(line, []byte("650 ")) && !bytes.HasPrefix([]byte(gwf.Prefix), line)
+}
+
+// oldestLogFirst puts the parts of a rotated log in the order of time, which their names turn around.
+// It leaves any other files as they are, such as the logs of simulations that all start on one day.
+func oldestLogFirst(files []*file) []*file {
+	type span struct {
+		*file
+		middle, last time.Time
+	}
+	var logs []span
+	for _, f := range files {
+		if len(f.records) == 0 {
+			continue
+		}
+		// Events come as circuits close, so one may have begun long before its neighbors.
+		s := span{f, f.records[len(f.records)/2].Collected, f.records[len(f.records)-1].Collected}
+		if !f.logged || s.middle.IsZero() {
+			return files
+		}
+		logs = append(logs, s)
+	}
+	slices.SortStableFunc(logs, func(a, b span) int { return a.middle.Compare(b.middle) })
+	ordered := make([]*file, len(logs))
+	for i, s := range logs {
+		if ordered[i] = s.file; i > 0 && !logs[i-1].last.Before(s.middle) {
+			return files
+		}
+	}
+	return ordered
 }
 
 // disguiseOwn gives the user's own traces the labels of other people's circuits, if a log has any of those.

@@ -71,3 +71,20 @@ func TestASiteHasOneLabelWhoeverVisitedIt(t *testing.T) {
 		}
 	}
 }
+
+func TestRotatedLogsAreTakenOldestFirst(t *testing.T) {
+	log := func(site string, days ...int) (text string) {
+		for _, day := range days {
+			text += strings.Replace(event(true, site, 443, 3), "946700000.5", fmt.Sprint(946700000+day*86400), 1)
+		}
+		return text
+	}
+	for want, f := range map[string]files{
+		"a a b b c c": {"exit.log": log("c", 5, 6), "exit.log.10": log("a", 1, 2), "exit.log.2": log("b", 3, 4)},
+		"a a a b b b": {"run1.log": log("a", 1, 3, 5), "run2.log": log("b", 0, 2, 4)},
+	} {
+		if got := labelsOf(must(read(Options{}, f.save(t)))); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

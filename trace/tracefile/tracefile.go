@@ -50,6 +50,7 @@ type Options struct {
 //
 // The order of the traces is that of the paths, then of the file names below each path, compared byte
 // by byte, then of the rows or lines in each file. So a folder and its archive agree.
+// Only event logs that follow one another in time are taken oldest first, whatever their names.
 // Whatever is left out is counted in the dataset's warnings.
 func Read(ctx context.Context, paths []string, o Options) (*trace.Dataset, error) {
 	c, err := collect(ctx, paths, o, false)
@@ -120,7 +121,7 @@ func collect(ctx context.Context, paths []string, o Options, summarize bool) (*c
 		return nil, err
 	}
 	sortFiles(files) // an index may have changed the order
-	c.gather(files)
+	c.gather(oldestLogFirst(files))
 	if len(c.records) == 0 {
 		return nil, c.notes.noTraces(paths)
 	}
