@@ -77,6 +77,24 @@ func TestTheOrderOfUsersGivesNothingAway(t *testing.T) {
 	}
 }
 
+func TestAHostOfOnesOwnIsFound(t *testing.T) {
+	for _, users := range []uint32{3, 10, 40, 200} {
+		for _, requests := range []uint32{1, 5, 100} {
+			var periods []*hostlog.Period
+			for index := range int64(5) {
+				p := &hostlog.Period{Index: index}
+				for user := range users {
+					p.Sessions = append(p.Sessions, hostlog.Session{User: user, Visits: []hostlog.Visit{{Host: user, Count: requests, Slots: 1}}})
+				}
+				periods = append(periods, p)
+			}
+			if r := ratesOf(t, builtinLinker(), periods); r.Linked.Value != 1 {
+				t.Errorf("%d users with %d requests each: linked %v", users, requests, r.Linked.Value)
+			}
+		}
+	}
+}
+
 func TestCoresDoNotMatter(t *testing.T) {
 	periods := periodsOf(loggen.Office(250, 3, 1).Log())
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

@@ -12,6 +12,9 @@ const (
 	leastSpread = 0.1
 	// caution is the exponent that turns a p-value into a likelihood ratio (Vovk and Wang, 2021).
 	caution = 0.35
+	// mostEarned bounds the log ratio that a lead earns. Without room above it, a raise would push leaders and
+	// runners-up alike to maxLogRatio, where they tie.
+	mostEarned = maxLogRatio / 2
 )
 
 // A field holds a session's highest log ratios, the highest first.
@@ -76,7 +79,8 @@ func recalibrate(prospects []prospect, profiles, samples int) {
 	var shortfalls []float64
 	for i, p := range prospects {
 		if a, b := &fields[earlier][p.Profile], &fields[later][p.Sample]; a.isLedBy(logRatios[i]) && b.isLedBy(logRatios[i]) {
-			earned[i] = math.Log(caution) + (caution-1)*(a.logChance(spread, samples)+b.logChance(spread, profiles))/2
+			logChance := (a.logChance(spread, samples) + b.logChance(spread, profiles)) / 2
+			earned[i] = min(math.Log(caution)+(caution-1)*logChance, mostEarned)
 			shortfalls = append(shortfalls, earned[i]-logRatios[i])
 		}
 	}
