@@ -59,6 +59,13 @@ func (f *traceFlags) readUnlabeled(ctx context.Context, j *job, paths []string) 
 	return f.read(ctx, j, paths)
 }
 
+// readUncut is read without --cut.
+func (f *traceFlags) readUncut(ctx context.Context, j *job, paths []string) (*trace.Dataset, error) {
+	uncut := *f
+	uncut.options.Cut = min(f.options.Cut, 0) // a negative one is still refused
+	return uncut.read(ctx, j, paths)
+}
+
 // record adds the flags that were given to r's settings, and puts the datasets' warnings before r's own.
 func (f *traceFlags) record(r *result.Result, datasets ...*trace.Dataset) {
 	if f.options.Format != "" {

@@ -61,10 +61,8 @@ func (f *defendFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	uncut := f.in
-	uncut.options.Cut = 0 // or a defense would gain by delaying cells past the cut
 	for _, path := range f.defended {
-		defended, err := uncut.read(ctx, j, []string{path})
+		defended, err := f.in.readUncut(ctx, j, []string{path}) // or a defense would gain by delaying cells past the cut
 		if err != nil {
 			return nil, err
 		}

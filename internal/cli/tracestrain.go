@@ -57,7 +57,7 @@ func (f *trainFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	if err := f.prepare(j); err != nil {
 		return nil, err
 	}
-	data, err := f.in.read(ctx, j, j.args)
+	data, err := f.in.readUncut(ctx, j, j.args)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (f *trainFlags) prepare(j *job) (err error) {
 	if err := j.checkFile(f.out); err != nil {
 		return err
 	}
-	f.training.Options, f.training.Seed = f.model.options, j.seed
+	f.training.Options, f.training.Cut, f.training.Seed = f.model.options, f.in.options.Cut, j.seed
 	if f.model.path != "" {
 		if f.training.From, err = readModel(f.model.path); err != nil {
 			return err

@@ -41,6 +41,14 @@ func (m *Model) TrainedOn(t trace.Trace) bool {
 	})
 }
 
+// knowWhole adds the digests of the traces that the model knows as cut at limit. Without their
+// times, the whole ones would otherwise pass for new.
+func (m *Model) knowWhole(traces []trace.Trace, limit time.Duration) {
+	if limit > 0 {
+		m.digests = m.digests.with(slices.DeleteFunc(slices.Clone(traces), func(t trace.Trace) bool { return !m.TrainedOn(t.Cut(limit)) }))
+	}
+}
+
 // with returns the set with the digests of the traces added.
 func (d digests) with(traces []trace.Trace) digests {
 	d = slices.Clone(d)

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"time"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/trace"
@@ -31,7 +32,10 @@ type Training struct {
 	Passes int
 	// TracesPerSite limits each site to a random sample. 0 means all for Fast, and 25 for Paper.
 	TracesPerSite int
-	Seed          uint64
+	// Cut, if above zero, trains without the cells that come later than this. The model knows
+	// its traces both cut and whole, which it could not if they came already cut.
+	Cut  time.Duration
+	Seed uint64
 	// From is a model to fine-tune, or nil to start from random weights.
 	From *Model
 	// Resume is where the same training on the same traces was interrupted, or nil.
@@ -83,7 +87,7 @@ type trainer struct {
 // Train learns a model from labeled traces. The same traces and settings give the same model, bit
 // for bit, on one kind of device. If the context ends first, the error is an [*InterruptedError].
 func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model, Summary, error) {
-	t, err := newTrainer(traces, training)
+	t, err := newTrainer(cutAll(traces, training.Cut), training)
 	if err != nil {
 		return nil, Summary{}, err
 	}
@@ -116,7 +120,20 @@ func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model
 			return nil, Summary{}, err
 		}
 	}
-	return t.finish(passes), t.summarize(summary), nil
+	model := t.finish(passes)
+	model.knowWhole(traces, t.Cut)
+	return model, t.summarize(summary), nil
+}
+
+func cutAll(traces []trace.Trace, limit time.Duration) []trace.Trace {
+	if limit <= 0 {
+		return traces
+	}
+	cut := make([]trace.Trace, len(traces))
+	for i, t := range traces {
+		cut[i] = t.Cut(limit)
+	}
+	return cut
 }
 
 func newTrainer(traces []trace.Trace, training Training) (t *trainer, err error) {

@@ -126,6 +126,22 @@ func TestFineTuningStartsFromTheModel(t *testing.T) {
 	}
 }
 
+func TestTracesThatWereCutAreKnownWhole(t *testing.T) {
+	traces := shortTraces(2, 3, 0)
+	cut := traces[0].Duration() / 2
+	m, _ := mustTrain(t, traces, Training{Passes: 1, Cut: cut, TracesPerSite: 2, Options: Options{View: Direction}})
+	known := 0
+	for _, whole := range traces {
+		if m.TrainedOn(trace.Trace{Directions: whole.Directions}) {
+			known++
+		}
+	}
+	already, _ := mustTrain(t, cutAll(traces, cut), Training{Passes: 1, TracesPerSite: 2, Options: Options{View: Direction}})
+	if same := slices.Equal(m.networks[Direction], already.networks[Direction]); known != 4 || !same {
+		t.Errorf("knows %d traces without their times, want the 4 that were drawn; learned the cut ones: %v", known, same)
+	}
+}
+
 func courseOf(traces []trace.Trace, training Training, view View) (course, error) {
 	t, err := newTrainer(traces, training)
 	if err != nil {
