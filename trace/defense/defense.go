@@ -1,5 +1,5 @@
 // Package defense simulates defenses against website fingerprinting on recorded traces, and
-// measures what they cost. Package trial measures what they buy.
+// measures what they cost. Defend in package fingerprint measures what they buy.
 //
 // A simulator cannot see which cell caused which, so a delayed request does not delay its response.
 // Live, a defense that delays cells costs more than it does here.

@@ -1,10 +1,10 @@
 package extractor
 
 import (
+	_ "embed" // for the built-in model
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"strings"
 	"sync"
@@ -31,9 +31,12 @@ type Model struct {
 // Builtin returns the model that ships with Telltale. It has both views.
 func Builtin() (*Model, error) { return builtin() }
 
-var builtin = sync.OnceValues(func() (*Model, error) {
-	return &Model{networks: map[View][]float32{Direction: nn.RandomParams(rand.New(rand.NewPCG(1, 1))), Timing: nn.RandomParams(rand.New(rand.NewPCG(1, 2)))}, timeline: defaultTimeline}, nil // UNTRAINED: replace with parseModel(builtinFile)
-})
+// builtinFile is made by the command in docs/models.md.
+//
+//go:embed builtin.safetensors
+var builtinFile []byte
+
+var builtin = sync.OnceValues(func() (*Model, error) { return parseModel(builtinFile) })
 
 // View returns the view that the model was trained for.
 func (m *Model) View() View {
