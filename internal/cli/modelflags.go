@@ -60,4 +60,7 @@ func (f *modelFlags) record(r *result.Result, e *extractor.Extractor) {
 	r.Set("model", cmp.Or(f.path, builtinModel))
 	r.Set("view", string(e.View()))
 	r.Set("device", e.Device())
+	if f.options.View == "" && e.View() != e.Model().View() {
+		r.Warnf("some or all traces have no cell times, so the model saw only the directions of every trace; times would tell it more")
+	}
 }

@@ -85,7 +85,7 @@ func parseModel(data []byte) (*Model, error) {
 		return nil, err
 	}
 	if len(m.networks) == 0 {
-		return nil, errors.New("it has no direction or timing tensors; make a model with `telltale traces train`")
+		return nil, errors.New("it has no direction or timing tensors; make a model with 'telltale traces train'")
 	}
 	return m, m.parseMetadata(file.metadata)
 }

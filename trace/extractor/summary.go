@@ -31,7 +31,7 @@ func (s Summary) Result(elapsed time.Duration) *result.Result {
 	r := &result.Result{
 		Command: "traces train",
 		Finding: fmt.Sprintf("The model learned from %d traces of %d sites.", s.traces, s.sites),
-		Advice:  "Judge it on other sites: give it to `telltale traces fewshot` or `telltale traces audit` with --model.",
+		Advice:  "Judge it on other sites: give it to 'telltale traces fewshot' or 'telltale traces audit' with --model.",
 		Figures: []result.Figure{s.lossFigure()},
 	}
 	r.AddCount("traces", "Traces trained on", s.traces)
@@ -48,7 +48,7 @@ func (s Summary) Result(elapsed time.Duration) *result.Result {
 	r.Set("view", string(s.training.View))
 	r.Set("device", s.device)
 	r.Set("passes", s.Passes/len(s.training.View.parts()))
-	r.Set("traces-per-site", s.training.TracesPerSite)
+	r.Set("traces_per_site", s.training.TracesPerSite)
 	return r
 }
 

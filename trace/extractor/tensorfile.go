@@ -31,7 +31,7 @@ type tensorFile struct {
 	metadata map[string]string
 }
 
-var errNotTensors = errors.New("it is not a safetensors file that `telltale traces train` made")
+var errNotTensors = errors.New("it is not a safetensors file that 'telltale traces train' made")
 
 func damaged(why string) error {
 	return fmt.Errorf("it is damaged (%s); try another copy", why)
@@ -137,7 +137,7 @@ func (f tensorFile) tensor(name string, shape ...int) (tensor, error) {
 	case t.Precision.size() == 0:
 		return t, fmt.Errorf("%s has type %q; save it as F32, F16 or BF16", name, t.Precision)
 	case !slices.Equal(t.Shape, shape):
-		return t, fmt.Errorf("%s has shape %v, not %v; only the network of `telltale traces train` can be run", name, t.Shape, shape)
+		return t, fmt.Errorf("%s has shape %v, not %v; only the network of 'telltale traces train' can be run", name, t.Shape, shape)
 	case len(t.data) != size:
 		return t, damaged(name + " has the wrong size")
 	}
