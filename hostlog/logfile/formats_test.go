@@ -36,7 +36,10 @@ func TestTables(t *testing.T) {
 			want: byName, warning: "not closed: 1, at log:2"},
 		{name: "two stray quotes", text: header + "1709539200,avery,\"b\n" + goodRow + "1709539200,avery,\"\n" + goodRow,
 			want: byName + "\n" + byName, warning: "not closed: 2, at log:2"},
-		{name: "the proxy as host", text: "time,user,host,url\n1709539200,avery,a.example,b\n", want: byName, warning: `not "url"`},
+		{name: "the proxy as host", want: byName + "\n" + byOther, warning: `"url", not "host"`,
+			text: "time,user,host,url\n1709539200,avery,proxy.example,http://a.example/\n1709539200,avery,proxy.example,b.example:443\n"},
+		{name: "a host with paths and queries", want: byName + "\n" + byName, warning: `"host", not "url"`,
+			text: "time,user,host,url,query\n1709539200,avery,a.example,/1.html,v=1.0\n1709539200,avery,a.example,/2.html,v=2.0\n"},
 		{name: "quote inside a value", text: "time,note,user,host\n1709539200,5\" disk,avery,a.example\n", want: byName},
 		{name: "joined with another order", text: header + goodRow + "\ufeffhost,time,user\na.example,1709539200,avery\n",
 			want: byName + "\n" + byName},
@@ -54,6 +57,9 @@ func TestTables(t *testing.T) {
 func TestJSON(t *testing.T) {
 	const good = `{"time":"2024-03-04T08:00:00Z","user":"avery","host":"a.example"}` + "\n"
 	try(t, []trial{
+		{name: "the resolver as host", want: byName + "\n" + byOther,
+			text: `{"ts":1709539200,"user":"avery","host":"dns1","query":"a.example"}` +
+				"\n" + `{"ts":1709539200,"user":"avery","host":"dns1","query":"b.example"}`},
 		{name: "long numbers", text: `{"host":"a.example","user":9007199254740993,"time":1709539200999999999}`,
 			want: "2024-03-04 08:00:00 9007199254740993 a.example"},
 		{name: "missing and null", text: `{"time":1709539200,"user":null}` + "\n" + good, want: byName, warning: "no host: 1, at log:1"},

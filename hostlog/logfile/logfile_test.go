@@ -114,6 +114,7 @@ func try(t *testing.T, trials []trial) {
 // What most trials must give.
 const (
 	byName    = "2024-03-04 08:00:00 avery a.example"
+	byOther   = "2024-03-04 08:00:00 avery b.example"
 	byAddress = "2024-03-04 08:00:00 192.0.2.1 a.example"
 
 	header  = "time,user,host\n"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
@@ -62,8 +63,30 @@ func (open textFormat) read(_ context.Context, f *file) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
+	// A column named "host" may hold the few machines that logged. Then another one names many more.
+	for _, rival := range l.at.Rivals(l.names, f.options.Columns) {
+		options := *f.options
+		options.Columns.Host = rival
+		if other, err := open(f.head, &options); err == nil && other.hostsIn(f.head) >= 2*max(l.hostsIn(f.head), 1) {
+			l = other
+		}
+	}
 	f.noteColumns(l.names, l.at)
 	return f.readLines(l)
+}
+
+// hostsIn counts the distinct domain names and addresses that l finds at the start of a file.
+func (l layout) hostsIn(h *head) int {
+	hosts := map[string]bool{}
+	for _, line := range h.lines[min(l.skip, len(h.lines)):] {
+		var e entry
+		if line != "" && l.parser.parse(line, &e) == request {
+			if host := hostlog.NormalizeHost(e.host); strings.Contains(host, ".") && !strings.ContainsAny(host, " =&%") {
+				hosts[host] = true
+			}
+		}
+	}
+	return len(hosts)
 }
 
 // lineFormat returns the format whose lines all speak for themselves.

@@ -107,17 +107,26 @@ func (l Layout) check(folded []string, needUser bool) error {
 	return nil
 }
 
-// Doubt returns a warning if the host was found by its name, and another column might as well be it. It is "" otherwise.
-func (l Layout) Doubt(names []string, asked hostlog.Columns) string {
+// Rivals returns the other columns that might as well be the host, if that was found by its name.
+func (l Layout) Rivals(names []string, asked hostlog.Columns) []string {
 	// In exports, a host is often the machine that logged.
-	rivals := []string{"host", "hostname", "domain", "query", "url", "requesturl", "urlfull", "urldomain", "desthost", "servername"}
-	if asked.Host != "" || !slices.Contains(rivals, fold(names[l[Host]])) {
-		return ""
+	alike := []string{"host", "hostname", "domain", "query", "url", "requesturl", "urlfull", "urldomain", "desthost", "servername"}
+	if names == nil || asked.Host != "" || !slices.Contains(alike, fold(names[l[Host]])) {
+		return nil
 	}
+	var rivals []string
 	for i, name := range names {
-		if !slices.Contains(l[:], i) && slices.Contains(rivals, fold(name)) {
-			return fmt.Sprintf("the hosts were read from the column %q, not %q; --host-column changes that", names[l[Host]], name)
+		if !slices.Contains(l[:], i) && slices.Contains(alike, fold(name)) {
+			rivals = append(rivals, name)
 		}
+	}
+	return rivals
+}
+
+// Doubt returns a warning if the host's column has rivals, and otherwise "".
+func (l Layout) Doubt(names []string, asked hostlog.Columns) string {
+	if rivals := l.Rivals(names, asked); len(rivals) > 0 {
+		return fmt.Sprintf("the hosts were read from the column %q, not %q; --host-column changes that", names[l[Host]], rivals[0])
 	}
 	return ""
 }
