@@ -46,6 +46,9 @@ func auditReport(c *contest, lead int, links *linkability, sessions *hostlog.Ses
 	if returned := rates[lead].Linked.N; returned < FewReturns {
 		r.Warnf("users return only %d times, so the rates are rough; a longer log narrows their intervals", returned)
 	}
+	if !beatsChance(rates[lead]) { // scripts read warnings, not the finding
+		r.Warnf("the linker is not clearly better than guessing, which does not show that the log is safe: names may change hands")
+	}
 	if warning := doubt(tally); warning != "" {
 		r.Warnf("%s", warning)
 	}

@@ -166,6 +166,26 @@ func TestExposeScoresOnlyItsPeriods(t *testing.T) {
 	}
 }
 
+func TestExposeTriesPlainCounts(t *testing.T) {
+	var lines []string // all ask for the same two hosts, each in a ratio of their own
+	for i := range 2 * 10 {
+		user := i / 2
+		lines = append(lines, fmt.Sprint(i%2*24, " u", user, strings.Repeat(" a", 50+100*user), strings.Repeat(" b", 950-100*user)))
+	}
+	log := logOf(lines...)
+	e, err := Expose(t.Context(), log.Sessions(hostlog.Cut{}), nil, 1)
+	if tfn := value(audit(t, log, Options{Attacker: Attacker{Linker: Paper}}), "forced_link_rate"); err != nil || e.Paper.Value != 1 || tfn == 1 {
+		t.Errorf("got %+v, %v; tfn alone finds %v", e, err, tfn)
+	}
+}
+
+func TestGuessingDrawsAWarning(t *testing.T) {
+	r := audit(t, logOf("1 ann a", "1 bob b", "25 ann b", "25 bob a"), Options{})
+	if !strings.Contains(fmt.Sprint(r.Warnings), "does not show that the log is safe") {
+		t.Errorf("got the warnings %q", r.Warnings)
+	}
+}
+
 func TestRealLog(t *testing.T) {
 	dir := os.Getenv("TELLTALE_DATA")
 	if dir == "" {

@@ -10,8 +10,9 @@ import (
 // An Exposure is the share of returning users whom each linker finds when it must answer for every user.
 // A linker cannot lower it by holding back. A user with several sessions in a period is found if any of them is.
 type Exposure struct {
-	Best, Paper result.Estimate
-	Chance      result.Estimate // what guessing finds
+	Best   result.Estimate
+	Paper  result.Estimate // under the strongest of the transforms none, tfn and tfidfn
+	Chance result.Estimate // what guessing finds
 	// Warning, if set, says that the rates rest on few of the log's users.
 	Warning string
 }
@@ -19,15 +20,15 @@ type Exposure struct {
 // BeatsChance reports whether a linker is clearly better than guessing. If none is on an original log, its users'
 // names may change hands, and then no rate that is measured against them means anything.
 func (e Exposure) BeatsChance() bool {
-	const margin = 1.2 // the better of two linkers is lucky more often than one
+	const margin = 1.2 // the best of several linkers is lucky more often than one
 	return e.Worst().Low > margin*e.Chance.Value
 }
 
 // Worst returns the higher of the linkers' rates, with the higher of each of their bounds.
-func (e Exposure) Worst() result.Estimate {
-	return result.Estimate{
-		Value: max(e.Best.Value, e.Paper.Value), Low: max(e.Best.Low, e.Paper.Low), High: max(e.Best.High, e.Paper.High), N: e.Best.N,
-	}
+func (e Exposure) Worst() result.Estimate { return higher(e.Best, e.Paper) }
+
+func higher(a, b result.Estimate) result.Estimate {
+	return result.Estimate{Value: max(a.Value, b.Value), Low: max(a.Low, b.Low), High: max(a.High, b.High), N: a.N}
 }
 
 // Expose measures the exposure of a log's users. If within is set, it scores only pairs of periods whose Index both
@@ -40,7 +41,8 @@ func Expose(ctx context.Context, sessions *hostlog.Sessions, within func(index i
 	if within == nil {
 		within = func(int64) bool { return true }
 	}
-	c := newContest([]Attacker{{Linker: Best}, {Paper, TFN}}, sessions.Cut, false, seed)
+	// Plain counts do best once only popular hosts are left, and tfidfn where rare ones tell.
+	c := newContest([]Attacker{{Linker: Best}, {Paper, TFN}, {Paper, "none"}, {Paper, "tfidfn"}}, sessions.Cut, false, seed)
 	for period, err := range sessions.Periods {
 		if err != nil {
 			return unknown, err
@@ -60,6 +62,9 @@ func Expose(ctx context.Context, sessions *hostlog.Sessions, within func(index i
 	if err := c.check(sessions.Cut, c.players[0].tally.Total()); err != nil {
 		return unknown, err
 	}
-	best, paper := c.players[0].tally.Rates(seed), c.players[1].tally.Rates(seed)
-	return Exposure{Best: best.Exposed, Paper: paper.Exposed, Chance: best.Chance, Warning: doubt(c.players[0].tally)}, nil
+	best, paper := c.players[0].tally.Rates(seed), result.Estimate{}
+	for _, p := range c.players[1:] {
+		paper = higher(p.tally.Rates(seed).Exposed, paper)
+	}
+	return Exposure{Best: best.Exposed, Paper: paper, Chance: best.Chance, Warning: doubt(c.players[0].tally)}, nil
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
+func beatsChance(rates attack.Rates) bool { return rates.Exposed.Low > rates.Chance.Value }
+
 // verdict puts an audit into words. It never calls a log safe.
 func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (finding, advice string) {
 	period := periodName(sessions.Cut)
@@ -22,7 +24,7 @@ func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (fin
 	}
 
 	switch {
-	case rates.Exposed.Low > rates.Chance.Value:
+	case beatsChance(rates):
 		who := "Some users"
 		if rates.Linked.Value >= 0.5 {
 			who = "Most users"
