@@ -32,11 +32,14 @@ func NormalizeHost(s string) string {
 			s = ascii
 		}
 	}
-	if s = strings.TrimSuffix(strings.ToLower(s), "."); s == "-" {
+	if s = strings.TrimSuffix(s, "."); isNull(s) {
 		return ""
 	}
-	return s
+	return strings.ToLower(s)
 }
+
+// isNull reports whether s is how a server or a database's export writes a missing value.
+func isNull(s string) bool { return s == "-" || s == `\N` }
 
 // isPlainName reports whether s is normalized already, as nearly all hosts are. It runs for every request, so it
 // looks at eight bytes at a time.

@@ -17,7 +17,7 @@ func NormalizeUser(s string) string {
 	if isPlainName(s) {
 		return s
 	}
-	if s = trim(s); s == "-" {
+	if s = trim(s); isNull(s) {
 		return ""
 	}
 	if strings.ContainsAny(s, ":#") {

@@ -107,7 +107,9 @@ func (r *reading) annotate(res *result.Result) {
 	if r.files > 1 && len(r.userNames) == 1 && !r.anonymous {
 		res.Warnf("all %d files name the same client; if each is one person's own log, use --user-per-file", r.files)
 	}
-	if r.total == 0 && r.omitted[otherMessage].count > 0 && r.omitted[outsideSpan].count == 0 {
+	if r.total == 0 && r.omitted[outsideSpan].count > 0 {
+		res.Warnf("all requests lie outside the time range; check --from and --until")
+	} else if r.total == 0 && r.omitted[otherMessage].count > 0 {
 		res.Warnf("the log holds messages but no requests; have the server log its queries")
 	}
 	hostlog.WarnAboutUsers(res, r.userNames)

@@ -179,6 +179,7 @@ func (r *reading) finish(ctx context.Context) error {
 	return r.calendar.release(ctx, func(requests []hostlog.Request) {
 		within := slices.DeleteFunc(requests, func(q hostlog.Request) bool { return !r.options.Span.Contains(q.Time) })
 		r.omitted[outsideSpan].count += len(requests) - len(within)
+		r.total -= len(requests) - len(within)
 		r.sink(within)
 	})
 }

@@ -73,7 +73,7 @@ func Sanitize(ctx context.Context, log *hostlog.Log, options Options) (*Copy, *r
 		return nil, nil, err
 	}
 	if len(log.Requests) == 0 {
-		return nil, nil, errors.New("the log holds no requests, so there is nothing to sanitize")
+		return nil, nil, fmt.Errorf("%w: it holds no requests, so there is nothing to sanitize", linkage.ErrNoGroundTruth)
 	}
 	t := &treatment{Options: options.withDefaults(), log: log, subject: remedy.Study(log)}
 	if err := t.run(ctx); err != nil {
@@ -115,7 +115,7 @@ func (t *treatment) run(ctx context.Context) (err error) {
 		return err
 	}
 	if t.before.obstacle == nil && !t.before.BeatsChance() {
-		t.doubt = fmt.Errorf("%w: even in the original, users are followed no better than by guessing, as when addresses change hands "+
+		t.doubt = fmt.Errorf("%w: even in the original, no linker is clearly better than guessing, as when addresses change hands "+
 			"or the log is very small; that does not make it safe, so use a longer log in which users keep their names", linkage.ErrNoGroundTruth)
 	}
 	if t.MaxLinkRate == 0 {
