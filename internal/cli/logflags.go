@@ -39,7 +39,6 @@ func (f *logFlags) register(cmd *cobra.Command) {
 	flags.Var(&f.logZone, "log-timezone", "`ZONE` of the log's times that name none")
 	flags.StringVar(&f.from, "from", "", "read requests from this `TIME` on, such as 2024-03-04 or '2024-03-04 08:00'")
 	flags.StringVar(&f.until, "until", "", "read requests before this `TIME`")
-	flags.IntVar(&f.users, "users", 0, "of a trino:// table, read only a seeded sample of `N` users")
 
 	choiceFlag(cmd, &f.format, "format", "format of the files", append([]string{"auto"}, logfile.Formats()...)...)
 	flags.StringVar(&f.options.Columns.Time, "time-column", "", "`NAME` of the column or key that holds the time")
@@ -49,6 +48,12 @@ func (f *logFlags) register(cmd *cobra.Command) {
 	choiceFlag(cmd, &f.dateOrder, "date-order", "how to read dates such as 03/04/2024", "auto", "dmy", "mdy")
 	flags.StringVar(&f.options.TimeFormat, "time-format", "", "strptime `FORMAT` of unusual times, such as '%y%m%d %H%M'")
 	flags.StringVar(&f.lastDay, "last-day", "", "`DATE` by which a log without years ends (default: when the file was last changed)")
+}
+
+// registerSample adds the flag of the commands that can read a table on a cluster.
+func (f *logFlags) registerSample(cmd *cobra.Command) {
+	defer section(cmd, inputSection)()
+	cmd.Flags().IntVar(&f.users, "users", 0, "of a trino:// table, read only a seeded sample of `N` users")
 }
 
 // registerCut adds the flags that say where sessions end.
@@ -83,7 +88,9 @@ func (f *logFlags) source(j *job) (hostlog.Source, error) {
 	if slices.ContainsFunc(j.args, trino.IsAddress) {
 		return f.table(j, options.Span)
 	}
-	if j.cmd.Flags().Changed("users") {
+	if flags := j.cmd.Flags(); flags.Changed("users") && flags.Lookup("crowd") != nil {
+		return nil, usagef("--users samples a table on a cluster; for the users in a draw, use --crowd")
+	} else if flags.Changed("users") {
 		return nil, usagef("--users samples a table on a cluster; files are always read whole")
 	}
 	if f.format != "auto" {

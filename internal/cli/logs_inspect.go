@@ -23,6 +23,7 @@ Formats are recognized by content. Several files, or a folder of rotated ones, a
 	var in logFlags
 	var showNames bool
 	in.register(cmd)
+	in.registerSample(cmd)
 	cmd.Flags().BoolVar(&showNames, "show-names", false, "list the busiest users and hosts by name")
 
 	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {

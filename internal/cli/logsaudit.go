@@ -32,6 +32,7 @@ The report names no user and no host, unless you add --show-names.`,
 	cmd.Flags().BoolVar(&options.ShowNames, "show-names", false, "list the most exposed users and their most telling hosts")
 	in.registerCut(cmd)
 	in.register(cmd)
+	in.registerSample(cmd)
 
 	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
 		if err := options.Validate(); err != nil {

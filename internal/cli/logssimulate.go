@@ -34,6 +34,7 @@ and a warning.`,
 	flags.IntVar(&s.Draws, "draws", 10, "draws of sessions in each repeat")
 	in.registerCut(cmd)
 	in.register(cmd)
+	in.registerSample(cmd)
 
 	return reporting(cmd, func(ctx context.Context, j *job) (r *result.Result, err error) {
 		if slices.Contains(vary, "all") {
