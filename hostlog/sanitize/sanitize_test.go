@@ -184,6 +184,19 @@ func TestSearchMeetsItsLimit(t *testing.T) {
 	}
 }
 
+func TestTheLastTryGoesToTheSafestRemedy(t *testing.T) {
+	tried := func(requests, rate float64) *trial {
+		kept := remedy.Kept{Requests: requests, HostDetail: 1, TimeDetail: 1, Sessions: 1}
+		return &trial{kept: kept, rate: result.Estimate{Value: rate, Low: rate - 0.05, High: rate + 0.05, N: 100}}
+	}
+	mild, harsh := tried(1, 0.4), tried(0.5, 0.1)
+	s := &search{treatment: &treatment{Options: Options{MaxLinkRate: 0.5}}, trials: []*trial{mild, harsh}}
+	first := s.candidate()
+	if s.tries = maxConfirmations - 1; first != mild || s.candidate() != harsh {
+		t.Errorf("got %+v first, and %+v last", first, s.candidate())
+	}
+}
+
 func TestSearchFailsBelowChance(t *testing.T) {
 	safer, _, err := Sanitize(t.Context(), loggen.Office(6, 24, 1).Log(), Options{MaxLinkRate: 0.05})
 	unmet, ok := errors.AsType[*LimitError](err)

@@ -107,7 +107,7 @@ func (s *search) run(ctx context.Context) error {
 				return err
 			}
 		}
-		next := cmp.Or(s.leader(), s.nearMiss())
+		next := s.candidate()
 		if next == nil {
 			break
 		}
@@ -116,6 +116,15 @@ func (s *search) run(ctx context.Context) error {
 		}
 	}
 	return s.failure()
+}
+
+// candidate returns the trial to confirm next, or nil. The last try goes to the safest, so that a row of mild remedies
+// that all just fail does not leave the search with nothing.
+func (s *search) candidate() *trial {
+	if s.tries == maxConfirmations-1 {
+		return s.safest()
+	}
+	return cmp.Or(s.leader(), s.safest())
 }
 
 // leader returns the trial that keeps the most among those that meet the limit so far, or nil.
@@ -129,9 +138,9 @@ func (s *search) leader() *trial {
 	return leader
 }
 
-// nearMiss returns the safest trial whose rate is under the limit though its interval is not, or nil. Half of a log
+// safest returns the safest trial whose rate is under the limit even if its interval is not, or nil. Half of a log
 // gives a wider interval than all of it, and confirmation has the last word.
-func (s *search) nearMiss() *trial {
+func (s *search) safest() *trial {
 	var safest *trial
 	for _, t := range s.trials {
 		if t.rate.Value <= s.MaxLinkRate && !t.refuted && (safest == nil || t.rate.High < safest.rate.High) {
