@@ -174,7 +174,8 @@ func TestExposeTriesPlainCounts(t *testing.T) {
 	}
 	log := logOf(lines...)
 	e, err := Expose(t.Context(), log.Sessions(hostlog.Cut{}), nil, 1)
-	if tfn := value(audit(t, log, Options{Attacker: Attacker{Linker: Paper}}), "forced_link_rate"); err != nil || e.Paper.Value != 1 || tfn == 1 {
+	tfn := value(audit(t, log, Options{Attacker: Attacker{Linker: Paper}}), "forced_link_rate")
+	if err != nil || e.Paper.Value != 1 || tfn == 1 {
 		t.Errorf("got %+v, %v; tfn alone finds %v", e, err, tfn)
 	}
 }
