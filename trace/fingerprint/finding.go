@@ -16,6 +16,8 @@ func (s *stream) finding(r *result.Result) string {
 	switch {
 	case s.scored() == 0:
 		return "Nothing has been scored: " + s.stage() + "."
+	case s.screen.knewNearlyAll():
+		return "The model was trained on nearly all of these traces, so this audit of the other " + prose.Number(s.scored()) + " says little."
 	case math.IsNaN(value(r, "accuracy")):
 		return "Too few circuits were scored to say anything."
 	case math.IsNaN(recall):
@@ -43,11 +45,13 @@ func caveat(traces int) string {
 	return " This rests on only " + prose.Count(traces, "trace") + "."
 }
 
-func advice(r *result.Result) string {
+func (s *stream) advice(r *result.Result) string {
 	precision, _ := r.Metric("generalized_precision")
 	// An attacker that names the most visited site for every trace is right this often.
 	blind := value(r, "baseline_recall") * value(r, "monitored_share")
 	switch {
+	case s.screen.knewNearlyAll():
+		return "Give other traces, or another --model."
 	case !(blind < 1):
 		return "Collect more traces, of several sites."
 	case !(precision.Low > blind):

@@ -20,7 +20,7 @@ func (s *stream) liveReport() *result.Result {
 	s.addSettings(r)
 	s.addWarnings(r, a.exit.total)
 	s.addStageWarnings(r, a.exit.total)
-	r.Finding, r.Advice = s.finding(r), advice(r)
+	r.Finding, r.Advice = s.finding(r), s.advice(r)
 	if !shown {
 		return r
 	}

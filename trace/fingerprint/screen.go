@@ -84,6 +84,9 @@ func (s *screen) check() error {
 	return nil
 }
 
+// knewNearlyAll reports whether the rest may be no more than training traces that were too short to recognize.
+func (s *screen) knewNearlyAll() bool { return s.trained > 20*(s.seen-s.trained) }
+
 func (s *screen) report(r *result.Result) {
 	r.AddCount("training_traces", "Left out: the model was trained on them", s.trained)
 	r.AddCount("exact_copies", "Left out: exact copies", s.copies)
