@@ -46,7 +46,7 @@ func verdict(rates attack.Rates, linker Linker, sessions *hostlog.Sessions) (fin
 		advice += " Even if they don't, an observer who knows more may do better."
 	}
 	if linker == Paper {
-		advice += " These figures are for the 2010 paper's method; the default linker is stronger."
+		advice += " These figures are for the 2010 paper's method; the default linker is usually stronger."
 	}
 	return finding, advice
 }

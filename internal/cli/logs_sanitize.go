@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,6 +105,8 @@ func (f *sanitizeFlags) check(j *job) (err error) {
 	switch {
 	case f.out == "" || f.out == "-":
 		return usagef("name the file to write with --out")
+	case slices.Contains([]string{".gz", ".zst", ".xz", ".bz2", ".zip", ".parquet"}, strings.ToLower(filepath.Ext(f.out))):
+		return usagef("the safer log is plain CSV, which the name %s would hide; end it in .csv", f.out)
 	case f.keyFile == "" && (f.newKey || flags.Changed("key-file")):
 		return usagef("name the key file with --key-file")
 	case flags.Changed("split-by") && f.options.Remedy.Split < 2:
