@@ -59,7 +59,8 @@ func (l *lane) backward(vectorGradients []float32) {
 	l.upload(l.vectors.plus(vectorBytes), l.ownVectors(vectorGradients))
 	last := nn.Input(nn.Blocks)
 	l.launch("denseGradient", blocks(parts(nn.Dense.Size()/4, threads), 1), at(l.gradient, nn.Dense), l.values[last], l.vectors, l.count())
-	l.launch("denseBack", blocks(nn.Dense.Taps*nn.Dense.In/threads, parts(l.count(), 8)), l.gradientAt(last), l.vectors, at(l.params, nn.Dense), l.count())
+	l.launch("denseBack", blocks(nn.Dense.Taps*nn.Dense.In/threads, parts(l.count(), 8)),
+		l.gradientAt(last), l.vectors, at(l.params, nn.Dense), l.count())
 
 	for block := nn.Blocks - 1; block >= 0; block-- {
 		input, middle, output := nn.Input(block), nn.Middle(block), nn.Output(block)
@@ -135,7 +136,8 @@ func (l *lane) mend(stage nn.Stage) {
 
 func (l *lane) repay(stage nn.Stage) {
 	lead, _ := stage.Padding()
-	l.launch("repay", blocks(nn.Lengths[stage.Block()], 1), l.gradientAt(stage), l.spans[stage.Block()], l.count(), stage.Channels(), lead, stage.Spread())
+	l.launch("repay", blocks(nn.Lengths[stage.Block()], 1),
+		l.gradientAt(stage), l.spans[stage.Block()], l.count(), stage.Channels(), lead, stage.Spread())
 	l.fillSpare(stage, l.gradientAt(stage), 0, false)
 }
 
@@ -143,5 +145,6 @@ func (l *lane) fillSpare(stage nn.Stage, values address, padding float32, borrow
 	block := stage.Block()
 	lead, _ := stage.Padding()
 	margin := int(l.pack.Spans[block][0].Start)
-	l.launch("mend", blocks(l.count(), 1), values, l.spans[block], stage.Channels(), nn.Lengths[block], lead, stage.Spread(), margin, padding, borrowing)
+	l.launch("mend", blocks(l.count(), 1),
+		values, l.spans[block], stage.Channels(), nn.Lengths[block], lead, stage.Spread(), margin, padding, borrowing)
 }
