@@ -130,11 +130,16 @@ func TestFollowEqualsAuditAtAnyBatchSize(t *testing.T) {
 
 func TestLiveFiguresMoveOnlyInBatches(t *testing.T) {
 	var shown []float64
+	private := true
 	live := Live{Batch: 100, OnBatch: func(report func() *result.Result) {
 		r := report()
 		shown = append(shown, value(r, "traces"))
 		if len(r.Tables) > 0 || slices.ContainsFunc(r.Figures, func(f result.Figure) bool { return f.Name == "false_negatives_by_traces" }) {
 			t.Error("a live report tells of single sites")
+		}
+		alongStream := slices.ContainsFunc(r.Figures, func(f result.Figure) bool { return f.Name == "instant_accuracy" })
+		if alongStream == private {
+			t.Errorf("with private circuits %v, a live report has a curve along the stream: %v", private, alongStream)
 		}
 	}}
 	c := world(1, 7, 43, 0, 0.5).private()
@@ -143,7 +148,7 @@ func TestLiveFiguresMoveOnlyInBatches(t *testing.T) {
 		t.Errorf("live reports came at %v traces; one at 300 would give the last circuit away", shown)
 	}
 
-	shown = nil
+	shown, private = nil, false
 	for i := range c.data.Traces[:199] {
 		c.data.Traces[i].Private = false
 	}

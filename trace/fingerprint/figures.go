@@ -47,11 +47,14 @@ func (w window) chance() float64 {
 	return 1 / float64(w.sitesKnown)
 }
 
+// streamAxis labels the figures that run along the stream.
+const streamAxis = "Traces scored"
+
 func instantFigure(name, title string, width int, series []result.Series) result.Figure {
 	return result.Figure{
 		Name: name, Title: title,
 		Caption: fmt.Sprintf("Each point covers the last %s traces. Each guess was scored before its trace was learned.", prose.Number(width)),
-		X:       result.Axis{Label: "Traces scored", Unit: result.Count},
+		X:       result.Axis{Label: streamAxis, Unit: result.Count},
 		Y:       result.Axis{Label: "Share of guesses that are right", Unit: result.Rate},
 		Series:  series,
 	}

@@ -9,8 +9,18 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// liveReport returns the figures so far, without those on single sites.
+// liveReport returns the figures so far. With other people's circuits it has no curves along the stream:
+// their steps are finer than a batch, and would show when within it a visit came.
 func (s *stream) liveReport() *result.Result {
+	r := s.summary()
+	if s.private > 0 {
+		r.Figures = slices.DeleteFunc(r.Figures, func(f result.Figure) bool { return f.X.Label == streamAxis })
+	}
+	return r
+}
+
+// summary returns all figures but those on single sites.
+func (s *stream) summary() *result.Result {
 	r := &result.Result{Warnings: slices.Clone(s.warnings)}
 	a, shown := s.shown()
 	scores := a.exit.scores(s.Seed, append(slices.Clone(plottedBaseRates), s.BaseRate)...)
@@ -35,7 +45,7 @@ func (s *stream) liveReport() *result.Result {
 
 // finalReport ends the stream.
 func (s *stream) finalReport() *result.Result {
-	r := s.liveReport()
+	r := s.summary()
 	if a, shown := s.shown(); shown {
 		rows, pool := siteRows(s.sites.sites, a.exit.sites)
 		addSiteTable(r, rows, pool)
