@@ -49,3 +49,7 @@ func (k Key) Once(name string) string {
 
 // String keeps the key out of messages.
 func (Key) String() string { return "(secret key)" }
+
+// MinAggregate is the fewest circuits of other people that a row or a step of a result may describe.
+// A pseudonym hides a site's name, but not that one visit to it took place.
+const MinAggregate = 20

@@ -17,6 +17,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
 )
@@ -106,8 +107,7 @@ func tracesOf(visits []Visit) []trace.Trace {
 	return traces
 }
 
-// minAggregate is the fewest circuits of other people that a row or a step of a result may describe.
-const minAggregate = 20
+const minAggregate = pseudonym.MinAggregate
 
 var errNoLabels = errors.New("no trace has a site's label, and guesses are only made to be scored against labels; check --unmonitored")
 

@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
 // pooledBelow is how many traces a site of other people's circuits needs for a row of its own.
-const pooledBelow = 20
+const pooledBelow = pseudonym.MinAggregate
 
 // A summary is what Inspect keeps of a trace.
 type summary struct {
