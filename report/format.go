@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -43,8 +44,10 @@ func number(x float64, unit result.Unit) string {
 		return undefined
 	case unit == result.Rate:
 		return percent(x)
+	case size >= 1e15: // its last digits mean nothing, and it may not fit an int
+		return fmt.Sprintf("%.3g", x)
 	case size >= 100 || x == math.Trunc(x):
-		return grouped(x)
+		return prose.Number(int(math.Round(x)))
 	default:
 		return strings.TrimSuffix(fmt.Sprintf("%#.3g", x), ".")
 	}
@@ -61,18 +64,6 @@ func percent(x float64) string {
 	return strconv.FormatFloat(100*x, 'f', 1, 64) + "%"
 }
 
-// grouped rounds x to a whole number, with commas between its thousands.
-func grouped(x float64) string {
-	digits := strconv.FormatFloat(math.Abs(x), 'f', 0, 64)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if x < 0 {
-		return "-" + digits
-	}
-	return digits
-}
-
 // interval formats the interval of e, or returns "" if it has none.
 func interval(e result.Estimate, unit result.Unit) string {
 	if !e.HasInterval() {
@@ -86,7 +77,7 @@ func sampleSize(e result.Estimate) string {
 	if e.N == 0 {
 		return ""
 	}
-	return grouped(float64(e.N))
+	return prose.Number(e.N)
 }
 
 // numeric returns a table's cell as an estimate, if it holds any kind of number.
@@ -139,17 +130,4 @@ func shorten(text string, limit int) string {
 		return string(runes[:max(limit-1, 0)]) + "…"
 	}
 	return text
-}
-
-// wrap breaks text between words into lines that fit. A word that is too long gets a line of its own.
-func wrap(text string, fits func(line string) bool) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && fits(lines[last]+" "+word) {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }

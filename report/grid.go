@@ -6,6 +6,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 // A span is a cell of a grid.
@@ -80,7 +82,7 @@ func foldLabels(rows [][]span, width int) [][]span {
 			folded = append(folded, row)
 			continue
 		}
-		lines := wrap(row[0].text, func(line string) bool { return columns(line) <= width-2 })
+		lines := prose.Wrap(row[0].text, func(line string) bool { return columns(line) <= width-2 })
 		row[0].text = lines[0]
 		folded = append(folded, row)
 		for _, line := range lines[1:] {
@@ -96,7 +98,7 @@ func foldHeads(rows [][]span) [][]span {
 	var heads [][]span // from the bottom up
 	for c, width := range columnWidths(rows[1:]) {
 		head := rows[0][c]
-		lines := wrap(head.text, func(line string) bool { return columns(line) <= max(width, narrowest) })
+		lines := prose.Wrap(head.text, func(line string) bool { return columns(line) <= max(width, narrowest) })
 		for i := range lines {
 			if i == len(heads) {
 				heads = append(heads, make([]span, len(rows[0])))

@@ -10,7 +10,9 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -34,7 +36,7 @@ var (
 func HTML(w io.Writer, r *result.Result, version string) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"text":     Printable,
-		"prose":    prose,
+		"sentence": sentence,
 		"label":    func(m result.Metric) string { return Printable(cmp.Or(m.Label, m.Name)) },
 		"number":   number,
 		"interval": interval,
@@ -61,10 +63,25 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 	})
 }
 
-// prose sets the commands and flags in a sentence as code, which keeps each on one line.
-func prose(text string) template.HTML {
-	typed := regexp.MustCompile(`(?:&#3[49];)(telltale [a-z ]{1,20})(?:&#3[49];)|\B(--[a-z][a-z-]{1,20})\b`)
-	return template.HTML(typed.ReplaceAllString(template.HTMLEscapeString(Printable(text)), "<code>$1$2</code>"))
+// typed matches what a sentence asks the reader to type: a quoted command, or a flag with the number that follows it.
+var typed = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(prose.Command + `|\B--[a-z][a-z-]{1,20}\b(?: \d+(?:[.,:-]\d+)*[a-z]{0,2}\b)?`)
+})
+
+// sentence escapes text, and sets its commands and flags as code.
+func sentence(text string) template.HTML {
+	text = Printable(text)
+	var b strings.Builder
+	done := 0
+	for _, match := range typed().FindAllStringIndex(text, -1) {
+		code := text[match[0]:match[1]]
+		if code[0] != '-' {
+			code = code[1 : len(code)-1] // without its quotes
+		}
+		fmt.Fprintf(&b, "%s<code>%s</code>", template.HTMLEscapeString(text[done:match[0]]), template.HTMLEscapeString(code))
+		done = match[1]
+	}
+	return template.HTML(b.String() + template.HTMLEscapeString(text[done:]))
 }
 
 // A headline is a metric that the page leads with.
@@ -115,7 +132,7 @@ func newPageTable(t result.Table) pageTable {
 	p := pageTable{Rows: make([][]pageCell, len(shown)), Long: len(shown) > shortTable}
 	note := func(rows int) string {
 		return fmt.Sprintf("These are the first %s of %s rows. The options --json and --figures give them all.",
-			grouped(float64(rows)), grouped(float64(len(t.Rows))))
+			prose.Number(rows), prose.Number(len(t.Rows)))
 	}
 	if len(t.Rows) > pageRows {
 		p.Note = note(pageRows)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -118,7 +119,7 @@ func tickLabel(v float64, unit result.Unit) string {
 	case size >= 1e6 && size < 1e12:
 		return plainly(v/1e6) + "M"
 	case size >= 1e3 && size < 1e6 && v == math.Trunc(v):
-		return grouped(v)
+		return prose.Number(int(v))
 	}
 	return plainly(v)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -72,7 +73,7 @@ func (t *terminal) gap() {
 // paragraph wraps text on a screen. In a pipe it stays on one line, where a search can find it.
 func (t *terminal) paragraph(text string, s style) {
 	fits := func(line string) bool { return t.Width == 0 || columns(line) <= min(t.Width, proseWidth) }
-	for _, line := range wrap(Printable(text), fits) {
+	for _, line := range prose.Wrap(Printable(text), fits) {
 		t.text.WriteString(t.paint(line, s) + "\n")
 	}
 }
@@ -137,7 +138,7 @@ func (t *terminal) table(table result.Table) {
 	}
 	t.grid(rows)
 	if more := len(table.Rows) - len(shown); more > 0 {
-		t.text.WriteString(t.paint(fmt.Sprintf("  and %s more rows, in --html and --json", grouped(float64(more))), faint) + "\n")
+		t.text.WriteString(t.paint(fmt.Sprintf("  and %s more rows, in --html and --json", prose.Number(more)), faint) + "\n")
 	}
 }
 

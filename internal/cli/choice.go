@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,17 +16,28 @@ func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, cho
 	for _, word := range choices {
 		c.words = append(c.words, string(word))
 	}
-	cmd.Flags().Var(c, name, usage)
-	// This fails only for a flag that does not exist or was registered before.
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.words, cobra.ShellCompDirectiveNoFileComp))
+	c.register(cmd, name, usage)
+}
+
+// formatFlag adds --format. The value is empty for "auto", as readers want it.
+func formatFlag(cmd *cobra.Command, value *string, formats []string) {
+	c := &choice[string]{value: value, words: append([]string{"auto"}, formats...), empty: "auto"}
+	c.register(cmd, "format", "format of the files")
 }
 
 type choice[T ~string] struct {
 	value *T
 	words []string
+	empty string // the word that stands for an empty value, if any
 }
 
-func (c *choice[T]) String() string { return string(*c.value) }
+func (c *choice[T]) register(cmd *cobra.Command, name, usage string) {
+	cmd.Flags().Var(c, name, usage)
+	// This fails only for a flag that does not exist or was registered before.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (c *choice[T]) String() string { return cmp.Or(string(*c.value), c.empty) }
 
 func (c *choice[T]) Type() string { return strings.Join(c.words, "|") }
 
@@ -33,6 +45,8 @@ func (c *choice[T]) Set(word string) error {
 	if !slices.Contains(c.words, word) {
 		return fmt.Errorf("choose one of %s", strings.Join(c.words, ", "))
 	}
-	*c.value = T(word)
+	if *c.value = T(word); word == c.empty {
+		*c.value = ""
+	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,11 +27,21 @@ const (
 
 // Main runs the command that the process was started with, and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
-	context.AfterFunc(ctx, stop)       // a second Ctrl-C ends the process at once
+	// A second Ctrl-C ends the process at once. A signal that comes twice over, as from timeout(1), is no second one.
+	context.AfterFunc(ctx, func() { time.AfterFunc(300*time.Millisecond, stop) })
 	cobra.EnableCommandSorting = false // help lists them in the order of use
 	return execute(ctx, newRoot(), os.Args[1:], os.Stdout, os.Stderr)
+}
+
+// stopSignals returns the signals that ask a command to stop cleanly.
+func stopSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it, so that the work outlives its terminal
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
 }
 
 func execute(ctx context.Context, root *cobra.Command, args []string, stdout, stderr io.Writer) int {

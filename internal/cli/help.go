@@ -1,12 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 // The headings under which help lists flags, in order. A command's own flags come first.
@@ -18,8 +22,10 @@ const (
 )
 
 const (
-	helpWidth  = 100
-	flagColumn = 28 // where the descriptions begin
+	widestText = 100 // longer lines are hard to read, however wide the window
+	// The columns at which descriptions begin.
+	commandColumn = 20
+	flagColumn    = 28
 )
 
 // section lists the flags that are added to cmd until done is called under a heading:
@@ -42,57 +48,130 @@ func allFlags(cmd *cobra.Command) []*pflag.Flag {
 	return flags
 }
 
-// usage prints the part of a command's help that follows its description.
-func usage(cmd *cobra.Command) error {
-	var b strings.Builder
+func givenFlags(cmd *cobra.Command) []*pflag.Flag {
+	return slices.DeleteFunc(allFlags(cmd), func(flag *pflag.Flag) bool { return !flag.Changed })
+}
+
+// newHelp is cobra's help command, but for an unknown command being wrong usage.
+func newHelp() *cobra.Command {
+	return &cobra.Command{Use: "help [COMMAND]", Short: "Describe a command", RunE: func(cmd *cobra.Command, args []string) error {
+		topic, rest, _ := cmd.Root().Find(args) // the root takes any words, so they all come back in rest
+		if err := noUnknownCommand(topic, rest); err != nil {
+			return err
+		}
+		return topic.Help()
+	}}
+}
+
+// A helpPage is the help of one command, laid out for the width of a terminal.
+type helpPage struct {
+	strings.Builder
+	width int
+}
+
+func printHelp(cmd *cobra.Command, _ []string) {
+	out := cmd.OutOrStdout()
+	_, _ = io.WriteString(out, help(cmd, cmp.Or(terminalWidth(out), 80))) // cobra has no way to report a failure here
+}
+
+func help(cmd *cobra.Command, width int) string {
+	p := &helpPage{width: min(width-1, widestText)}
+	p.description(cmp.Or(cmd.Long, cmd.Short))
 	if cmd.HasAvailableSubCommands() {
-		fmt.Fprintf(&b, "Usage:\n  %s COMMAND\n\nCommands:\n", cmd.CommandPath())
-		listCommands(&b, cmd, "")
+		fmt.Fprintf(p, "Usage:\n  %s COMMAND\n\nCommands:\n", cmd.CommandPath())
+		p.commands(cmd, "")
 	} else {
-		fmt.Fprintf(&b, "Usage:\n  %s\n", cmd.UseLine())
+		fmt.Fprintf(p, "Usage:\n  %s\n", cmd.UseLine())
 	}
 	if cmd.HasExample() {
-		fmt.Fprintf(&b, "\nExamples:\n%s\n", cmd.Example)
+		fmt.Fprintf(p, "\nExamples:\n%s\n", cmd.Example)
 	}
 	for _, heading := range []string{ownSection, inputSection, modelSection, reportSection} {
 		flags := slices.DeleteFunc(allFlags(cmd), func(flag *pflag.Flag) bool {
 			return flag.Hidden || flag.Name == "help" || append(flag.Annotations["section"], ownSection)[0] != heading
 		})
 		if len(flags) > 0 {
-			fmt.Fprintf(&b, "\n%s:\n", heading)
+			fmt.Fprintf(p, "\n%s:\n", heading)
 		}
 		for _, flag := range flags {
-			describeFlag(&b, flag)
+			p.entry(strings.TrimSpace("--"+flag.Name+" "+placeholder(flag)), flagText(flag), flagColumn)
 		}
 	}
 	if cmd.HasAvailableSubCommands() {
-		fmt.Fprintf(&b, "\nRun '%s COMMAND --help' for a command's options and examples.\n", cmd.CommandPath())
+		p.WriteString("\n")
+		p.description(fmt.Sprintf("Run '%s COMMAND --help' for a command's options and examples.", cmd.CommandPath()))
 	}
-	_, err := fmt.Fprint(cmd.OutOrStderr(), b.String())
-	return err
+	return strings.TrimRight(p.String(), "\n") + "\n"
 }
 
-// listCommands lists the members of a group in place of the group, so that one screen shows all there is.
-func listCommands(b *strings.Builder, cmd *cobra.Command, prefix string) {
+// description refills each paragraph of text, except those that are indented.
+func (p *helpPage) description(text string) {
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		if !strings.HasPrefix(paragraph, "  ") {
+			paragraph = strings.Join(fill(paragraph, p.width), "\n")
+		}
+		p.WriteString(paragraph + "\n\n")
+	}
+}
+
+// commands lists the members of a group in place of the group, so that one screen shows all there is.
+func (p *helpPage) commands(cmd *cobra.Command, prefix string) {
 	for _, member := range cmd.Commands() {
 		switch {
 		case !member.IsAvailableCommand():
-		case member.HasAvailableSubCommands() && member.Runnable():
-			listCommands(b, member, prefix+member.Name()+" ")
+		case member.HasAvailableSubCommands():
+			p.commands(member, prefix+member.Name()+" ")
 		default:
-			describe(b, prefix+member.Name(), member.Short, 20)
+			p.entry(prefix+member.Name(), member.Short, commandColumn)
 		}
 	}
 }
 
-func describeFlag(b *strings.Builder, flag *pflag.Flag) {
+// entry writes a term, and its description in a column beside it, or below it in a narrow window.
+func (p *helpPage) entry(term, text string, column int) {
+	const narrowest, indent = 45, 6
+	if p.width-column < narrowest {
+		column = indent
+	}
+	term = "  " + term
+	if len(term)+2 > column {
+		p.WriteString(term + "\n")
+		term = ""
+	}
+	for _, line := range fill(text, p.width-column) {
+		fmt.Fprintf(p, "%-*s%s\n", column, term, line)
+		term = ""
+	}
+}
+
+// fill breaks text into lines of at most width characters.
+func fill(text string, width int) []string {
+	return prose.Wrap(strings.ReplaceAll(text, "\n", " "), func(line string) bool { return len(line) <= width })
+}
+
+// mostChoices is how many words fit beside a flag's name. More are listed in its description.
+const mostChoices = 4
+
+// placeholder returns what stands for the value of a flag, such as FILE or fast|paper.
+func placeholder(flag *pflag.Flag) string {
+	value, _ := pflag.UnquoteUsage(flag)
+	switch choices := strings.Count(value, "|") + 1; {
+	case choices > mostChoices:
+		return strings.ToUpper(flag.Name)
+	case value == "int":
+		return "N"
+	case choices == 1:
+		return strings.ToUpper(value)
+	}
+	return value
+}
+
+// flagText returns the description of a flag, with its default.
+func flagText(flag *pflag.Flag) string {
 	value, text := pflag.UnquoteUsage(flag)
 	text, fallback, _ := strings.Cut(text, " (default")
-	switch choices := strings.Split(value, "|"); {
-	case len(choices) > 4: // too many for the flag's own column
-		value, text = strings.ToUpper(flag.Name), text+": "+strings.Join(choices, ", ")
-	case len(choices) == 1 && value == flag.Value.Type():
-		value = strings.ToUpper(value)
+	if choices := strings.Split(value, "|"); len(choices) > mostChoices {
+		text += ": " + strings.Join(choices, ", ")
 	}
 	if fallback == "" && !slices.Contains([]string{"", "0", "0s", "false", "[]"}, flag.DefValue) {
 		fallback = " " + strings.Trim(flag.DefValue, "[]") + ")"
@@ -100,22 +179,5 @@ func describeFlag(b *strings.Builder, flag *pflag.Flag) {
 	if fallback != "" {
 		text += " (default" + fallback
 	}
-	describe(b, strings.TrimSpace("--"+flag.Name+" "+value), text, flagColumn)
-}
-
-// describe writes a term, and its description in a column beside it.
-func describe(b *strings.Builder, term, text string, column int) {
-	line := "  " + term + " "
-	if len(line) >= column {
-		b.WriteString("  " + term + "\n")
-		line = ""
-	}
-	for word := range strings.FieldsSeq(text) {
-		if len(line)+1+len(word) > helpWidth {
-			b.WriteString(line + "\n")
-			line = ""
-		}
-		line = fmt.Sprintf("%-*s %s", column-1, line, word)
-	}
-	b.WriteString(line + "\n")
+	return text
 }

@@ -18,18 +18,33 @@ func allCommands(cmd *cobra.Command) []*cobra.Command {
 
 func TestEveryHelpHasAWorkingExample(t *testing.T) {
 	for _, cmd := range allCommands(newRoot()) {
-		var help strings.Builder
-		execute(t.Context(), newRoot(), append(strings.Fields(cmd.CommandPath())[1:], "--help"), &help, &help)
-		if _, examples, _ := strings.Cut(help.String(), "\nExamples:\n"); !strings.Contains(examples, "  "+cmd.CommandPath()+" ") {
-			t.Errorf("%s has no example:\n%s", cmd.CommandPath(), &help)
+		var page strings.Builder
+		execute(t.Context(), newRoot(), append(strings.Fields(cmd.CommandPath())[1:], "--help"), &page, &page)
+		if _, examples, _ := strings.Cut(page.String(), "\nExamples:\n"); !strings.Contains(examples, "  "+cmd.CommandPath()+" ") {
+			t.Errorf("%s has no example:\n%s", cmd.CommandPath(), &page)
 		}
 		for _, flag := range allFlags(cmd) {
-			if flag.Usage == "" || !strings.Contains(help.String(), "\n  --"+flag.Name) {
+			if flag.Usage == "" || !strings.Contains(page.String(), "\n  --"+flag.Name) {
 				t.Errorf("the help of %s does not explain --%s", cmd.CommandPath(), flag.Name)
 			}
 		}
 		for _, words := range shownCommands(cmd.Example) {
 			checkUsage(t, words)
+		}
+	}
+}
+
+// Only what is meant to be typed, or is laid out as a table, may be wider than the window.
+func TestHelpFitsTheWindow(t *testing.T) {
+	for _, cmd := range allCommands(newRoot()) {
+		for _, width := range []int{60, 80} {
+			for line := range strings.Lines(help(cmd, width)) {
+				line = strings.TrimSuffix(line, "\n")
+				verbatim := strings.HasPrefix(line, "  ") && strings.Contains(cmd.Example+cmd.Long+"  "+cmd.UseLine(), line)
+				if len(line) >= width && !verbatim {
+					t.Errorf("%s, at %d columns: %s", cmd.CommandPath(), width, line)
+				}
+			}
 		}
 	}
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/report"
 	"github.com/telltale-privacy/telltale/result"
@@ -43,10 +46,15 @@ func running(cmd *cobra.Command, work func(context.Context, *job) error) *cobra.
 // It is cheap and safe for concurrent use. A total of 0 means that the total is not known.
 func (j *job) progress(step string) func(done, total int) { return j.meter.step(step) }
 
-// notef prints a line on standard error at once. What belongs in a report goes in the result's warnings.
+// notef prints a note on standard error at once. What belongs in a report goes in the result's warnings.
+// In a pipe a note stays on one line, where a search can find it.
 func (j *job) notef(format string, args ...any) {
 	j.meter.clear()
-	fmt.Fprintln(j.cmd.ErrOrStderr(), "telltale:", report.Printable(fmt.Sprintf(format, args...)))
+	note := "telltale: " + report.Printable(fmt.Sprintf(format, args...))
+	if width := j.meter.width; width > 0 {
+		note = strings.Join(fill(note, min(width, widestText)-3), "\n  ")
+	}
+	fmt.Fprintln(j.cmd.ErrOrStderr(), note)
 }
 
 // checkFile returns an error if path cannot be written, or is one of the job's inputs.
@@ -54,7 +62,7 @@ func (j *job) notef(format string, args ...any) {
 func (j *job) checkFile(path string) error { return output.CheckFile(path, j.inputs()...) }
 
 // outputFlags are the flags that name something to write.
-var outputFlags = []string{"out", "html", "figures", "checkpoint"}
+var outputFlags = []string{"out", "html", "figures"}
 
 // checkOutputsDiffer returns an error if one output would replace another.
 func (j *job) checkOutputsDiffer() error {
@@ -72,6 +80,29 @@ func (j *job) checkOutputsDiffer() error {
 		seen = append(seen, flag)
 	}
 	return nil
+}
+
+// inputFlags are the flags that name something which is read only after other inputs.
+var inputFlags = []string{"model", "compare-model", "embeddings", "crawl", "defended", "entry"}
+
+// checkInputsExist returns an error if one of the inputFlags names nothing, so that a slip costs no wait.
+func (j *job) checkInputsExist() error {
+	for _, flag := range givenFlags(j.cmd) {
+		if !slices.Contains(inputFlags, flag.Name) || placeholder(flag) == "SOCKET" {
+			continue
+		}
+		for _, path := range flagValues(flag) {
+			if path != builtinModel && isMissing(path) {
+				return fmt.Errorf("--%s %s does not exist; check the path", flag.Name, path)
+			}
+		}
+	}
+	return nil
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return path != input.Stdin && errors.Is(err, fs.ErrNotExist)
 }
 
 // inputs returns every word of the command line that might name something to read.

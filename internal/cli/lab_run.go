@@ -47,7 +47,7 @@ Nothing leaves loopback, and the only traffic is that of the lab's own crawler.`
 	var f labFlags
 	f.model.register(cmd)
 	flags, c := cmd.Flags(), &f.config
-	flags.StringVar(&f.out, "out", "", "save the traces of both ends, and the report, in a new `DIR`")
+	flags.StringVar(&f.out, "out", "", "write the traces of both ends, and the report, in a new `DIR`")
 	flags.StringArrayVar(&f.own, "site", nil, "visit your own static site, given as `NAME=DIR`; may be repeated")
 	flags.BoolVar(&f.byPage, "by-page", false, "tell the pages of each --site apart, as if each were a site")
 	flags.IntVar(&f.generated, "sites", 0, "visit `N` generated sites (default 10; 9 beside one --site; none beside more)")

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -33,9 +35,28 @@ func (l *limits) Set(text string) error {
 		name, value, _ := strings.Cut(pair, "=")
 		highest, err := strconv.ParseFloat(value, 64)
 		if name == "" || err != nil || math.IsNaN(highest) {
-			return errors.New("write it as NAME=VALUE, such as accuracy=0.5")
+			return errors.New("write it as NAME=VALUE, such as accuracy=0.5 for 50%")
 		}
 		*l = append(*l, limit{name, highest})
+	}
+	return nil
+}
+
+// checkNames returns an error for a limit that no run of cmd could be held to.
+func (l *limits) checkNames(cmd *cobra.Command) error {
+	metrics := metricsOf(cmd)
+	for _, limit := range *l {
+		kind, ok := metrics[limit.metric]
+		switch near := similar(limit.metric, metrics.names()); {
+		case !ok && len(near) > 0:
+			return usagef("--fail-above: there is no metric %q%s", limit.metric, didYouMean(near))
+		case !ok:
+			return usagef("--fail-above: there is no metric %q; choose from %s", limit.metric, strings.Join(metrics.names(), ", "))
+		case kind.needs != "" && !cmd.Flags().Changed(kind.needs):
+			return usagef("--fail-above: %s is measured only with --%s; add that", limit.metric, kind.needs)
+		case kind.share && limit.highest > 1:
+			return usagef("--fail-above: %s is never above 1, so the limit would never hold anything back; write 10%% as 0.1", limit.metric)
+		}
 	}
 	return nil
 }
@@ -45,12 +66,9 @@ func (l *limits) check(r *result.Result) error {
 	var crossed []error
 	var undefined error
 	for _, limit := range *l {
-		m, ok := r.Metric(limit.metric)
-		switch {
-		case !ok:
-			return usagef("--fail-above: there is no metric %q; choose from %s", limit.metric, metricNames(r))
+		switch m, _ := r.Metric(limit.metric); {
 		case !m.Defined():
-			undefined = fmt.Errorf("cannot check the limit on %s: this data does not define it; see the warnings", m.Name)
+			undefined = fmt.Errorf("cannot check the limit on %s: this data does not define it; see the report and its warnings", limit.metric)
 		case m.Value > limit.highest:
 			crossed = append(crossed, fmt.Errorf("%s is %.6g, above the limit of %g", m.Name, m.Value, limit.highest))
 		}
@@ -59,12 +77,4 @@ func (l *limits) check(r *result.Result) error {
 		return &exitError{statusAboveLimit, errors.Join(crossed...)}
 	}
 	return undefined
-}
-
-func metricNames(r *result.Result) string {
-	names := make([]string, len(r.Metrics))
-	for i, m := range r.Metrics {
-		names[i] = m.Name
-	}
-	return strings.Join(names, ", ")
 }

@@ -22,7 +22,7 @@ import (
 // logFlags are the flags of every command that reads a log.
 type logFlags struct {
 	options              logfile.Options
-	format, dateOrder    string
+	dateOrder            string
 	from, until, lastDay string
 	zone, logZone        zoneFlag
 	users                int
@@ -34,13 +34,13 @@ func (f *logFlags) register(cmd *cobra.Command) {
 	defer section(cmd, inputSection)()
 	flags := cmd.Flags()
 	f.zone.Location = time.UTC
-	f.format, f.dateOrder = "auto", "auto"
+	f.dateOrder = "auto"
 	flags.Var(&f.zone, "timezone", "`ZONE` in which days begin, such as Europe/Paris or +02:00")
 	flags.Var(&f.logZone, "log-timezone", "`ZONE` of the log's times that name none")
 	flags.StringVar(&f.from, "from", "", "read requests from this `TIME` on, such as 2024-03-04 or '2024-03-04 08:00'")
 	flags.StringVar(&f.until, "until", "", "read requests before this `TIME`")
 
-	choiceFlag(cmd, &f.format, "format", "format of the files", append([]string{"auto"}, logfile.Formats()...)...)
+	formatFlag(cmd, &f.options.Format, logfile.Formats())
 	flags.StringVar(&f.options.Columns.Time, "time-column", "", "`NAME` of the column or key that holds the time")
 	flags.StringVar(&f.options.Columns.User, "user-column", "", "`NAME` of the column or key that holds the user")
 	flags.StringVar(&f.options.Columns.Host, "host-column", "", "`NAME` of the column or key that holds the host or URL")
@@ -92,9 +92,6 @@ func (f *logFlags) source(j *job) (hostlog.Source, error) {
 		return nil, usagef("--users samples a table on a cluster; for the users in a draw, use --crowd")
 	} else if flags.Changed("users") {
 		return nil, usagef("--users samples a table on a cluster; files are always read whole")
-	}
-	if f.format != "auto" {
-		options.Format = f.format
 	}
 	options.DateOrder = map[string]logfile.DateOrder{"dmy": logfile.DayFirst, "mdy": logfile.MonthFirst}[f.dateOrder]
 	options.Zone, options.Now, options.Progress = f.logZone.Location, time.Now(), j.progress("Reading requests")

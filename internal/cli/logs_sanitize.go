@@ -104,7 +104,7 @@ func (f *sanitizeFlags) check(j *job) (err error) {
 	}
 	switch {
 	case f.out == "" || f.out == "-":
-		return usagef("name the file to write with --out")
+		return missingOut("safer.csv")
 	case slices.Contains([]string{".gz", ".zst", ".xz", ".bz2", ".zip", ".parquet"}, strings.ToLower(filepath.Ext(f.out))):
 		return usagef("the safer log is plain CSV, which the name %s would hide; end it in .csv", f.out)
 	case f.keyFile == "" && (f.newKey || flags.Changed("key-file")):

@@ -48,7 +48,7 @@ At an entry, only circuits that opted in are looked at. No flag changes that.`,
 	flags.Var((*stretchFlag)(&c.Training.For), "train-for", "collect traces for --train for at most `TRACES|DURATION` (default 24h)")
 	flags.IntVar(&f.training.Passes, "passes", 0, "send `N` traces forward and back in --train (default: the recipe's)")
 	choiceFlag(cmd, &f.training.Recipe, "recipe", "how --train trains", extractor.Fast, extractor.Paper)
-	cmd.MarkFlagsMutuallyExclusive("train", "model")
+	exclusive(cmd, "train", "model")
 	return reporting(cmd, f.run)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -31,7 +30,7 @@ func (f *protocolFlags) register(cmd *cobra.Command, monitored fingerprint.Monit
 	f.model.register(cmd)
 	f.monitored.Monitored = monitored
 	flags, o := cmd.Flags(), &f.options
-	flags.Var(&f.monitored, "monitored", "the sites to watch for: `all|top:N|sampled:N|FILE`")
+	flags.Var(&f.monitored, "monitored", "the `SITES` to watch for: all, top:N, sampled:N, or a file with one a line")
 	flags.Var((*stretchFlag)(&o.CountFor), "count-for",
 		"choose top:N or sampled:N from the first `TRACES|DURATION`, such as 24h (default 50 traces a site, at most 5000)")
 	flags.Float64Var(&o.Threshold, "threshold", 0, "name no site past this cosine `DISTANCE` (default: the best on the stream so far)")
@@ -51,6 +50,9 @@ func (f *protocolFlags) check(j *job) (fingerprint.Options, error) {
 	options.Monitored, options.Seed = f.monitored.Monitored, j.seed
 	if err := options.Check(); err != nil {
 		return options, usagef("%w", err)
+	}
+	if path := f.monitored.path; path != "" && isMissing(path) {
+		return options, fmt.Errorf("there is no file %s; --monitored takes all, top:N, sampled:N or a file with one site a line", path)
 	}
 	return options, nil
 }
@@ -132,9 +134,6 @@ func (m *monitoredFlag) Set(text string) error {
 func (m *monitoredFlag) sites(ctx context.Context, destinations bool) (fingerprint.Monitored, error) {
 	if m.path == "" {
 		return m.Monitored, nil
-	}
-	if _, err := os.Stat(m.path); errors.Is(err, os.ErrNotExist) && m.path != input.Stdin {
-		return m.Monitored, fmt.Errorf("there is no file %s; --monitored takes all, top:N, sampled:N or a file with one site a line", m.path)
 	}
 	return readOne(ctx, m.path, func(file *input.File) (fingerprint.Monitored, error) { return fingerprint.ReadList(file, destinations) })
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -9,9 +10,9 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// checkFiles finds out, before the work, whether its reports can be written.
+// checkFiles finds out, before the work, whether its inputs are there and its reports can be written.
 func (f *reportFlags) checkFiles(j *job) error {
-	if err := j.checkOutputsDiffer(); err != nil {
+	if err := cmp.Or(j.checkOutputsDiffer(), j.checkInputsExist()); err != nil {
 		return err
 	}
 	if j.cmd.Flags().Changed("html") {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -30,9 +31,11 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document")
 	flags.StringVar(&f.html, "html", "", "write a report for the browser to `FILE`")
-	flags.StringVar(&f.figures, "figures", "", "save each figure as SVG, PDF and CSV, and each table as CSV, in `DIR`")
+	flags.StringVar(&f.figures, "figures", "", "write each figure as SVG, PDF and CSV, and each table as CSV, in `DIR`")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed every random choice, other than secrets, with `N`")
-	flags.Var(&f.limits, "fail-above", "exit with status 3 if a metric is above a limit, given as `NAME=VALUE`; may be repeated")
+	flags.Var(&f.limits, "fail-above", "exit with status 3 if a metric is above its limit, as `NAME=VALUE`; may be repeated")
+	completeValues(cmd)
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return cmp.Or(checkFlags(cmd), f.limits.checkNames(cmd)) }
 
 	return running(cmd, func(ctx context.Context, j *job) error {
 		j.seed = f.seed
@@ -47,6 +50,7 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 			return err
 		}
 		j.stamp(r)
+		reviewResult(j.cmd, r)
 		// Files come first: a reader that closes the pipe early must not cost the user a report.
 		if err := errors.Join(f.writeFiles(j, r), f.print(j, r), err); err != nil {
 			return err
@@ -55,9 +59,17 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 	})
 }
 
+// reviewResult sees each result before it is reported. The tests replace it.
+var reviewResult = func(*cobra.Command, *result.Result) {}
+
+// commandName returns the words that name cmd, such as "logs audit".
+func commandName(cmd *cobra.Command) string {
+	return strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
+}
+
 // stamp records in r how it was asked for.
 func (j *job) stamp(r *result.Result) *result.Result {
-	r.Command = strings.TrimPrefix(j.cmd.CommandPath(), j.cmd.Root().Name()+" ")
+	r.Command = commandName(j.cmd)
 	r.Set("seed", j.seed)
 	r.Set("command_line", j.commandLine(r))
 	return r

@@ -15,11 +15,12 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// runSample runs a command that reports a fixed result, in the working folder.
+// runSample runs a command that reports a fixed result under the name of a real one, in the working folder.
 func runSample(ctx context.Context, line string) (status int, stdout, stderr string, worked bool) {
-	cmd := &cobra.Command{Use: "sample", Args: needPaths}
+	cmd := &cobra.Command{Use: "audit", Args: needPaths}
 	cmd.Flags().String("model", "", "")
 	cmd.Flags().String("out", "", "")
+	cmd.Flags().String("server", "", "")
 	reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
 		worked = true
 		if j.args[0] == "damaged" {
@@ -27,15 +28,14 @@ func runSample(ctx context.Context, line string) (status int, stdout, stderr str
 		}
 		r := &result.Result{
 			Finding: "Half are linked.", Warnings: []string{"few users"},
-			Metrics: []result.Metric{{Name: "rate", Estimate: result.Proportion(5, 10)}, {Name: "unknown", Estimate: result.Undefined()}},
+			Metrics: []result.Metric{{Name: "link_rate", Estimate: result.Proportion(5, 10)}, {Name: "link_f1", Estimate: result.Undefined()}},
 			Figures: []result.Figure{{Name: "days"}}, Tables: []result.Table{{Name: "days"}},
 		}
 		return r, ctx.Err()
 	})
-	root := newRoot()
-	root.AddCommand(cmd)
+	root := group(&cobra.Command{Use: "telltale", SilenceErrors: true, SilenceUsage: true}, group(&cobra.Command{Use: "logs"}, cmd))
 	var out, errs strings.Builder
-	status = execute(ctx, root, strings.Fields("sample "+line), &out, &errs)
+	status = execute(ctx, root, strings.Fields("logs audit "+line), &out, &errs)
 	return status, out.String(), errs.String(), worked
 }
 
@@ -50,11 +50,16 @@ func TestExitStatuses(t *testing.T) {
 		worked  bool
 		message string
 	}{
-		{"in --fail-above rate=0.5", statusDone, true, "telltale: warning: few users\n"},
-		{"in --fail-above unknown=1 --fail-above rate=0.4", statusAboveLimit, true, "rate is 0.5, above the limit of 0.4"},
-		{"in --fail-above unknown=1", statusFailed, true, "cannot check the limit on unknown"},
-		{"in --fail-above rat=1", statusUsage, true, "choose from rate, unknown"},
-		{"in --fail-above rate=NaN", statusUsage, false, "write it as NAME=VALUE"},
+		{"in --fail-above link_rate=0.5,case_1=2", statusFailed, true, "cannot check the limit on case_1"},
+		{"in --fail-above link_rate=0.5", statusDone, true, "telltale: warning: few users\n"},
+		{"in --fail-above link_f1=1 --fail-above link_rate=0.4", statusAboveLimit, true, "link_rate is 0.5, above the limit of 0.4"},
+		{"in --fail-above link_f1=1", statusFailed, true, "cannot check the limit on link_f1"},
+		{"in --fail-above linkrate=1", statusUsage, false, `did you mean "link_rate"?`},
+		{"in --fail-above risk=1", statusUsage, false, "choose from accuracy, "},
+		{"in --fail-above link_rate=10", statusUsage, false, "write 10% as 0.1"},
+		{"in --fail-above link_rate=NaN", statusUsage, false, "write it as NAME=VALUE"},
+		{"in --html --json", statusUsage, false, "--html needs a value after it: --html FILE"},
+		{"in --model none", statusFailed, false, "--model none does not exist"},
 		{"", statusUsage, false, "name a file"},
 		{"damaged --html x", statusFailed, true, `telltale: bad \x1b[2J; worse` + "\n"},
 		{"in --html in", statusFailed, false, "among the inputs"},
@@ -83,10 +88,10 @@ func TestInterruptIsOneLine(t *testing.T) {
 
 func TestReportsCanBeWrittenAgain(t *testing.T) {
 	t.Chdir(t.TempDir())
-	const line = "it's --model https://me:secret@host/a?key=secret --seed 7 --json --html r.html --figures f"
+	const line = "it's --server https://me:secret@host/a?key=secret --seed 7 --json --html r.html --figures f"
 	for range 2 {
 		status, stdout, stderr, _ := runSample(t.Context(), line)
-		if want := `"telltale sample 'it'\\''s' --model https://host/a --seed 7"`; status != statusDone || !strings.Contains(stdout, want) {
+		if want := `"telltale logs audit 'it'\\''s' --server https://host/a --seed 7"`; status != statusDone || !strings.Contains(stdout, want) {
 			t.Fatalf("status %d, %s, %s; want %s", status, stdout, stderr, want)
 		}
 	}

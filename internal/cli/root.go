@@ -12,9 +12,12 @@ func newRoot() *cobra.Command {
 		Short: `Measure what encrypted traffic and "anonymized" logs still give away`,
 		Long: `Telltale measures what encrypted traffic and "anonymized" logs still give away,
 and what a remedy buys. Every guess is scored against labels that you already have.`,
-		Example: `  telltale demo                                     # both audits on made-up data
-  telltale traces audit traces/ --html report.html  # can these sites be told apart over Tor?
-  telltale logs audit access.log                    # can this log's users be followed?`,
+		Example: `  # See both audits on made-up data.
+  telltale demo
+  # Can these sites be told apart over Tor?
+  telltale traces audit traces/ --html report.html
+  # Can this log's users be followed?
+  telltale logs audit access.log --html report.html`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -24,8 +27,11 @@ and what a remedy buys. Every guess is scored against labels that you already ha
 		newLogs(),
 		newMonitor(),
 		newLab(),
+		newCompletion(),
 	)
-	root.SetUsageFunc(usage)
+	root.Flags().BoolP("version", "v", false, "print the version")
+	root.SetHelpFunc(printHelp)
+	root.SetHelpCommand(newHelp())
 	return root
 }
 
@@ -36,11 +42,8 @@ func newTraces() *cobra.Command {
 		Example: `  telltale traces inspect traces/
   telltale traces audit traces/ --html report.html`,
 	},
-		newTracesInspect(), newTracesConvert(),
-
-		newTracesAudit(), newTracesFewShot(), newTracesTransfer(),
-
-		newTracesTrain(), newTracesEmbed(), newTracesDefend(),
+		newTracesInspect(), newTracesAudit(), newTracesFewShot(), newTracesTransfer(), newTracesDefend(),
+		newTracesTrain(), newTracesEmbed(), newTracesConvert(),
 	)
 }
 
@@ -51,11 +54,7 @@ func newLogs() *cobra.Command {
 		Example: `  telltale logs audit access.log --html report.html
   telltale logs sanitize access.log --out safer.csv`,
 	},
-		newLogsInspect(),
-
-		newLogsAudit(),
-		newLogsSimulate(),
-		newLogsSanitize(),
+		newLogsInspect(), newLogsAudit(), newLogsSanitize(), newLogsSimulate(),
 	)
 }
 

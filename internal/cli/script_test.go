@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,10 +11,25 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/result"
 )
 
 func TestMain(m *testing.M) {
+	reviewResult = checkMetricsAreListed
 	testscript.Main(m, map[string]func(){"telltale": func() { os.Exit(Main()) }})
+}
+
+// checkMetricsAreListed fails whichever test runs a command that metrics.go misdescribes.
+func checkMetricsAreListed(cmd *cobra.Command, r *result.Result) {
+	listed := metricsOf(cmd)
+	for _, m := range r.Metrics {
+		kind, ok := listed[m.Name]
+		if !ok || kind.share && m.Value > 1 || kind.needs != "" && !cmd.Flags().Changed(kind.needs) {
+			panic(fmt.Sprintf("%s reports %s = %v; say so in metrics.go", r.Command, m.Name, m.Value))
+		}
+	}
 }
 
 // scriptCommands are what scripts can use beside testscript's own commands.

@@ -28,7 +28,7 @@ func (f *traceFlags) register(cmd *cobra.Command) {
 	defer section(cmd, inputSection)()
 	f.key = pseudonym.NewKey()
 	flags := cmd.Flags()
-	choiceFlag(cmd, &f.options.Format, "format", "format of the traces, if it is not recognized", tracefile.Formats()...)
+	formatFlag(cmd, &f.options.Format, tracefile.Formats())
 	flags.StringVar(&f.options.Unmonitored, "unmonitored", "",
 		"the `LABEL`, file or folder of the unmonitored traces, or none, for files that cannot say")
 	flags.DurationVar(&f.options.Cut, "cut", 0, "drop the cells that come later than this in a trace, such as 60s")

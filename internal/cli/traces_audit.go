@@ -22,7 +22,7 @@ type traceAuditFlags struct {
 func newTracesAudit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit PATH...",
-		Short: "Measure how well sites can be told from their traces, online and in an open world",
+		Short: "Measure how well sites can be told from their traces",
 		Long: `Run the online protocol of Cherubin, Jansen and Troncoso (2022). For each trace,
 guess the site with the nearest mean vector, or "unmonitored" past a threshold;
 score the guess against the trace's label; and only then learn from the trace.`,
@@ -36,7 +36,7 @@ score the guess against the trace's label; and only then learn from the trace.`,
 	f.protocol.register(cmd, fingerprint.Monitored{})
 	f.embeddings.register(cmd)
 	cmd.Flags().StringArrayVar(&f.crawl, "crawl", nil, "seed the means with the crawl in `PATH`, and compare with learning online only")
-	cmd.MarkFlagsMutuallyExclusive("embeddings", "crawl")
+	exclusive(cmd, "embeddings", "crawl")
 	return reporting(cmd, f.run)
 }
 
@@ -92,7 +92,7 @@ type embeddingsFlag string
 // register must come after the model's flags.
 func (e *embeddingsFlag) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar((*string)(e), "embeddings", "", "in place of a model, use the vectors in this .npy `FILE`, a row for each trace")
-	cmd.MarkFlagsMutuallyExclusive("embeddings", "model")
+	exclusive(cmd, "embeddings", "model")
 }
 
 func (e embeddingsFlag) read(ctx context.Context) (fingerprint.Model, error) {

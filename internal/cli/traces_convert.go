@@ -13,7 +13,7 @@ import (
 
 func newTracesConvert() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "convert PATH... --out FILE",
+		Use:   "convert PATH... --out PATH",
 		Short: "Write traces as one .npz file, or as a folder of text files",
 		Long: `Write traces as WFlib's .npz if --out ends in .npz, and otherwise as a new folder of
 Wang-style text files. Every cell is kept, and so are times, labels, padding marks and the
@@ -24,10 +24,10 @@ order of the traces.`,
 	}
 	var in traceFlags
 	in.register(cmd)
-	out := cmd.Flags().String("out", "", "the .npz `FILE` or the new folder to write")
+	out := cmd.Flags().String("out", "", "write the traces to `PATH`: a .npz file, or a new folder of text files")
 	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
 		if *out == "" {
-			return nil, usagef("say where to write with --out, such as --out traces.npz")
+			return nil, missingOut("traces.npz")
 		}
 		if err := checkTracesOut(j, *out); err != nil {
 			return nil, err

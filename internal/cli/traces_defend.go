@@ -44,10 +44,10 @@ With several defenses, the metrics describe the first, and a table and figures c
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.defenses, "defense", nil, "simulate the defense `NAME`: front, tamaraw or regulator; may be repeated")
 	flags.StringArrayVar(&f.defended, "defended", nil, "compare the same visits as defended elsewhere, read from `PATH`; may be repeated")
-	flags.StringVar(&f.out, "out", "", "save the defended traces to `PATH`: a .npz file, or a new folder of text files")
+	flags.StringVar(&f.out, "out", "", "write the defended traces to `PATH`: a .npz file, or a new folder of text files")
 	flags.IntVar(&f.options.Passes, "passes", 0, "fine-tune each view for `N` passes (default 10 for each trace, at most 8000)")
 	flags.BoolVar(&f.options.NoTuning, "no-tuning", false, "score all sites with the model as it is: quick, but it flatters a defense")
-	cmd.MarkFlagsMutuallyExclusive("passes", "no-tuning")
+	exclusive(cmd, "passes", "no-tuning")
 	_ = cmd.RegisterFlagCompletionFunc("defense",
 		cobra.FixedCompletions([]string{"front", "tamaraw", "regulator"}, cobra.ShellCompDirectiveNoFileComp))
 	return reporting(cmd, f.run)

@@ -38,7 +38,7 @@ the timing view's, each scaled to length 1. Compare vectors by cosine distance.`
 
 func (f *embedFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	if f.out == "" {
-		return nil, usagef("name the vectors' file with --out")
+		return nil, missingOut("vectors.npy")
 	}
 	if err := j.checkFile(f.out); err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ tested on different ones. Unmonitored traces play no part.`,
 	f.model.register(cmd)
 	f.embeddings.register(cmd)
 	cmd.Flags().IntSliceVar(&f.options.Shots, "shots", []int{1, 5, 20}, "the `NUMBERS` of traces to enroll for each site")
-	cmd.Flags().BoolVar(&f.options.SkipRepeats, "skip-repeats", false, "use each direction sequence only once")
+	cmd.Flags().BoolVar(&f.options.SkipRepeats, "skip-repeats", false, "score each direction sequence only once")
 	return reporting(cmd, f.run)
 }
 

@@ -87,7 +87,7 @@ func (f *trainFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 func (f *trainFlags) prepare(j *job) (err error) {
 	switch {
 	case f.out == "":
-		return usagef("name the model's file with --out")
+		return missingOut("model.safetensors")
 	case j.cmd.Flags().Changed("passes") && f.training.Passes < 1:
 		return usagef("--passes must be at least 1, not %d", f.training.Passes)
 	case j.cmd.Flags().Changed("traces-per-site") && f.training.TracesPerSite < 1:

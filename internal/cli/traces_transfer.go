@@ -32,7 +32,7 @@ half at either end. Circuits that did not opt in are dropped.`,
 	f.model.register(cmd)
 	cmd.Flags().StringArrayVar(&f.exit, "exit", nil, "the visits as seen at the exit, in `PATH`; may be repeated")
 	cmd.Flags().StringArrayVar(&f.entry, "entry", nil, "the same visits as seen at the entry, in `PATH`; may be repeated")
-	cmd.Flags().IntSliceVar(&f.options.SetSizes, "set-sizes", nil, "`NUMBERS` of sites to tell apart, besides all (default 2,5,10,25,...)")
+	cmd.Flags().IntSliceVar(&f.options.SetSizes, "set-sizes", nil, "also score subsets of the sites, of these `SIZES` (default 2,5,10,25,...)")
 	cmd.Flags().BoolVar(&f.options.NoShift, "no-shift", false, "do not move exit cells to when the entry would see them; as in the paper")
 	return reporting(cmd, f.run)
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,7 +13,7 @@ import (
 
 // needPaths is the Args of a command that takes PATH...
 func needPaths(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
+	if len(args) == 0 || slices.Contains(args, "") {
 		return usagef("name a file, a folder, an archive or - to read")
 	}
 	return nil
@@ -23,6 +25,38 @@ func noArgs(_ *cobra.Command, args []string) error {
 		return usagef("%q belongs to no flag, and this command takes only flags", args[0])
 	}
 	return nil
+}
+
+// missingOut is the error of a command that needs --out.
+func missingOut(example string) error {
+	return usagef("say where to write with --out, such as --out %s", example)
+}
+
+// exclusive marks two flags of cmd that cannot be given together.
+func exclusive(cmd *cobra.Command, name, other string) {
+	excluded := append(cmd.Flags().Lookup(name).Annotations["excludes"], other)
+	_ = cmd.Flags().SetAnnotation(name, "excludes", excluded) // it fails for unknown flags only
+}
+
+// checkFlags finds the mistakes that parsing lets through.
+func checkFlags(cmd *cobra.Command) error {
+	for _, flag := range givenFlags(cmd) {
+		for _, other := range flag.Annotations["excludes"] {
+			if cmd.Flags().Changed(other) {
+				return usagef("--%s and --%s do not go together; leave one out", flag.Name, other)
+			}
+		}
+		for _, value := range flagValues(flag) {
+			if strings.HasPrefix(value, "--") { // the value was forgotten, and the next flag took its place
+				return missingValue(flag)
+			}
+		}
+	}
+	return nil
+}
+
+func missingValue(flag *pflag.Flag) error {
+	return usagef("--%s needs a value after it: --%[1]s %s", flag.Name, placeholder(flag))
 }
 
 // group completes a command that only holds others. Alone, it prints its help.
@@ -39,37 +73,84 @@ func noUnknownCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	var near []string
-	for _, name := range cmd.SuggestionsFor(args[0]) {
-		near = append(near, strconv.Quote(name))
-	}
+	near := cmd.SuggestionsFor(args[0])
 	for _, member := range cmd.Commands() {
 		if found, _, _ := member.Find(args[:1]); found != nil && found != member {
-			near = append(near, strconv.Quote(member.Name()+" "+found.Name()))
+			near = append(near, member.Name()+" "+found.Name())
 		}
 	}
-	if len(near) == 0 {
-		return usagef("unknown command %q", args[0])
+	if cmd.Version != "" && args[0] == "version" {
+		near = []string{"--version"}
 	}
-	return usagef("unknown command %q; did you mean %s?", args[0], strings.Join(near, " or "))
+	return usagef("unknown command %q%s", args[0], didYouMean(near))
 }
 
+// explainFlagError rewords an error of the flag parser so that it says what to type.
 func explainFlagError(cmd *cobra.Command, err error) error {
 	// The flags after a mistyped command are unknown too, but they are not the mistake.
 	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
 		return noUnknownCommand(cmd, args)
 	}
-	invalid, ok := errors.AsType[*pflag.InvalidValueError](err)
-	number, isNumber := errors.AsType[*strconv.NumError](err)
-	if !ok || !isNumber {
-		return err
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		return unknownFlag(cmd, unknown)
 	}
-	wanted := "a whole number in plain digits, such as 1000"
-	switch number.Func {
-	case "ParseFloat":
-		wanted = "a number, such as 0.1 for 10%"
-	case "ParseBool":
-		wanted = "no value"
+	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		return missingValue(missing.GetFlag())
 	}
-	return usagef("--%s takes %s, not %q", invalid.GetFlag().Name, wanted, invalid.GetValue())
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return invalidValue(invalid)
+	}
+	return err
+}
+
+func unknownFlag(cmd *cobra.Command, err *pflag.NotExistError) error {
+	if cmd.HasSubCommands() {
+		return usagef("name a command first, and put its flags after it")
+	}
+	if err.GetSpecifiedShortnames() != "" {
+		return usagef("flags have whole names and two dashes, such as --html")
+	}
+	var names []string
+	for _, flag := range allFlags(cmd) {
+		names = append(names, "--"+flag.Name)
+	}
+	typed := "--" + err.GetSpecifiedName()
+	return usagef("unknown flag %s%s", typed, didYouMean(similar(typed, names)))
+}
+
+func invalidValue(err *pflag.InvalidValueError) error {
+	flag := err.GetFlag()
+	wanted, ok := map[string]string{
+		"bool":     "no value",
+		"int":      "a whole number in plain digits, such as 1000",
+		"uint64":   "a whole number in plain digits, such as 1000",
+		"intSlice": "whole numbers with commas between them, such as 2,5,20",
+		"float64":  "a number, such as 0.1 for 10%",
+		"duration": "a number with its unit, such as 60s or 5ms",
+		"Addr":     "an IP address, such as 192.0.2.1",
+	}[flag.Value.Type()]
+	if !ok { // Telltale's own types say what they take
+		return usagef("cannot use %q for --%s: %w", err.GetValue(), flag.Name, err.Unwrap())
+	}
+	return usagef("--%s takes %s, not %q", flag.Name, wanted, err.GetValue())
+}
+
+// similar returns the names that begin as typed does, or that a slip of the hand turns into it.
+func similar(typed string, names []string) []string {
+	menu := &cobra.Command{SuggestionsMinimumDistance: 2} // cobra suggests commands only
+	for _, name := range names {
+		menu.AddCommand(&cobra.Command{Use: name, Run: func(*cobra.Command, []string) {}})
+	}
+	return menu.SuggestionsFor(typed)
+}
+
+func didYouMean(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	return fmt.Sprintf("; did you mean %s?", strings.Join(quoted, " or "))
 }

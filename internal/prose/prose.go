@@ -1,4 +1,4 @@
-// Package prose puts numbers into the sentences of a report.
+// Package prose puts numbers into sentences, and sentences into lines.
 package prose
 
 import (
@@ -10,7 +10,7 @@ import (
 // Number returns n with commas between the thousands.
 func Number(n int) string {
 	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0; i -= 3 {
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
 	}
 	return digits

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -9,6 +10,8 @@ func TestPhrases(t *testing.T) {
 	for _, c := range [][2]string{
 		{Count(1, "user"), "1 user"},
 		{Count(1234567, "user"), "1,234,567 users"},
+		{Number(-123), "-123"},
+		{Number(-1234), "-1,234"},
 		{Percent(0), "0%"},
 		{Percent(0.0004), "under 0.1%"},
 		{Percent(0.026), "2.6%"},
@@ -24,5 +27,12 @@ func TestPhrases(t *testing.T) {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
 		}
+	}
+}
+
+func TestWrapKeepsACommandWhole(t *testing.T) {
+	lines := Wrap(`Now  run "telltale logs audit 'a b'". It's quick, isn't it?`, func(line string) bool { return len(line) <= 12 })
+	if got, want := strings.Join(lines, "/"), `Now run/"telltale logs audit 'a b'"./It's quick,/isn't it?`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
