@@ -34,6 +34,7 @@ func loadDriver(path string) (*driver, error) {
 		"cuMemGetInfo_v2", "cuMemAlloc_v2", "cuMemFree_v2", "cuMemAllocHost_v2", "cuMemFreeHost",
 		"cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cuMemsetD8Async",
 		"cuStreamCreate", "cuStreamDestroy_v2", "cuStreamSynchronize", "cuLaunchKernel",
+		"cuEventCreate", "cuEventDestroy_v2", "cuEventRecord", "cuStreamWaitEvent",
 	} {
 		if d.functions[name], err = purego.Dlsym(library, name); err != nil {
 			return nil, fmt.Errorf("NVIDIA's driver is too old; update it, or use --device cpu: %w", err)

@@ -112,6 +112,7 @@ func (e *engine) Backward(vectorGradients []float32) error {
 			// A batch that did not fit in one piece goes forward a second time.
 			if !l.training || l.first != p.first {
 				l.forward(p)
+				l.wait()
 			}
 			l.backward(vectorGradients)
 		}

@@ -51,7 +51,7 @@ type lane struct {
 	values    [nn.Stages]address
 	tags      [nn.Blocks]address
 	vectors   address
-	gradients [2]address
+	gradients [nn.Stages]address
 }
 
 func (l *lane) release() {
@@ -76,22 +76,22 @@ func (l *lane) layOut(start address) address {
 		l.spans[block] = take(len(bytesOf(spans)))
 	}
 	l.values[0] = take(l.size(0))
-	largest := 0
 	for stage := nn.Stage(1); stage < nn.Stages; stage++ {
 		l.values[stage] = take(l.size(stage) * valueBytes)
-		largest = max(largest, l.size(stage))
 	}
 	l.vectors, l.tags = take(l.count()*vectorBytes), [nn.Blocks]address{}
 	if l.training {
 		for block := range l.tags {
 			l.tags[block] = take(l.size(nn.Input(block+1)) / 2) // four bits each
 		}
-		l.gradients = [2]address{take(largest * valueBytes), take(largest * valueBytes)}
+		for stage := nn.Stage(1); stage < nn.Stages; stage++ {
+			l.gradients[stage] = take(l.size(stage) * valueBytes)
+		}
 	}
 	return start
 }
 
-// send packs a piece and copies it to the GPU.
+// send packs a piece and copies it to the GPU. The last piece must have arrived.
 func (l *lane) send(p piece) {
 	l.piece = p
 	l.pack.Reset()
@@ -103,7 +103,6 @@ func (l *lane) send(p piece) {
 	l.layOut(l.arena.start)
 
 	offset := func(a address) int { return int(a - l.arena.start) }
-	l.wait() // for the last use of the staging memory
 	if l.staging.reserve(&l.caller, max(offset(l.values[1]), l.count()*vectorBytes)); l.err != nil {
 		return
 	}

@@ -40,7 +40,8 @@ func (l *lane) forward(p piece) {
 	for block := range nn.Blocks {
 		input, middle, output := nn.Input(block), nn.Middle(block), nn.Output(block)
 		if block == 0 {
-			l.launch("first", blocks(parts(l.size(input), threads), 1), l.values[middle], l.values[input], l.params, l.size(input), l.coding.Unit())
+			l.launch("first", blocks(parts(l.size(input), threads), 1),
+				l.values[middle], l.values[input], l.params, l.size(input), l.coding.Unit())
 		} else {
 			l.convolve(nn.Layers[2*block], input, activation(block))
 		}
@@ -58,9 +59,11 @@ func (l *lane) backward(vectorGradients []float32) {
 	l.zero(l.vectors, vectorBytes) // the all-zero input is not in the loss
 	l.upload(l.vectors.plus(vectorBytes), l.ownVectors(vectorGradients))
 	last := nn.Input(nn.Blocks)
-	l.launch("denseGradient", blocks(parts(nn.Dense.Size()/4, threads), 1), at(l.gradient, nn.Dense), l.values[last], l.vectors, l.count())
+	l.aside(l.side(), func() {
+		l.launch("denseGradient", blocks(parts(nn.Dense.Size()/4, threads), 1), at(l.gradient, nn.Dense), l.values[last], l.vectors, l.count())
+	})
 	l.launch("denseBack", blocks(nn.Dense.Taps*nn.Dense.In/threads, parts(l.count(), 8)),
-		l.gradientAt(last), l.vectors, at(l.params, nn.Dense), l.count())
+		l.gradients[last], l.vectors, at(l.params, nn.Dense), l.count())
 
 	for block := nn.Blocks - 1; block >= 0; block-- {
 		input, middle, output := nn.Input(block), nn.Middle(block), nn.Output(block)
@@ -73,12 +76,14 @@ func (l *lane) backward(vectorGradients []float32) {
 			l.convolveBack(nn.Layers[2*block], input, 0, none)
 		}
 	}
-	l.launch("firstGradient", blocks(gradientBlocks, 1), l.shares, l.values[0], l.gradientAt(nn.Middle(0)), l.size(0), l.coding.Unit())
+	l.order(l.side().handle, l.handle)
+	l.launch("firstGradient", blocks(gradientBlocks, 1), l.shares, l.values[0], l.gradients[nn.Middle(0)], l.size(0), l.coding.Unit())
 	l.addShares(nn.Layers[0], gradientBlocks)
 }
 
-// gradientAt returns a stage's gradient. It lasts until that of two stages earlier is written.
-func (l *lane) gradientAt(stage nn.Stage) address { return l.gradients[stage%2] }
+// side returns the stream for the parameters' gradients, which nothing waits for until the end.
+// A batch's kernels are too small to fill the GPU one at a time.
+func (l *lane) side() *stream { return &l.lanes[1].stream }
 
 // convolve runs the layer that follows a stage.
 func (l *lane) convolve(layer nn.Layer, stage nn.Stage, activation int) {
@@ -90,13 +95,15 @@ func (l *lane) convolve(layer nn.Layer, stage nn.Stage, activation int) {
 
 // convolveBack takes the gradient back to a stage, through the layer that follows it.
 func (l *lane) convolveBack(layer nn.Layer, stage nn.Stage, gate address, activation int) {
-	rows, after := l.pack.Rows(stage.Block()), l.gradientAt(stage+1)
+	rows, after := l.pack.Rows(stage.Block()), l.gradients[stage+1]
 	tiles, squares := parts(rows, tileRows), layer.In*layer.Out/(tileWidth*tileWidth)
 	shares := parts(tiles, parts(tiles, gradientBlocks/squares))
-	l.launch("convolveGradient", grid{squares, shares, tileThreads}, l.shares, l.values[stage], after, rows, layer.In, layer.Out)
-	l.addShares(layer, shares)
+	l.aside(l.side(), func() {
+		l.launch("convolveGradient", grid{squares, shares, tileThreads}, l.shares, l.values[stage], after, rows, layer.In, layer.Out)
+		l.addShares(layer, shares)
+	})
 	l.launch("convolve", grid{tiles * layer.In / tileWidth, 1, tileThreads},
-		l.gradientAt(stage), after, at(l.arranged, layer).plus(weightCount(layer)*valueBytes), nil, gate,
+		l.gradients[stage], after, at(l.arranged, layer).plus(weightCount(layer)*valueBytes), nil, gate,
 		rows, layer.Out, layer.In, activation)
 }
 
@@ -125,7 +132,7 @@ func (l *lane) unpool(block int) {
 	stage, longest := nn.Output(block), int(l.pack.Spans[block][0].Rows)
 	_, keepScale := l.dropout(block)
 	l.launch("unpool", blocks(l.count(), parts(longest/nn.Stride*stage.Channels()/octet, threads)),
-		l.gradientAt(stage), l.gradientAt(stage+1), l.values[stage+1], l.tags[block], l.spans[block], l.spans[block+1],
+		l.gradients[stage], l.gradients[stage+1], l.values[stage+1], l.tags[block], l.spans[block], l.spans[block+1],
 		stage.Channels(), nn.PoolLeads[block], activation(block), keepScale)
 }
 
@@ -137,8 +144,8 @@ func (l *lane) mend(stage nn.Stage) {
 func (l *lane) repay(stage nn.Stage) {
 	lead, _ := stage.Padding()
 	l.launch("repay", blocks(nn.Lengths[stage.Block()], 1),
-		l.gradientAt(stage), l.spans[stage.Block()], l.count(), stage.Channels(), lead, stage.Spread())
-	l.fillSpare(stage, l.gradientAt(stage), 0, false)
+		l.gradients[stage], l.spans[stage.Block()], l.count(), stage.Channels(), lead, stage.Spread())
+	l.fillSpare(stage, l.gradients[stage], 0, false)
 }
 
 func (l *lane) fillSpare(stage nn.Stage, values address, padding float32, borrowing bool) {

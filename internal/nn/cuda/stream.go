@@ -10,8 +10,8 @@ import (
 // A stream is a queue of work for the GPU. Different streams overlap.
 type stream struct {
 	caller
-	handle  uintptr
-	kernels map[string]uintptr
+	handle, event uintptr
+	kernels       map[string]uintptr
 
 	// The driver takes a pointer to each argument of a kernel, and reads as many bytes as it needs.
 	args     [16]uint64
@@ -19,15 +19,31 @@ type stream struct {
 }
 
 func (s *stream) open() {
-	const nonBlocking = 1
+	const nonBlocking, untimed = 1, 2
 	s.call("cuStreamCreate", uintptr(unsafe.Pointer(&s.handle)), nonBlocking)
+	s.call("cuEventCreate", uintptr(unsafe.Pointer(&s.event)), untimed)
 }
 
 func (s *stream) close() {
-	if s.handle != 0 {
-		s.call("cuStreamDestroy_v2", s.handle)
-	}
+	s.call("cuStreamDestroy_v2", s.handle)
+	s.call("cuEventDestroy_v2", s.event)
 	s.handle = 0
+}
+
+// aside sends the work that queue adds to another stream, where it follows all that s holds so far
+// and overlaps what s gets later.
+func (s *stream) aside(other *stream, queue func()) {
+	own := s.handle
+	s.order(own, other.handle)
+	s.handle = other.handle
+	queue()
+	s.handle = own
+}
+
+// order holds back one stream's later work until another's work so far is done.
+func (s *stream) order(first, then uintptr) {
+	s.call("cuEventRecord", s.event, first)
+	s.call("cuStreamWaitEvent", then, s.event, 0)
 }
 
 func (s *stream) wait() { s.call("cuStreamSynchronize", s.handle) }
