@@ -13,8 +13,7 @@ const (
 	labelGap   = 6.0
 )
 
-// A chart lays out a figure from top to bottom: the legend, the title of the upright axis, the plot,
-// and the labels of the level axis.
+// A chart lays out a figure from top to bottom: the legend, the plot, and the labels of the level axis.
 type chart struct {
 	drawing
 	figure result.Figure
@@ -59,6 +58,9 @@ func (c *chart) setScales() bool {
 		return false
 	}
 	c.x, c.y = newScale(c.figure.X, xs), newScale(c.figure.Y, ys)
+	if c.figure.X.Unit != result.Rate && len(c.figure.X.Names) == 0 && c.count(result.Bars) == 0 {
+		c.x.endAt(slices.Max(xs))
+	}
 	if centers := c.barCenters(); len(centers) > 0 && !c.x.log && len(c.figure.X.Names) == 0 {
 		half := c.slot(centers) / 2 * (c.x.high - c.x.low)
 		c.x.low, c.x.high = min(c.x.low, centers[0]-half), max(c.x.high, centers[len(centers)-1]+half)
@@ -91,7 +93,7 @@ func (c *chart) legend() {
 	}
 	x := math.Inf(1)
 	for i, s := range c.figure.Series {
-		name := fit(s.Label, figureWidth-swatch-2*labelGap, 1)
+		name := fit(c.legendLabel(i), figureWidth-swatch-2*labelGap, 1)
 		if len(name) == 0 || len(c.runs(s)) == 0 {
 			continue
 		}
@@ -107,6 +109,23 @@ func (c *chart) legend() {
 	c.height += labelGap
 }
 
+// legendLabel returns what the legend calls a series. The first strand stands for them all.
+func (c *chart) legendLabel(series int) string {
+	s := c.figure.Series[series]
+	if s.Mark != result.Strand {
+		return s.Label
+	}
+	if c.pen(series).rank > 0 {
+		return ""
+	}
+	for _, last := range slices.Backward(c.figure.Series[series+1:]) {
+		if last.Mark == result.Strand {
+			return s.Label + " to " + last.Label
+		}
+	}
+	return s.Label
+}
+
 func (c *chart) axes() {
 	upright, level, side, foot := c.figure.Y, c.figure.X, c.y, c.x
 	height := plotHeight
@@ -114,20 +133,37 @@ func (c *chart) axes() {
 		upright, level, side, foot = level, upright, foot, side
 		height = float64(len(side.ticks)) * max(2*lineHeight+4, 14*float64(c.count(result.Bars)))
 	}
-	c.paragraph(upright.Label, edge, alignLeft)
+	margin := edge
+	if c.sideways { // its names are long, and read on from a title above them
+		c.paragraph(upright.Label, edge, alignLeft)
+	}
 	c.top = c.height + lineHeight*0.75
 	c.bottom = c.top + height
+	if !c.sideways {
+		margin = c.sideTitle(upright.Label)
+	}
 
 	sideLabels := make([][]string, len(side.ticks))
 	for i, t := range side.ticks {
 		sideLabels[i] = fit(t.label, 0.45*figureWidth, 2)
 	}
-	c.left = edge + max(widest(slices.Concat(sideLabels...)), lineHeight) + labelGap
+	c.left = margin + max(widest(slices.Concat(sideLabels...)), lineHeight) + labelGap
 	c.right = figureWidth - lineHeight
 	c.sideTicks(side, sideLabels)
 	c.footTicks(foot, len(level.Names) > 0)
 	c.paragraph(level.Label, (c.left+c.right)/2, alignCenter)
 	c.height += edge
+}
+
+// sideTitle writes a title upward along the plot, and returns the margin that it takes.
+func (c *chart) sideTitle(text string) float64 {
+	x := edge
+	for _, line := range fit(text, plotHeight+lineHeight, 3) {
+		middle := point{x + lineHeight/2, (c.top + c.bottom) / 2}
+		c.labels = append(c.labels, label{at: middle, text: line, align: alignCenter, ink: textInk, turned: true})
+		x += lineHeight
+	}
+	return x + labelGap/2
 }
 
 // paragraph adds the title of an axis at the foot of the drawing.

@@ -40,12 +40,13 @@ type path struct {
 
 const paleOpacity = 0.18
 
-// A label is one line of text, centered vertically on its point.
+// A label is one line of text, whose letters have their point at half their height.
 type label struct {
-	at    point
-	text  string
-	align alignment
-	ink   ink
+	at     point
+	text   string
+	align  alignment
+	ink    ink
+	turned bool // it is turned about its point to read upward
 }
 
 // An alignment is the share of a label that lies to the left of its point.
@@ -69,9 +70,9 @@ const (
 	gridInk  ink = 0xdde1e6
 )
 
-// seriesInks come from the palette of Okabe and Ito, which readers with any color vision can tell apart.
-// Lines and points also differ in shape.
-var seriesInks = []ink{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, textInk}
+// seriesInks come from the palette of Okabe and Ito for color-blind readers. Its purple comes last, since to a deuteranope
+// a thin line of it looks like one of its green. Lines and points also differ in shape.
+var seriesInks = []ink{0x0072b2, 0xd55e00, 0x009e73, 0x56b4e9, 0xe69f00, textInk, 0xcc79a7}
 
 func (d *drawing) line(color ink, points ...point) {
 	d.paths = append(d.paths, path{points: points, ink: color, width: 1})
@@ -88,7 +89,7 @@ func (d *drawing) box(color ink, a, b point) {
 // text writes lines from the given point downward.
 func (d *drawing) text(at point, align alignment, color ink, lines ...string) {
 	for i, line := range lines {
-		d.labels = append(d.labels, label{point{at.x, at.y + float64(i)*lineHeight}, line, align, color})
+		d.labels = append(d.labels, label{at: point{at.x, at.y + float64(i)*lineHeight}, text: line, align: align, ink: color})
 	}
 }
 

@@ -37,8 +37,11 @@ func svg(f result.Figure, namespace string) string {
 	}
 	anchors := map[alignment]string{alignLeft: "start", alignCenter: "middle", alignRight: "end"}
 	for _, l := range d.labels {
-		fmt.Fprintf(&b, `<text x="%.1f" y="%.1f" text-anchor="%s" fill="#%06x">%s</text>`+"\n",
-			l.at.x, l.baseline(), anchors[l.align], l.ink, html.EscapeString(l.text))
+		fmt.Fprintf(&b, `<text x="%.1f" y="%.1f" text-anchor="%s" fill="#%06x"`, l.at.x, l.baseline(), anchors[l.align], l.ink)
+		if l.turned {
+			fmt.Fprintf(&b, ` transform="rotate(-90 %.1f %.1f)"`, l.at.x, l.at.y)
+		}
+		fmt.Fprintf(&b, ">%s</text>\n", html.EscapeString(l.text))
 	}
 	b.WriteString("</svg>\n")
 	return b.String()
@@ -74,16 +77,25 @@ func PDF(w io.Writer, f result.Figure) error {
 		p.paint(page)
 	}
 	for _, l := range d.labels {
-		text := strings.Map(func(r rune) rune {
-			if _, ok := glyph(r); !ok {
-				return '?'
-			}
-			return r
-		}, l.text)
-		page.SetTextColor(l.ink.rgb())
-		page.Text(l.at.x-float64(l.align)*textWidth(text), l.baseline(), text)
+		l.paint(page)
 	}
 	return page.Output(w)
+}
+
+func (l label) paint(page *fpdf.Fpdf) {
+	text := strings.Map(func(r rune) rune {
+		if _, ok := glyph(r); !ok {
+			return '?'
+		}
+		return r
+	}, l.text)
+	page.SetTextColor(l.ink.rgb())
+	if l.turned {
+		page.TransformBegin()
+		defer page.TransformEnd()
+		page.TransformRotate(90, l.at.x, l.at.y)
+	}
+	page.Text(l.at.x-float64(l.align)*textWidth(text), l.baseline(), text)
 }
 
 func (p path) paint(page *fpdf.Fpdf) {

@@ -73,7 +73,7 @@ func anyFigure(t *rapid.T) result.Figure {
 		n := rapid.SampledFrom([]int{0, 1, 2, 5, 40}).Draw(t, "n")
 		values := rapid.SliceOfN(number, n, n)
 		return result.Series{
-			Label: rapid.String().Draw(t, "label"), Mark: result.Mark(rapid.IntRange(0, 3).Draw(t, "mark")),
+			Label: rapid.String().Draw(t, "label"), Mark: result.Mark(rapid.IntRange(0, 4).Draw(t, "mark")),
 			X: values.Draw(t, "x"), Y: values.Draw(t, "y"), Low: values.Draw(t, "low"), High: values.Draw(t, "high"),
 		}
 	})
@@ -110,6 +110,17 @@ func TestPointsLieWhereTheirAxisSays(t *testing.T) {
 		if got := strings.Join(p.Labels, " "); !strings.HasPrefix(got, c.ticks+" ") {
 			t.Errorf("ticks are %s, want %s first", got, c.ticks)
 		}
+	}
+}
+
+func TestStrandsShareALegendEntry(t *testing.T) {
+	var f result.Figure
+	for i := range 20 {
+		f.Series = append(f.Series, curve(fmt.Sprint("Set ", i+1), 30, 1))
+		f.Series[i].Mark = result.Strand
+	}
+	if labels := drawSVG(t, f).Labels; labels[0] != "Set 1 to Set 20" || strings.HasPrefix(labels[1], "Set") {
+		t.Errorf("the labels are %q", labels)
 	}
 }
 

@@ -58,6 +58,8 @@ func percent(x float64) string {
 	switch {
 	case x > 0 && x < 0.0005:
 		return "<0.1%"
+	case x <= 0 && x > -0.0005: // a difference that is all rounding error would get a sign
+		return "0.0%"
 	case x >= 0.9995 && x < 1:
 		return ">99.9%"
 	}
@@ -93,24 +95,6 @@ func numeric(cell any) (result.Estimate, bool) {
 		return result.Exact(float64(v)), true
 	}
 	return result.Undefined(), false
-}
-
-// cellText formats a table's cell, and its interval if it has one.
-func cellText(cell any, unit result.Unit) (text, spread string) {
-	if e, ok := numeric(cell); ok {
-		return number(e.Value, unit), interval(e, unit)
-	}
-	return Printable(fmt.Sprint(cell)), ""
-}
-
-// isText reports whether a column holds no numbers, and so is aligned to the left.
-func isText(t result.Table, column int) bool {
-	for _, row := range t.Rows {
-		if _, ok := numeric(row[column]); ok {
-			return false
-		}
-	}
-	return true
 }
 
 // opening splits a finding after its first sentence, which reports set in bold.

@@ -74,22 +74,66 @@ func columns(text string) int {
 	return n
 }
 
-// foldLabels carries over what does not fit the first column to indented rows of its own.
-func foldLabels(rows [][]span, width int) [][]span {
-	var folded [][]span
-	for _, row := range rows {
-		if columns(row[0].text) <= width {
-			folded = append(folded, row)
-			continue
-		}
-		lines := prose.Wrap(row[0].text, func(line string) bool { return columns(line) <= width-2 })
-		row[0].text = lines[0]
-		folded = append(folded, row)
-		for _, line := range lines[1:] {
-			folded = append(folded, []span{{text: "  " + line, style: row[0].style}})
+const indent = "  "
+
+// foldText wraps the widest column of text, as far as it takes to fit the width and as stays readable.
+// What is carried over gets indented rows of its own. A width of 0 is no limit.
+func foldText(rows [][]span, width int) [][]span {
+	const narrowest = 20
+	excess := gridWidth(rows) - width
+	if width == 0 || excess <= 0 {
+		return rows
+	}
+	widths, column := columnWidths(rows), -1
+	for c, cell := range rows[len(rows)-1] {
+		if !cell.right && (column < 0 || widths[c] > widths[column]) {
+			column = c
 		}
 	}
+	if column < 0 {
+		return rows
+	}
+	var folded [][]span
+	for _, row := range rows {
+		folded = append(folded, foldRow(row, column, max(widths[column]-excess, narrowest))...)
+	}
 	return folded
+}
+
+func foldRow(row []span, column, width int) [][]span {
+	rows, cell := [][]span{slices.Clone(row)}, row[column]
+	if columns(cell.text) <= width {
+		return rows
+	}
+	margin := cell.text[:len(cell.text)-len(strings.TrimLeft(cell.text, " "))]
+	for i, line := range prose.Wrap(cell.text, func(line string) bool { return columns(margin+indent+line) <= width }) {
+		if i > 0 {
+			rows, line = append(rows, make([]span, len(row))), indent+line
+		}
+		rows[i][column] = span{text: margin + line, style: cell.style}
+	}
+	return rows
+}
+
+// splitColumns deals the columns out to blocks that fit the width. Each repeats the first column, which names the rows.
+func splitColumns(rows [][]span, width int) (blocks [][][]span) {
+	pick := func(from, to int) (block [][]span) {
+		for _, row := range rows {
+			if row = append([]span{row[0]}, row[from:to]...); gridWidth([][]span{row}) > 0 { // folded heads leave empty rows
+				block = append(block, row)
+			}
+		}
+		return block
+	}
+	n := len(rows[0])
+	for from := 1; from < n || blocks == nil; {
+		to := min(from+1, n)
+		for to < n && gridWidth(pick(from, to+1)) <= width {
+			to++
+		}
+		blocks, from = append(blocks, pick(from, to)), to
+	}
+	return blocks
 }
 
 // foldHeads spreads the first row over as many as it takes for each head to be about as wide as its column.

@@ -1,14 +1,15 @@
 package report
 
 import (
-	"cmp"
 	"crypto/sha256"
 	_ "embed" // for the page's parts
 	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,7 +20,7 @@ import (
 const (
 	pageRows    = 2000 // of each table; more would make the page slow
 	printedRows = 100  // as in page.css
-	shortTable  = 15   // rows that need no scrolling or searching
+	shortTable  = 25   // rows that need no scrolling or searching
 )
 
 var (
@@ -37,7 +38,8 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"text":     Printable,
 		"sentence": sentence,
-		"label":    func(m result.Metric) string { return Printable(cmp.Or(m.Label, m.Name)) },
+		"warning":  fullSentence,
+		"label":    metricLabel,
 		"number":   number,
 		"interval": interval,
 		"size":     sampleSize,
@@ -56,7 +58,7 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 		"Result":     r,
 		"Version":    version,
 		"Headlines":  headlines(r),
-		"Metrics":    orderedMetrics(r),
+		"Metrics":    metricsPageTable(r),
 		"Style":      template.CSS(pageStyle), // part of the program
 		"Script":     template.JS(pageScript), // part of the program
 		"ScriptHash": base64.StdEncoding.EncodeToString(digest[:]),
@@ -84,6 +86,16 @@ func sentence(text string) template.HTML {
 	return template.HTML(b.String() + template.HTMLEscapeString(text[done:]))
 }
 
+// fullSentence gives a warning, which is worded to follow "warning:", a period and a capital.
+// A first word that may be a file's or a metric's name stays as it is.
+func fullSentence(warning string) string {
+	first, _, _ := strings.Cut(warning, " ")
+	if first != "" && !strings.ContainsFunc(strings.TrimSuffix(first, ","), func(r rune) bool { return r < 'a' || r > 'z' }) {
+		warning = strings.ToUpper(warning[:1]) + warning[1:]
+	}
+	return strings.TrimSuffix(warning, ".") + "."
+}
+
 // A headline is a metric that the page leads with.
 type headline struct {
 	result.Metric
@@ -108,46 +120,58 @@ func headlines(r *result.Result) []headline {
 }
 
 func settingText(value any) string {
-	if list, ok := value.([]string); ok {
-		value = strings.Join(list, ", ")
+	list := reflect.ValueOf(value)
+	if list.Kind() != reflect.Slice {
+		return Printable(fmt.Sprint(value))
 	}
-	return Printable(fmt.Sprint(value))
+	var items []string
+	for _, item := range list.Seq2() {
+		items = append(items, settingText(item.Interface()))
+	}
+	return strings.Join(items, ", ")
 }
 
+// A pageTable is a table with what the page must know to lay it out.
 type pageTable struct {
-	Header          []pageCell
-	Rows            [][]pageCell
+	textTable
+	Names           []string // of the metrics, in their own table
 	Long            bool
+	Roomy           bool // its intervals fit beside their values
 	Note, PrintNote string
 }
 
-type pageCell struct {
-	Text, Interval string
-	Numeric        bool
-	SortKey        string
-}
-
 func newPageTable(t result.Table) pageTable {
-	shown := t.Rows[:min(len(t.Rows), pageRows)]
-	p := pageTable{Rows: make([][]pageCell, len(shown)), Long: len(shown) > shortTable}
+	p := pageTable{textTable: formatTable(t, pageRows), Long: len(t.Rows) > shortTable}
+	ranged := slices.DeleteFunc(slices.Clone(p.Columns), func(c textColumn) bool { return !c.Ranged })
+	p.Roomy = len(p.Columns)+len(ranged) <= 7
 	note := func(rows int) string {
+		if len(t.Rows) <= rows {
+			return ""
+		}
 		return fmt.Sprintf("These are the first %s of %s rows. The options --json and --figures give them all.",
 			prose.Number(rows), prose.Number(len(t.Rows)))
 	}
-	if len(t.Rows) > pageRows {
-		p.Note = note(pageRows)
-	}
-	if len(t.Rows) > printedRows {
-		p.PrintNote = note(printedRows)
-	}
-	for c, column := range t.Columns {
-		right := !isText(t, c)
-		p.Header = append(p.Header, pageCell{Text: Printable(cmp.Or(column.Label, column.Name)), Numeric: right})
-		for i, row := range shown {
-			text, spread := cellText(row[c], column.Unit)
-			e, _ := numeric(row[c])
-			p.Rows[i] = append(p.Rows[i], pageCell{text, spread, right, csvNumber(e.Value)})
-		}
+	p.Note, p.PrintNote = note(pageRows), note(printedRows)
+	return p
+}
+
+func metricsPageTable(r *result.Result) pageTable {
+	p := pageTable{textTable: formatMetrics(r), Roomy: true}
+	for _, m := range orderedMetrics(r) {
+		p.Names = append(p.Names, Printable(m.Name))
 	}
 	return p
+}
+
+// Class returns the classes of a column's cells in page.css.
+func (c textColumn) Class() string {
+	switch {
+	case c.Ranged:
+		return "number ranged"
+	case c.Numeric:
+		return "number"
+	case c.Wordy:
+		return "wordy"
+	}
+	return "name"
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// fewPoints is how many points of a series get a marker and a whisker each. More get a band.
+// fewPoints is how many points across the plot get a marker and a whisker each. Denser ones get a band.
 const fewPoints = 24
 
 // A sample is one point of a series.
@@ -46,7 +46,7 @@ func split(all []sample, keep func(sample) bool) [][]sample {
 
 // series draws bars first and references last, so that neither hides anything.
 func (c *chart) series() {
-	for _, mark := range []result.Mark{result.Bars, result.Line, result.Points, result.Reference} {
+	for _, mark := range []result.Mark{result.Bars, result.Strand, result.Line, result.Points, result.Reference} {
 		for i, s := range c.figure.Series {
 			if s.Mark == mark {
 				c.pen(i).draw(c.runs(s))
@@ -70,13 +70,16 @@ func (c *chart) pen(series int) pen {
 		if s.Mark == p.mark {
 			p.rank++
 		}
-		if s.Mark != result.Reference {
+		if s.Mark != result.Reference && s.Mark != result.Strand {
 			p.symbol++
 		}
 	}
 	p.color = seriesInks[p.symbol%len(seriesInks)]
 	if p.mark == result.Reference {
 		p.color = mutedInk
+	}
+	if p.mark == result.Strand {
+		p.color = seriesInks[0]
 	}
 	return p
 }
@@ -87,7 +90,7 @@ func (p pen) swatch(from, to point) {
 	switch p.mark {
 	case result.Bars:
 		p.box(p.color, point{to.x - 14, to.y - 5}, point{to.x, to.y + 5})
-	case result.Reference:
+	case result.Reference, result.Strand:
 		p.stroke([]point{from, to})
 	case result.Line:
 		p.stroke([]point{from, to})
@@ -108,13 +111,28 @@ func (p pen) draw(runs [][]sample) {
 		p.reference(runs, all)
 	case p.mark == result.Points:
 		p.dots(all)
-	case len(all) <= fewPoints:
-		for _, run := range runs {
-			p.stroke(p.trace(run, value))
-		}
+	case p.mark == result.Strand:
+		p.lines(runs)
+	case p.sparse(all):
+		p.lines(runs)
 		p.dots(all)
 	default:
 		p.curve(runs, all)
+	}
+}
+
+// sparse reports whether a line has room for a marker and a whisker at each point.
+func (p pen) sparse(all []sample) bool {
+	const always = 8
+	if len(all) <= always {
+		return true
+	}
+	return float64(len(all)) <= fewPoints*math.Abs(p.x.at(all[len(all)-1].x)-p.x.at(all[0].x))
+}
+
+func (p pen) lines(runs [][]sample) {
+	for _, run := range runs {
+		p.stroke(p.trace(run, value))
 	}
 }
 
@@ -124,6 +142,9 @@ func (p pen) at(x, y float64) point { return p.place(p.x.at(x), p.y.at(y)) }
 
 func (p pen) stroke(points []point) {
 	line := path{points: points, ink: p.color, width: 2}
+	if p.mark == result.Strand {
+		line.width = 0.6
+	}
 	if p.mark == result.Reference {
 		patterns := [][]float64{{5, 4}, {1.5, 2.5}, {9, 3, 1.5, 3}}
 		line.width, line.dashes = 1.3, patterns[p.rank%len(patterns)]
@@ -140,9 +161,7 @@ func (p pen) reference(runs [][]sample, all []sample) {
 		p.stroke([]point{p.at(p.x.low, all[0].Value), p.at(p.x.high, all[0].Value)})
 		return
 	}
-	for _, run := range runs {
-		p.stroke(p.trace(run, value))
-	}
+	p.lines(runs)
 }
 
 // curve draws a long line over the band of its interval.

@@ -3,6 +3,7 @@ package report_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -72,7 +73,7 @@ func TestTerminalFitsANarrowScreen(t *testing.T) {
 	text := render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{Width: 50}) })
 	for _, want := range []string{
 		"Sites show.\nAn observer names the right one for 91 of 100\nvisits.\n",
-		"\n  Visits named       91.0%  90.0% to 92.0%  3,300\n    correctly\n  By guessing        10.0%   5.0% to 15.0%  3,300\n",
+		"\n  Visits named       91.0%  90.0% to 92.0%  3,300\n    correctly\n    By guessing      10.0%   5.0% to 15.0%  3,300\n",
 		"\n                          Visits\n  Site            Traces  missed\n  日本                 0     n/a\n",
 		"\n  site1.example    1,001    0.1%  (<0.1% to 0.6%)\n",
 		"and 88 more rows",
@@ -84,6 +85,47 @@ func TestTerminalFitsANarrowScreen(t *testing.T) {
 	text = render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{Color: true}) })
 	if want := "\x1b[1mSites show.\x1b[0m\nAn observer"; !strings.HasPrefix(text, want) {
 		t.Errorf("got %q, want it to begin with %q", text, want)
+	}
+}
+
+func TestAWideTableFitsAndLosesNoValue(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		table := result.Table{Columns: []result.Column{{Label: "Defense"}}, Rows: [][]any{{"a name of several words that may wrap"}}}
+		for c := range rapid.IntRange(0, 14).Draw(t, "columns") {
+			table.Columns = append(table.Columns, result.Column{Label: "Share of all visits", Unit: result.Rate})
+			table.Rows[0] = append(table.Rows[0], result.Proportion(10+c, 100))
+		}
+		screen := report.Screen{Width: rapid.IntRange(40, 120).Draw(t, "width")}
+		text := render(t, func(w io.Writer) error { return report.Terminal(w, &result.Result{Tables: []result.Table{table}}, screen) })
+		for line := range strings.SplitSeq(text, "\n") {
+			if len(line) > screen.Width {
+				t.Fatalf("too wide:\n%s", text)
+			}
+		}
+		for c := range len(table.Columns) - 1 {
+			if !strings.Contains(text, fmt.Sprintf(" %d.0%%", 10+c)) {
+				t.Fatalf("column %d is missing:\n%s", c, text)
+			}
+		}
+	})
+}
+
+func TestLaTeXKeepsTextAsText(t *testing.T) {
+	table := result.Table{Columns: []result.Column{{Label: "Site"}, {Label: "Rate", Unit: result.Rate}}, Rows: [][]any{
+		{`[\input{a_b}] & 5% "off" --x`, result.Estimate{Value: 0.5, Low: 0.0001, High: 0.75}},
+		{"^^5c", -1e-12},
+	}}
+	want := `\begin{tabular}{lr@{\ }l}
+\toprule
+Site & \multicolumn{2}{c}{Rate} \\
+\midrule
+{[}\textbackslash{}input\{a\_b\}] \& 5\% ` + "``off''" + ` -{}-{}x & 50.0\% & {\scriptsize [\textless{}0.1, 75.0]} \\
+\textasciicircum{}\textasciicircum{}5c & 0.0\% & \\
+\bottomrule
+\end{tabular}
+`
+	if got := render(t, func(w io.Writer) error { return report.LaTeX(w, table) }); !strings.HasSuffix(got, want) {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 

@@ -50,6 +50,14 @@ func newScale(axis result.Axis, values []float64) scale {
 	return s
 }
 
+// endAt gives up the empty stretch between the last value and a round end, if enough ticks are left to read it by.
+func (s *scale) endAt(last float64) {
+	kept := slices.DeleteFunc(slices.Clone(s.ticks), func(t tick) bool { return t.value > last })
+	if len(kept) >= 3 && len(kept) < len(s.ticks) {
+		s.high, s.ticks = last, kept
+	}
+}
+
 // shows reports whether a value has a place on the scale.
 func (s scale) shows(v float64) bool {
 	const huge = 1e100 // beyond this, the span of a scale could overflow

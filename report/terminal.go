@@ -80,84 +80,84 @@ func (t *terminal) paragraph(text string, s style) {
 
 func (t *terminal) metrics(r *result.Result) {
 	var rows [][]span
-	for _, m := range orderedMetrics(r) {
-		emphasis := plain
+	table := formatMetrics(r)
+	for i, m := range orderedMetrics(r) {
+		label, value, emphasis := table.Rows[i][0], table.Rows[i][1], plain
 		if m.Headline {
 			emphasis = bold
 		}
+		if label.Baseline {
+			label.Text = indent + label.Text
+		}
 		rows = append(rows, []span{
-			{Printable(cmp.Or(m.Label, m.Name)), emphasis, false},
-			{number(m.Value, m.Unit), emphasis, true},
-			{interval(m.Estimate, m.Unit), faint, true},
-			{sampleSize(m.Estimate), faint, true},
+			{label.Text, emphasis, false}, {value.Text, emphasis, true}, {value.Interval, faint, true}, {sampleSize(m.Estimate), faint, true},
 		})
 	}
-	if slices.ContainsFunc(r.Metrics, result.Metric.HasInterval) {
+	if table.Columns[1].Ranged {
 		rows = slices.Insert(rows, 0, []span{{}, {}, {"95% interval", faint, true}, {"n", faint, true}})
 	}
-	if excess := gridWidth(rows) - t.Width; t.Width > 0 && excess > 0 {
-		rows = foldLabels(rows, max(columnWidths(rows)[0]-excess, 20))
-	}
-	t.grid(rows)
-}
-
-// orderedMetrics puts each baseline right after the first metric that must be read against it.
-func orderedMetrics(r *result.Result) []result.Metric {
-	var ordered []result.Metric
-	add := func(m result.Metric) {
-		if !slices.ContainsFunc(ordered, func(o result.Metric) bool { return o.Name == m.Name }) {
-			ordered = append(ordered, m)
-		}
-	}
-	for _, m := range r.Metrics {
-		add(m)
-		if baseline, ok := r.Metric(m.Baseline); ok {
-			add(baseline)
-		}
-	}
-	return ordered
+	t.grid(foldText(rows, t.Width))
 }
 
 func (t *terminal) table(table result.Table) {
 	if len(table.Rows) == 0 {
 		return
 	}
-	shown := table.Rows
-	if len(shown) > 2*terminalRows {
-		shown = shown[:terminalRows]
+	shown := len(table.Rows)
+	if shown > 2*terminalRows {
+		shown = terminalRows
 	}
 	t.paragraph(table.Title, bold)
-	// A table that is too wide first folds its heads, and then leaves its intervals to the other forms.
-	limit := cmp.Or(t.Width, 120)
-	rows := tableSpans(table, shown, true)
-	if gridWidth(rows) > limit {
-		rows = foldHeads(rows)
+	for i, block := range fitTable(formatTable(table, shown), t.Width) {
+		if i > 0 {
+			t.gap()
+		}
+		t.grid(block)
 	}
-	if gridWidth(rows) > limit {
-		rows = foldHeads(tableSpans(table, shown, false))
-	}
-	t.grid(rows)
-	if more := len(table.Rows) - len(shown); more > 0 {
+	if more := len(table.Rows) - shown; more > 0 {
 		t.text.WriteString(t.paint(fmt.Sprintf("  and %s more rows, in --html and --json", prose.Number(more)), faint) + "\n")
 	}
 }
 
-// tableSpans lays out rows with two spans to a column: the value and its interval.
-func tableSpans(table result.Table, shown [][]any, intervals bool) [][]span {
-	rows := make([][]span, 1+len(shown))
+// fitTable lays out a table for a screen of the given width, or for a pipe if that is 0. One that is too wide
+// first folds its heads, then leaves its intervals to the other forms, then wraps its text, and at last goes on below.
+func fitTable(table textTable, width int) (blocks [][][]span) {
+	limit := cmp.Or(width, 120)
+	rows := tableSpans(table, true)
+	if gridWidth(rows) > limit {
+		rows = foldHeads(rows)
+	}
+	if gridWidth(rows) > limit {
+		rows = foldHeads(tableSpans(table, false))
+	}
+	if folded := foldText(rows, width); width == 0 || gridWidth(folded) <= width {
+		return [][][]span{folded}
+	}
+	for _, block := range splitColumns(rows, width) {
+		blocks = append(blocks, foldText(block, width))
+	}
+	return blocks
+}
+
+// tableSpans returns the heads and rows of a table. An interval gets a column of its own.
+func tableSpans(table textTable, intervals bool) [][]span {
+	rows := make([][]span, 1+len(table.Rows))
 	for c, column := range table.Columns {
-		right := !isText(table, c)
-		rows[0] = append(rows[0], span{Printable(cmp.Or(column.Label, column.Name)), faint, right}, span{})
-		for i, row := range shown {
-			text, spread := cellText(row[c], column.Unit)
+		ranged := intervals && column.Ranged
+		if rows[0] = append(rows[0], span{column.Label, faint, column.Numeric}); ranged {
+			rows[0] = append(rows[0], span{})
+		}
+		for i, row := range table.Rows {
+			cell := row[c]
 			if c < len(table.Columns)-1 {
-				text = shorten(text, longestName)
+				cell.Text = shorten(cell.Text, longestName)
 			}
-			beside := span{style: faint}
-			if intervals && spread != "" {
-				beside.text = "(" + spread + ")"
+			if cell.Interval != "" {
+				cell.Interval = "(" + cell.Interval + ")"
 			}
-			rows[i+1] = append(rows[i+1], span{text, plain, right}, beside)
+			if rows[i+1] = append(rows[i+1], span{cell.Text, plain, column.Numeric}); ranged {
+				rows[i+1] = append(rows[i+1], span{cell.Interval, faint, false})
+			}
 		}
 	}
 	return rows

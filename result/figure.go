@@ -34,7 +34,8 @@ const (
 	Line      Mark = iota
 	Reference      // a dashed line, for chance or a limit
 	Points
-	Bars // X holds their centers
+	Bars   // X holds their centers
+	Strand // one of many thin lines that show a spread, and share one entry in the legend
 )
 
 // At returns the ith Y of s, with its interval if it has one.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -88,9 +89,10 @@ func (f *demoFlags) auditTraces(ctx context.Context, j *job) (*result.Result, er
 	return r, nil
 }
 
-// summarize adds an audit's finding to the summary, with its first headline metric and the baseline of that.
+// summarize adds the first sentence of an audit's finding to the summary, with its first headline metric and the baseline of that.
 func summarize(summary, audit *result.Result, name, label string) {
-	summary.Finding += " " + label + ": " + audit.Finding
+	opening, _, _ := strings.Cut(audit.Finding, ". ")
+	summary.Finding += " " + strings.TrimSuffix(opening, ".") + "."
 	add := func(m result.Metric) {
 		m.Name, m.Baseline, m.Label = name+"_"+m.Name, name+"_"+m.Baseline, label+": "+m.Label
 		summary.Metrics = append(summary.Metrics, m)

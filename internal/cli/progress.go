@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 // redrawEvery is also how long a step runs before it shows, so that quick ones don't flicker.
@@ -44,7 +46,7 @@ func (m *meter) step(label string) func(done, total int) {
 		}
 		drawn = now
 		if total <= 0 {
-			m.draw(fmt.Sprintf("%s  %d", label, done))
+			m.draw(label + "  " + prose.Number(done))
 			return
 		}
 		m.draw(label + "  " + bar(done, total) + timeLeft(now.Sub(began), done-first, total-done))

@@ -41,7 +41,7 @@ func writeHTML(path string, r *result.Result) error {
 	return output.File(path, func(w io.Writer) error { return report.HTML(w, r, version()) })
 }
 
-// writeFigures saves each figure as SVG, PDF and CSV, and each table and the metrics as CSV.
+// writeFigures saves each figure as SVG, PDF and CSV, and each table and the metrics as CSV and LaTeX.
 func writeFigures(j *job, dir string, r *result.Result) error {
 	files := map[string]func(io.Writer) error{}
 	for _, figure := range r.Figures {
@@ -51,7 +51,9 @@ func writeFigures(j *job, dir string, r *result.Result) error {
 	}
 	for _, table := range r.Tables {
 		files["table_"+table.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, table) }
+		files["table_"+table.Name+".tex"] = func(w io.Writer) error { return report.LaTeX(w, table) }
 	}
 	files["metrics.csv"] = func(w io.Writer) error { return report.CSV(w, r.MetricsTable()) }
+	files["metrics.tex"] = func(w io.Writer) error { return report.MetricsLaTeX(w, r) }
 	return output.Files(dir, files, j.inputs()...)
 }

@@ -31,7 +31,7 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document")
 	flags.StringVar(&f.html, "html", "", "write a report for the browser to `FILE`")
-	flags.StringVar(&f.figures, "figures", "", "write each figure as SVG, PDF and CSV, and each table as CSV, in `DIR`")
+	flags.StringVar(&f.figures, "figures", "", "write each figure as SVG, PDF and CSV, and each table as CSV and LaTeX, in `DIR`")
 	flags.Uint64Var(&f.seed, "seed", 1, "seed every random choice, other than secrets, with `N`")
 	flags.Var(&f.limits, "fail-above", "exit with status 3 if a metric is above its limit, as `NAME=VALUE`; may be repeated")
 	completeValues(cmd)

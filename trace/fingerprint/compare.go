@@ -137,6 +137,9 @@ func (c *comparison) report(r *result.Result, seed uint64, wantedWidth int) {
 		width = used
 		instant = append(instant, overTime(c.labels[i], result.Line, windows, window.accuracy))
 		curves = append(curves, a.exit.precisionRecall(c.labels[i]))
+		if c.name == "random_sets" { // only their spread matters
+			instant[i].Mark, curves[i].Mark = result.Strand, result.Strand
+		}
 	}
 	r.Tables = append(r.Tables, table)
 	addFigure(r, instantFigure(c.name+"_instant_accuracy", c.title+": instant accuracy", width, instant))
