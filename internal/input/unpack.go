@@ -75,7 +75,8 @@ func decoder(head []byte, r io.Reader) (io.ReadCloser, error) {
 	case hasPrefix(head, "\x1f\x8b"):
 		return gzip.NewReader(r)
 	case hasPrefix(head, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd begins with a skippable frame
-		d, err := zstd.NewReader(r, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
+		// The decoder's own pipeline would take twice the processor time, and be no faster.
+		d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
 		if err != nil {
 			return nil, err
 		}
