@@ -20,7 +20,9 @@ type Counter struct {
 	clock   *Clock
 	width   int64 // of a bin, in seconds
 	tallies map[tallyKey]*tally
-	latest  []*tally // by user: saves the map lookup while a user stays in one bin
+	latest  []*tally  // by user: saves the map lookup while a user stays in one bin
+	sorted  []Request // reused by byUser
+	stretch stretch   // of the latest request
 	summer  summer
 }
 
@@ -59,40 +61,97 @@ func NewCounter(cut Cut) *Counter {
 	return &Counter{cut: cut, clock: cut.Clock(), width: width, tallies: map[tallyKey]*tally{}}
 }
 
-// Add counts requests. Their users may be numbered in any order.
+// Add counts requests. Their users may be numbered in any order. It is fastest on 100,000 or more at a time.
 func (c *Counter) Add(requests []Request) {
+	for run := range slices.Chunk(requests, 1<<17) {
+		c.addRun(c.byUser(run))
+	}
+}
+
+// byUser returns a copy of run in which each user's requests follow one another. Writing to one tally after another
+// is faster than to thousands in turn, by more than the copy costs.
+func (c *Counter) byUser(run []Request) []Request {
 	var users, hosts uint32
-	for _, r := range requests {
+	for _, r := range run {
 		users, hosts = max(users, r.User+1), max(hosts, r.Host+1)
 	}
 	c.reserve(users, hosts)
-
-	var position int64
-	var slot uint32
-	now, length := int64(math.MinInt64), c.clock.length
-	for _, r := range requests {
-		if r.Time != now {
-			now, position = r.Time, c.clock.Local(r.Time)
-			slot = uint32((position - floorDiv(position, length)*length) * 24 / length)
-			if c.cut.Gap > 0 {
-				position = now
-			}
-		}
-		t := c.latest[r.User]
-		if t == nil || uint64(position-t.base) >= uint64(c.width) {
-			t = c.tally(r, floorDiv(position, c.width))
-		}
-		if len(t.pending) == cap(t.pending) {
-			c.makeRoom(t)
-		}
-		t.pending = append(t.pending, mark{r.Host, uint32(now-t.origin())<<slotBits | slot})
-		t.start, t.end = min(t.start, now), max(t.end, now)
+	next, sorted := make([]uint32, users+1), slices.Grow(c.sorted[:0], len(run))[:len(run)]
+	for _, r := range run {
+		next[r.User+1]++
 	}
+	for user := range users {
+		next[user+1] += next[user]
+	}
+	for _, r := range run {
+		sorted[next[r.User]] = r
+		next[r.User]++
+	}
+	c.sorted = sorted
+	return sorted
+}
+
+func (c *Counter) addRun(requests []Request) {
+	for len(requests) > 0 {
+		first := requests[0]
+		if !c.stretch.holds(first.Time) {
+			c.stretch = c.stretchOf(first.Time)
+		}
+		s, n := c.stretch, 1
+		for n < len(requests) && requests[n].User == first.User && s.holds(requests[n].Time) {
+			n++
+		}
+		t := c.latest[first.User]
+		if t == nil || t.base != s.bin*c.width {
+			t = c.tally(first, s.bin)
+		}
+		c.mark(t, requests[:n], s.slot)
+		requests = requests[n:]
+	}
+}
+
+// A stretch of Unix time lies in one bin and in one 24th of a period.
+type stretch struct {
+	from, until int64
+	bin         int64
+	slot        uint32
+}
+
+func (s stretch) holds(t int64) bool { return uint64(t-s.from) < uint64(s.until-s.from) }
+
+func (c *Counter) stretchOf(t int64) stretch {
+	local, length := c.clock.Local(t), c.clock.length
+	period := floorDiv(local, length)
+	slot := (local - period*length) * 24 / length
+	begins := func(slot int64) int64 { return period*length + (slot*length+23)/24 - c.clock.offset }
+	s := stretch{max(begins(slot), c.clock.from), min(begins(slot+1), c.clock.until), period, uint32(slot)}
+	if c.cut.Gap > 0 {
+		s.bin = floorDiv(t, c.width)
+		s.from, s.until = max(s.from, s.bin*c.width), min(s.until, (s.bin+1)*c.width)
+	}
+	return s
+}
+
+// mark adds requests to a tally. It lets pending grow to a few times the tally's hosts, and from there on sums it up.
+func (c *Counter) mark(t *tally, requests []Request, slot uint32) {
+	if len(t.pending)+len(requests) > cap(t.pending) {
+		if len(t.pending) >= max(4*len(t.visits), 64) {
+			c.sumUp(t)
+		}
+		t.pending = slices.Grow(t.pending, len(requests))
+	}
+	marks := t.pending[len(t.pending):][:len(requests)]
+	origin, start, end := t.origin(), t.start, t.end
+	for i, r := range requests {
+		marks[i] = mark{r.Host, uint32(r.Time-origin)<<slotBits | slot}
+		start, end = min(start, r.Time), max(end, r.Time)
+	}
+	t.pending, t.start, t.end = t.pending[:len(t.pending)+len(marks)], start, end
 }
 
 func (c *Counter) reserve(users, hosts uint32) {
 	c.latest = append(c.latest, make([]*tally, max(int(users)-len(c.latest), 0))...)
-	c.summer.seen = append(c.summer.seen, make([]uint32, max(int(hosts)-len(c.summer.seen), 0))...)
+	c.summer.places = append(c.summer.places, make([]uint32, max(int(hosts)-len(c.summer.places), 0))...)
 }
 
 func (c *Counter) tally(r Request, bin int64) *tally {
@@ -111,17 +170,8 @@ func (c *Counter) tally(r Request, bin int64) *tally {
 	return t
 }
 
-// makeRoom lets pending grow to a few times the tally's hosts, and from there on sums it up.
-func (c *Counter) makeRoom(t *tally) {
-	if len(t.pending) < max(4*len(t.visits), 64) {
-		t.pending = slices.Grow(t.pending, len(t.pending)+8)
-		return
-	}
-	c.sumUp(t)
-}
-
 func (c *Counter) sumUp(t *tally) {
-	c.summer.visits = c.summer.visits[:0]
+	c.summer.reset()
 	c.summer.add(t, 0)
 	t.visits, t.pending = append(t.visits[:0], c.summer.visits...), t.pending[:0]
 }
@@ -129,29 +179,55 @@ func (c *Counter) sumUp(t *tally) {
 // A summer adds tallies up into one visit for each host.
 type summer struct {
 	visits []Visit
-	// seen holds, by host, a position in visits. It is never cleared: a stale position holds another host.
-	seen []uint32
+	// places holds, by host, its position in visits counted from 1, or 0.
+	places []uint32
 }
 
-// add includes a tally, with shift added to its times.
+// add includes a tally, with shift added to its times. It uses up the tally's marks.
 func (s *summer) add(t *tally, shift uint32) {
+	known := len(s.visits)
+	s.visits = slices.Grow(s.visits, len(t.visits)+len(t.pending))
+	// Whether a host is new cannot be guessed, so all hosts get their places first, without a branch.
+	places, n := s.places, uint32(known)
+	place := func(host uint32) uint32 {
+		p, fresh := places[host], uint32(0)
+		if p == 0 {
+			fresh = 1
+		}
+		n += fresh
+		p |= n & -fresh
+		places[host] = p
+		return p - 1
+	}
 	for _, v := range t.visits {
-		s.include(v.Host, v.Count, v.First+shift, v.Last+shift, v.Slots)
+		place(v.Host)
+	}
+	for _, m := range t.pending {
+		place(m.host)
+	}
+	visits := s.visits[:n]
+	for i := range visits[known:] {
+		visits[known+i] = Visit{First: math.MaxUint32}
+	}
+	for _, v := range t.visits {
+		visits[places[v.Host]-1].include(v.Host, v.Count, v.First+shift, v.Last+shift, v.Slots)
 	}
 	for _, m := range t.pending {
 		at := m.when>>slotBits + shift
-		s.include(m.host, 1, at, at, 1<<(m.when%(1<<slotBits)))
+		visits[places[m.host]-1].include(m.host, 1, at, at, 1<<(m.when%(1<<slotBits)))
 	}
+	s.visits = visits
 }
 
-func (s *summer) include(host, count, first, last, slots uint32) {
-	if i := int(s.seen[host]); i < len(s.visits) && s.visits[i].Host == host {
-		v := &s.visits[i]
-		v.Count, v.First, v.Last, v.Slots = v.Count+count, min(v.First, first), max(v.Last, last), v.Slots|slots
-		return
+func (v *Visit) include(host, count, first, last, slots uint32) {
+	v.Host, v.Count, v.First, v.Last, v.Slots = host, v.Count+count, min(v.First, first), max(v.Last, last), v.Slots|slots
+}
+
+func (s *summer) reset() {
+	for _, v := range s.visits {
+		s.places[v.Host] = 0
 	}
-	s.seen[host] = uint32(len(s.visits))
-	s.visits = append(s.visits, Visit{host, count, first, last, slots})
+	s.visits = s.visits[:0]
 }
 
 // Sessions returns what was counted, given the names behind the requests' numbers. It uses up the Counter.
@@ -186,7 +262,7 @@ func (c *Counter) take(before int64) []*Period {
 	}
 
 	byIndex := map[int64]*Period{}
-	for _, s := range sum(runs, len(c.summer.seen)) {
+	for _, s := range sum(runs, len(c.summer.places)) {
 		index := c.clock.Period(s.Start)
 		if byIndex[index] == nil {
 			byIndex[index] = &Period{Index: index}
@@ -224,11 +300,11 @@ func sum(runs [][]*tally, hosts int) []Session {
 	var workers sync.WaitGroup
 	for from := 0; from < len(runs); from += share {
 		workers.Go(func() {
-			s := summer{seen: make([]uint32, hosts)}
+			s := summer{places: make([]uint32, hosts)}
 			var keys []uint64
 			for i := from; i < min(from+share, len(runs)); i++ {
 				first, last := runs[i][0], runs[i][len(runs[i])-1]
-				s.visits = s.visits[:0]
+				s.reset()
 				for _, t := range runs[i] {
 					s.add(t, uint32(t.origin()-first.start))
 					t.pending, t.visits = nil, nil
