@@ -9,18 +9,32 @@ import (
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
 )
 
 // NormalizeHost returns the one spelling of the host in s, which may be a name, an address or a URL: lower case,
-// ASCII where IDNA allows, with no port, brackets or final dot. It returns "" if s names no host.
+// ASCII where IDNA allows, with no port, brackets or final dot. It returns "" if s names no host, as "-" and NULL do not.
 func NormalizeHost(s string) string {
-	if isPlainName(s) {
-		return s
+	name := strings.TrimPrefix(strings.TrimPrefix(s, "http://"), "https://")
+	if slash := strings.IndexByte(name, '/'); slash >= 0 {
+		name = name[:slash]
 	}
-	s = withoutPort(authority(trim(s)))
-	if isPlainName(s) {
-		return s
+	if name = strings.TrimSuffix(name, ":443"); len(name) >= 8 && isPlainName(name) {
+		return name // as nearly all are
 	}
+	if host := normalizeHost(s); host == s || normalizeHost(host) == host {
+		return host
+	}
+	return "" // such as "[[a", which has no one spelling
+}
+
+func normalizeHost(s string) string {
+	if s = clean(s); missing.Is(s) {
+		return ""
+	}
+	s = withoutPort(authority(s))
 	if strings.Contains(s, ":") {
 		if address, err := netip.ParseAddr(s); err == nil {
 			return address.Unmap().String()
@@ -32,25 +46,12 @@ func NormalizeHost(s string) string {
 			s = ascii
 		}
 	}
-	if s = strings.TrimSuffix(s, "."); isNull(s) {
-		return ""
-	}
-	return strings.ToLower(s)
+	return strings.ToLower(strings.TrimRight(s, "."))
 }
 
-// isNull reports whether s is how a server or a database's export writes a missing value.
-func isNull(s string) bool { return s == "-" || s == `\N` }
-
-// isPlainName reports whether s is normalized already, as nearly all hosts are. It runs for every request, so it
-// looks at eight bytes at a time.
+// isPlainName reports whether s, which has at least eight bytes, is normalized already. It runs for every URL, so it
+// looks at eight at a time.
 func isPlainName(s string) bool {
-	if len(s) < 8 {
-		word := uint64(0x6161616161616161) // "aaaaaaaa"
-		for _, c := range []byte(s) {
-			word = word<<8 | uint64(c)
-		}
-		return isPlainWord(word) && s != "-" && !strings.HasSuffix(s, ".")
-	}
 	for i := 0; i < len(s)-8; i += 8 {
 		if !isPlainWord(binary.LittleEndian.Uint64([]byte(s[i : i+8]))) {
 			return false
@@ -68,8 +69,18 @@ func isPlainWord(word uint64) bool {
 	return flips&^word&tops == tops
 }
 
-// trim drops spaces, and the control characters that pad the values of fixed-width exports.
-func trim(s string) string {
+// clean returns s in UTF-8, without spaces around it or the control characters that pad fixed-width exports.
+// Text that is not UTF-8 is taken for Windows-1252, in which spreadsheets save it.
+func clean(s string) string {
+	if !utf8.ValidString(s) {
+		runes := make([]rune, len(s))
+		for i := range runes {
+			if runes[i] = charmap.Windows1252.DecodeByte(s[i]); runes[i] == utf8.RuneError {
+				runes[i] = rune(s[i]) // five bytes have no letter, and must stay apart all the same
+			}
+		}
+		s = string(runes)
+	}
 	if s != "" && s[0]-'!' < 94 && s[len(s)-1]-'!' < 94 {
 		return s
 	}

@@ -8,19 +8,17 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
 	"github.com/telltale-privacy/telltale/result"
 )
 
 // NormalizeUser returns the one spelling of a user. An address loses its port. A name loses the spaces around it and
 // has its accents composed, but keeps its letter case. It returns "" if s names no user.
 func NormalizeUser(s string) string {
-	if isPlainName(s) {
-		return s
-	}
-	if s = trim(s); isNull(s) {
+	if s = clean(s); missing.Is(s) {
 		return ""
 	}
-	if strings.ContainsAny(s, ":#") {
+	if strings.IndexByte(s, ':') >= 0 || strings.IndexByte(s, '#') >= 0 {
 		bare, _, _ := strings.Cut(s, "#") // as resolvers write a port
 		if address, err := netip.ParseAddr(withoutPort(bare)); err == nil {
 			var buffer [64]byte
@@ -28,6 +26,9 @@ func NormalizeUser(s string) string {
 				return string(text)
 			}
 		}
+	}
+	if isASCII(s) {
+		return s
 	}
 	return norm.NFC.String(s)
 }

@@ -63,13 +63,25 @@ func (c *calendar) learnOrder(b *batch, f *file) error {
 	return nil
 }
 
-// hold keeps a request of f until its date is settled.
-func (c *calendar) hold(r hostlog.Request, at stamp, f *file) error {
-	if at.doubt == whichYear {
-		return c.backlog.add(held{r, whichYear, c.yearOf(at.unix, &f.years)})
+// hold keeps the doubtful requests of b until their dates are settled, and returns the others.
+func (c *calendar) hold(b *batch, f *file) ([]hostlog.Request, error) {
+	if len(b.doubts) == 0 {
+		return b.requests, nil
 	}
-	c.undecided = cmp.Or(c.undecided, f.Path)
-	return c.backlog.add(held{r, whichOrder, at.monthFirst})
+	dated, next := b.requests[:0], 0
+	for _, d := range b.doubts {
+		h := held{b.requests[d.request], d.at.doubt, d.at.monthFirst}
+		if h.doubt == whichYear {
+			h.detail = c.yearOf(h.Time, &f.years)
+		} else if c.undecided == "" {
+			c.undecided = f.Path
+		}
+		if err := c.backlog.add(h); err != nil {
+			return nil, err
+		}
+		dated, next = append(dated, b.requests[next:d.request]...), d.request+1
+	}
+	return append(dated, b.requests[next:]...), nil
 }
 
 // yearOf returns the index of the year of a file's next time. Lines may be a little out of order, even at New Year.

@@ -6,9 +6,9 @@ import "strings"
 //
 //	Mon dd hh:mm:ss [MACHINE] dnsmasq[PID]: [[UDP|TCP] SERIAL CLIENT/PORT] query[TYPE] NAME from CLIENT
 func parseDnsmasq(line string, e *entry) verdict {
-	// The space keeps out dnssec-query[DS], the server's own lookup.
-	_, query, ok := strings.Cut(line, " query[")
-	if !ok {
+	// The space keeps out dnssec-query[DS], the server's own lookup. Searching for it too would be slower.
+	prefix, query, ok := strings.Cut(line, "query[")
+	if !ok || !strings.HasSuffix(prefix, " ") {
 		return notARequest(line, "dnsmasq")
 	}
 	_, query = nextField(query)

@@ -27,6 +27,7 @@ type chunk struct {
 	err  error
 
 	entry entry // lives here, where it shares no cache line with another worker's
+	plain plainRows
 	batch
 	before, after parser // those in force at its start and its end
 	rest          string // the start of a record that goes on in the next chunk
@@ -153,8 +154,16 @@ func (c *chunk) fill(f *file, partial []byte) {
 func (c *chunk) parse(f *file, p parser, text string) {
 	c.reset(f)
 	c.before, c.rest = p, ""
+	if table, ok := p.(*tableParser); ok {
+		c.plain.reset(text, table.separator)
+	}
 	e := &c.entry
 	for text != "" {
+		if table, ok := p.(*tableParser); ok {
+			if text = c.plain.add(&c.batch, table, text); text == "" {
+				break
+			}
+		}
 		line, rest := cutByte(text, '\n')
 		v, spanned := blank, 0
 		if line = trimLine(line); line != "" {
@@ -181,6 +190,7 @@ func (c *chunk) parse(f *file, p parser, text string) {
 		c.lines += spanned
 		text = rest
 	}
+	c.flush()
 	c.after = p
 }
 

@@ -1,89 +1,117 @@
 package logfile
 
 import (
-	"math/rand/v2"
+	"hash/maphash"
+	"math"
+	"sync/atomic"
 	"unsafe"
-
-	"github.com/zeebo/xxh3"
 )
 
-// A digest stands for a name. With 96 bits, the chance that two of a billion names share one is below 1 in 10¹¹.
-type digest struct {
-	high uint64
-	low  uint32
-}
-
 // digestSeed keeps a log from choosing its collisions. The numbers of names do not depend on it.
-var digestSeed = rand.Uint64()
+var digestSeed = maphash.MakeSeed()
 
-func digestOf(name string) digest {
-	sum := xxh3.HashString128Seed(name, digestSeed)
-	return digest{sum.Hi | 1, uint32(sum.Lo)} // never zero, which marks a free slot
+// digestOf returns what stands for a name. The chance that any two of a million names share a digest is 1 in 37 million.
+func digestOf(name string) uint64 {
+	return max(maphash.String(digestSeed, name), 1) // zero marks a free slot
 }
 
-// A nameTable numbers names in the order in which they first appear.
+// unknown is the number of a name that has none yet.
+const unknown = math.MaxUint32
+
+// A nameTable numbers names in the order in which they are added. One goroutine may add while any number look up.
 //
-// A log has millions of hosts, so a lookup is mostly a wait for memory. Unlike a Go map, this table takes digests that
-// other cores have computed, touches one cache line for a lookup, and overlaps the waits of many lookups.
+// A log has millions of hosts, so a lookup is mostly a wait for memory. Unlike a Go map, this table touches one cache
+// line for a lookup, and can overlap the waits of many.
 type nameTable struct {
-	slots  []slot // a power of two of them, at most half in use
-	text   []byte // all names, one after another
-	ends   []int  // of each name in text
-	warmed uint32 // keeps the compiler from dropping the loads of warm
+	index atomic.Pointer[nameIndex]
+	text  []byte // all names, one after another
+	ends  []int  // of each name in text
 }
+
+// A nameIndex has a power of two of slots, at most half of them in use. One that was outgrown only lacks newer names.
+type nameIndex []slot
 
 type slot struct {
-	high        uint64
-	low, number uint32
+	digest atomic.Uint64 // set last
+	number uint32
 }
 
-func newNameTable() *nameTable { return &nameTable{slots: make([]slot, 1<<13)} }
-
-// warm loads the slots of the rows' hosts. The loads don't depend on each other, so the processor waits for all at once.
-func (t *nameTable) warm(rows []row) {
-	slots, sum := t.slots, uint32(0)
-	for i := range rows {
-		sum += slots[int(rows[i].hostDigest.low)&(len(slots)-1)].low
-	}
-	t.warmed = sum
+func newNameTable() *nameTable {
+	t := new(nameTable)
+	t.index.Store(new(make(nameIndex, 1<<15)))
+	return t
 }
 
-// number returns the number of a name, and gives it one if it is new.
-func (t *nameTable) number(name string, d digest) uint32 {
-	s := t.find(d)
-	if s.high != 0 {
-		return s.number
+// warm loads the slots of digests. The loads don't depend on each other, so the processor waits for all at once.
+func (x nameIndex) warm(digests []uint64) {
+	for _, d := range digests {
+		x[d&uint64(len(x)-1)].digest.Load()
 	}
-	number := uint32(len(t.ends))
-	*s = slot{d.high, d.low, number}
-	t.text = append(t.text, name...)
-	if t.ends = append(t.ends, len(t.text)); len(t.ends) > len(t.slots)/2 {
-		old := t.slots
-		t.slots = make([]slot, 2*len(old))
-		for _, s := range old {
-			if s.high != 0 {
-				*t.find(digest{s.high, s.low}) = s
-			}
+}
+
+// number returns the number of the name with digest d, or unknown.
+func (x nameIndex) number(d uint64) uint32 {
+	for i := d; ; i++ {
+		switch s := &x[i&uint64(len(x)-1)]; s.digest.Load() {
+		case d:
+			return s.number
+		case 0:
+			return unknown
 		}
+	}
+}
+
+func (x nameIndex) put(d uint64, number uint32) {
+	for i := d; ; i++ {
+		if s := &x[i&uint64(len(x)-1)]; s.digest.Load() == 0 {
+			s.number = number
+			s.digest.Store(d)
+			return
+		}
+	}
+}
+
+// add returns the number of a name, and gives it one if it is new.
+func (t *nameTable) add(name string) uint32 {
+	index, d := *t.index.Load(), digestOf(name)
+	number := index.number(d)
+	if number != unknown {
+		return number
+	}
+	number = uint32(len(t.ends))
+	t.text = append(t.text, name...)
+	t.ends = append(t.ends, len(t.text))
+	if index.put(d, number); len(t.ends) > len(index)/2 {
+		t.grow(2 * len(index))
 	}
 	return number
 }
 
-// find returns the slot of d, or the free one where it belongs.
-func (t *nameTable) find(d digest) *slot {
-	for i := int(d.low); ; i++ {
-		if s := &t.slots[i&(len(t.slots)-1)]; s.high == d.high && s.low == d.low || s.high == 0 {
-			return s
-		}
+// grow indexes the names anew. The oldest tend to be the busiest, so they go first and get the slots of their choice.
+func (t *nameTable) grow(slots int) {
+	digests := make([]uint64, len(t.ends))
+	for i := range digests {
+		digests[i] = digestOf(t.name(i))
 	}
+	index := make(nameIndex, slots)
+	for i, d := range digests {
+		index.put(d, uint32(i))
+	}
+	t.index.Store(&index)
+}
+
+func (t *nameTable) name(number int) string {
+	if number == 0 {
+		return view(t.text[:t.ends[0]])
+	}
+	return view(t.text[t.ends[number-1]:t.ends[number]])
 }
 
 // take returns the names by number, and empties the table for good.
 func (t *nameTable) take() []string {
 	names := make([]string, len(t.ends))
-	text, start := view(t.text), 0
-	for i, end := range t.ends {
-		names[i], start = text[start:end], end
+	for i := range names {
+		names[i] = t.name(i)
 	}
 	*t = nameTable{}
 	return names

@@ -140,10 +140,9 @@ func readRowGroup(ctx context.Context, f *file, group parquet.RowGroup, columns 
 			b.lines++
 			if times := columns[0]; times.perSecond == 0 {
 				b.note(b.add(&e))
-			} else if v := times.verdicts[row]; v != request {
-				b.note(v)
 			} else {
-				b.note(b.addAt(&times.stamps[row], &e))
+				b.setTime(times.stamps[row], times.verdicts[row])
+				b.note(b.addNames(&e))
 			}
 		}
 		if err := f.commit(&b); err != nil {

@@ -63,12 +63,10 @@ func readQueries(db *sqlite3.Conn, f *file, size int64) error {
 	for b.reset(f); rows.Step(); {
 		b.lines++
 		e := entry{client: rows.ColumnText(1), host: rows.ColumnText(2)}
-		at, v := epochStamp(rows.ColumnInt64(0))
+		b.setTime(epochStamp(rows.ColumnInt64(0)))
+		v := piholeVerdict(&e)
 		if v == request {
-			v = piholeVerdict(&e)
-		}
-		if v == request {
-			v = b.addAt(&at, &e)
+			v = b.addNames(&e)
 		}
 		if b.note(v); b.lines < batchRows {
 			continue

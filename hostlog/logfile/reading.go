@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,6 @@ type reading struct {
 	users, hosts *nameTable
 	userNames    []string // by number, once all is read
 	calendar     calendar
-	requests     []hostlog.Request // reused for each batch
 
 	// What the result will say about it.
 	total, files        int
@@ -91,7 +91,9 @@ var rotation = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // fileUser names the user whose own log a file is. Its rotated copies belong to the same user.
-func fileUser(path string) string { return rotation().ReplaceAllString(path, "$1") }
+func fileUser(path string) string {
+	return cmp.Or(hostlog.NormalizeUser(rotation().ReplaceAllString(path, "$1")), "./"+path) // a file may be called NA
+}
 
 func (r *reading) noteColumns(names []string, at schema.Layout) {
 	if names == nil {
@@ -105,35 +107,28 @@ func (r *reading) noteColumns(names []string, at schema.Layout) {
 
 // commit numbers the names of the file's next batch, and passes its requests on.
 func (f *file) commit(b *batch) error {
+	b.flush()
 	f.left.addBatch(b, f.Path, f.line)
 	if err := f.calendar.learnOrder(b, f); err != nil {
 		return err
 	}
 	f.line += b.lines
-	f.accepted += len(b.rows)
+	f.accepted += len(b.requests)
 	f.zoneless, f.anonymous = f.zoneless || b.zoneless, f.anonymous || b.anonymous
 	// A file that is wrong throughout is refused without reading it all.
 	if unreadable := f.left.unreadable(); unreadable > 10_000 && unreadable > f.understood() {
 		return f.unreadableError()
 	}
 
-	const stride = 128 // lookups that are warmed together
-	requests, users, hosts := f.requests[:0], f.users, f.hosts
-	for i := range b.rows {
-		if i%stride == 0 {
-			hosts.warm(b.rows[i:min(i+stride, len(b.rows))])
-		}
-		row := &b.rows[i]
-		r := hostlog.Request{Time: row.at.unix, User: users.number(row.user, row.userDigest), Host: hosts.number(row.host, row.hostDigest)}
-		if row.at.doubt == certain {
-			requests = append(requests, r)
-		} else if err := f.calendar.hold(r, row.at, f); err != nil {
-			return err
-		}
+	for _, n := range b.newcomers {
+		b.requests[n.request].User, b.requests[n.request].Host = f.users.add(n.user), f.hosts.add(n.host)
 	}
-	f.requests = requests
-	f.sink(requests)
-	if f.total += len(b.rows); f.options.Progress != nil {
+	dated, err := f.calendar.hold(b, f)
+	if err != nil {
+		return err
+	}
+	f.sink(dated)
+	if f.total += len(b.requests); f.options.Progress != nil {
 		f.options.Progress(f.total, 0)
 	}
 	return nil

@@ -100,8 +100,11 @@ func (s *scanner) clock(c *civil) bool {
 	minute, minuteDigits := s.int(2)
 	second := 0
 	if !colons || s.skip(":") {
-		second, _ = s.int(2)
-		s.fraction()
+		left, secondDigits := len(s.rest), 0
+		second, secondDigits = s.int(2)
+		if s.fraction(); secondDigits == 2 && second < 60 {
+			c.seconds = secondsPart{left, len(s.rest), 60}
+		}
 	}
 	if len(s.rest) >= 2 {
 		ahead := scanner{strings.TrimPrefix(s.rest, "\u202f")} // the narrow space of recent locale data

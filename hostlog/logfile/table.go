@@ -9,8 +9,10 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
-// headerSearch is how far down a header may stand, below titles and notes.
-const headerSearch = 50
+const (
+	headerSearch = 50 // how far down a header may stand, below titles and notes
+	maxColumns   = 10_000
+)
 
 // tableFormat returns the format of CSV whose separator is one of those given. The header decides which.
 func tableFormat(separators string) textFormat {
@@ -50,7 +52,7 @@ type tableParser struct {
 
 func headerTable(line string, separator byte, options *Options) (*tableParser, []string, error) {
 	var names []string
-	for more := true; more && len(names) < 10_000; {
+	for more := true; more && len(names) < maxColumns; {
 		var name string
 		name, line, more, _ = cutValue(line, separator)
 		names = append(names, name)
@@ -63,7 +65,7 @@ func headerTable(line string, separator byte, options *Options) (*tableParser, [
 func numberedTable(separator byte, options *Options) (*tableParser, bool) {
 	position := func(name string) int {
 		n, _ := strconv.Atoi(name)
-		return max(n, 0) - 1
+		return min(max(n, 0), maxColumns+1) - 1
 	}
 	c := options.Columns
 	at := schema.Layout{schema.Time: position(c.Time), schema.Date: -1, schema.User: position(c.User), schema.Client: -1,

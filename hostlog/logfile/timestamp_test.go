@@ -1,9 +1,12 @@
 package logfile
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 )
@@ -20,7 +23,7 @@ var spellings = []string{
 
 func TestParseTime(t *testing.T) {
 	for _, spelling := range spellings {
-		if at, v := parseTime(spelling, &Options{}); v != request || at.unix != 1710446700 || at.doubt != certain {
+		if at, v, _ := parseTime(spelling, &Options{}); v != request || at.unix != 1710446700 || at.doubt != certain {
 			t.Errorf("%q gives %+v, verdict %d", spelling, at, v)
 		}
 	}
@@ -28,7 +31,7 @@ func TestParseTime(t *testing.T) {
 		"2023-02-29 08:00", "2024-13-01 08:00", "2024-03-14 24:00", "2024-03-14 20:05 IST", "2024-03-14 20:05:00 x", "14/14/2024",
 		"1.71045E+12", "20:05:00", "1234", "0001-01-01T00:00:00Z", "9999-12-31", "99999999999999999999", "Mar 14", "3/14/2024 13:05 AM",
 	} {
-		if at, v := parseTime(spelling, &Options{}); v != badTime {
+		if at, v, _ := parseTime(spelling, &Options{}); v != badTime {
 			t.Errorf("%q gives %+v, verdict %d", spelling, at, v)
 		}
 	}
@@ -39,7 +42,7 @@ func FuzzParseTime(f *testing.F) {
 		f.Add(spelling)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
-		at, v := parseTime(s, &Options{})
+		at, v, _ := parseTime(s, &Options{})
 		if v == request && (at.unix < 0 || at.unix >= endOfTime) {
 			t.Errorf("%q gives %d", s, at.unix)
 		}
@@ -89,4 +92,26 @@ func TestYears(t *testing.T) {
 		{name: "leap day", text: dnsmasq("Feb 28,Feb 29,Mar  1"), want: want("2024-02-28,2024-02-29,2024-03-01")},
 		{name: "two leap days", text: dnsmasq("Feb 29,Dec 31,Feb 29"), refusal: "February 29"},
 	})
+}
+
+func TestStepEqualsReading(t *testing.T) {
+	steps := 0
+	rapid.Check(t, func(t *rapid.T) {
+		text := []byte(rapid.SampledFrom(spellings).Draw(t, "spelling"))
+		r := timeReader{options: &Options{}}
+		at, v := r.read("", string(text))
+		for range 20 {
+			next := slices.Clone(text)
+			next[rapid.IntRange(0, len(text)-1).Draw(t, "position")] = rapid.SampledFrom([]byte("0123456789.:e ")).Draw(t, "byte")
+			if unix, ok := r.step("", string(next)); ok {
+				at.unix, text, steps = unix, next, steps+1
+				if want, wantV, _ := parseTime(string(next), r.options); at != want || v != wantV {
+					t.Fatalf("%q gives %+v, want %+v with verdict %d", next, at, want, wantV)
+				}
+			}
+		}
+	})
+	if steps < 50 {
+		t.Errorf("only %d times were read by their seconds alone", steps)
+	}
 }
