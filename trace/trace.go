@@ -77,6 +77,9 @@ type Dataset struct {
 	Traces []Trace
 	// Logged says that Traces is in the order in which a relay reported the circuits as they closed.
 	Logged bool
+	// Gaps holds, for each visit that was left out as empty or unlabeled, how many of Traces came before it.
+	// With them, two datasets can still be paired by row.
+	Gaps []int
 	// Warnings say what was left out or looked wrong in reading.
 	Warnings []string
 }

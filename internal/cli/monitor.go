@@ -42,6 +42,7 @@ At an entry, only circuits that opted in are looked at. No flag changes that.`,
 	flags.StringVar(&c.Exit, "exit", "", "the exit relay's control `SOCKET`")
 	flags.StringVar(&c.Entry, "entry", "", "an entry relay's control `SOCKET`, whose opt-in circuits are scored against the exit's means")
 	flags.DurationVar(&c.Wait, "wait", 3*time.Second, "keep trying for the first connection for this `DURATION`")
+	flags.DurationVar(&c.Cut, "cut", 0, cutUsage)
 	flags.IntVar(&c.Batch, "batch", fingerprint.DefaultBatch, "update the figures every `N` traces")
 	flags.BoolVar(&c.OptInCrawl, "opt-in-crawl", false, "let opt-in circuits at the exit seed the means, and do not score them")
 	flags.IntSliceVar(&c.Training.PerSite, "train", nil, "first train an extractor on `N` traces of each site; 100,25 compares two")

@@ -17,6 +17,8 @@ import (
 	"github.com/telltale-privacy/telltale/trace/tracefile"
 )
 
+const cutUsage = "drop the cells that come later than this in a trace, such as 60s"
+
 // traceFlags are the flags of every command that reads traces.
 type traceFlags struct {
 	options tracefile.Options
@@ -31,7 +33,9 @@ func (f *traceFlags) register(cmd *cobra.Command) {
 	formatFlag(cmd, &f.options.Format, tracefile.Formats())
 	flags.StringVar(&f.options.Unmonitored, "unmonitored", "",
 		"the `LABEL`, file or folder of the unmonitored traces, or none, for files that cannot say")
-	flags.DurationVar(&f.options.Cut, "cut", 0, "drop the cells that come later than this in a trace, such as 60s")
+	choiceFlag(cmd, &f.options.Labels, "labels", "what names the site of a file with one visit (default: as the layout suggests)",
+		tracefile.ByFolder, tracefile.ByName)
+	flags.DurationVar(&f.options.Cut, "cut", 0, cutUsage)
 	flags.TextVar(&f.options.Client, "client", netip.Addr{}, "the Tor client's `ADDRESS`, for captures that lack the handshakes")
 }
 
@@ -59,10 +63,11 @@ func (f *traceFlags) readUnlabeled(ctx context.Context, j *job, paths []string) 
 	return f.read(ctx, j, paths)
 }
 
-// readUncut is read without --cut.
+// readUncut is read without --cut, for traces to train on or to pair with others.
 func (f *traceFlags) readUncut(ctx context.Context, j *job, paths []string) (*trace.Dataset, error) {
 	uncut := *f
 	uncut.options.Cut = min(f.options.Cut, 0) // a negative one is still refused
+	uncut.options.BothSides = true
 	return uncut.read(ctx, j, paths)
 }
 
@@ -73,6 +78,9 @@ func (f *traceFlags) record(r *result.Result, datasets ...*trace.Dataset) {
 	}
 	if f.options.Unmonitored != "" {
 		r.Set("unmonitored", f.options.Unmonitored)
+	}
+	if f.options.Labels != "" {
+		r.Set("labels", string(f.options.Labels))
 	}
 	if f.options.Cut > 0 {
 		r.Set("cut", f.options.Cut.String())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/tracefile"
 )
 
 func newTracesConvert() *cobra.Command {
@@ -22,7 +23,7 @@ order of the traces.`,
   telltale traces convert OW.npz --unmonitored 95 --out text/`,
 		Args: needPaths,
 	}
-	var in traceFlags
+	in := traceFlags{options: tracefile.Options{BothSides: true}}
 	in.register(cmd)
 	out := cmd.Flags().String("out", "", "write the traces to `PATH`: a .npz file, or a new folder of text files")
 	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {

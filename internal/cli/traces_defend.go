@@ -69,7 +69,7 @@ func (f *defendFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 		for _, warning := range defended.Warnings {
 			data.Warnings = append(data.Warnings, path+": "+warning)
 		}
-		f.options.Candidates = append(f.options.Candidates, fingerprint.Candidate{Name: path, Traces: defended.Traces})
+		f.options.Candidates = append(f.options.Candidates, fingerprint.Candidate{Name: path, Traces: defended.Traces, Gaps: defended.Gaps})
 	}
 	r, err := fingerprint.Defend(ctx, data, f.options)
 	if err != nil {

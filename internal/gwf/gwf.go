@@ -49,6 +49,7 @@ type header struct {
 
 // Parse reads an event's JSON body, and keeps no reference to it. The trace's Site is the Label of
 // the destination or, unless the event says that the circuit opted in, that label's pseudonym.
+// With ErrEmpty or ErrNoLabel, it has nothing set but Private.
 func (p Parser) Parse(body []byte) (trace.Trace, error) {
 	// The cells are nearly all of an event, so they get a scanner of their own.
 	start, end := findCells(body)
@@ -71,10 +72,10 @@ func (p Parser) Parse(body []byte) (trace.Trace, error) {
 		t.Collected = time.Unix(0, int64(since)).UTC()
 	}
 	if err := parseCells(body[start:end], &t); err != nil {
-		return trace.Trace{}, err
+		return trace.Trace{Private: t.Private}, err
 	}
 	if t.Site == "" {
-		return trace.Trace{}, ErrNoLabel
+		return trace.Trace{Private: t.Private}, ErrNoLabel
 	}
 	t.Rebase()
 	return t, nil

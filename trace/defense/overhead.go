@@ -44,12 +44,14 @@ func Measure(originals, defended []trace.Trace, seed uint64) Overhead {
 		cells[site] += float64(realCells)
 		dummies[site] += float64(len(after.Directions) - realCells)
 		load[site] += before.Duration().Seconds()
-		delay[site] += (end - before.Duration()).Seconds()
+		delay[site] += (end - before.Duration()).Round(time.Microsecond).Seconds() // less is the rounding of a file
 	}
 	o := Overhead{Data: result.Ratio(seed, dummies, cells), Time: result.Undefined()}
 	if marked && timed {
 		o.Time = result.Ratio(seed, delay, load)
+		o.Time.N = len(originals)
 	}
+	o.Data.N = len(originals)
 	if !o.Time.Defined() {
 		o.Warnings = append(o.Warnings, "time overhead is undefined: it needs traces that take time, and dummy cells that are marked")
 	}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 const mostDummies = 100_000
@@ -48,8 +50,11 @@ func Parse(text string) (Defense, error) {
 	words := strings.Split(strings.ToLower(strings.TrimSpace(text)), ":")
 	name, words := words[0], words[1:]
 	choices := slices.DeleteFunc(presets(), func(p preset) bool { return p.defense != name })
+	if strings.Contains(name, "=") {
+		return nil, fmt.Errorf("%q is a setting; put it after its defense with a colon, as in front:client=500:proxy=500", name)
+	}
 	if len(choices) == 0 {
-		return nil, fmt.Errorf("unknown defense %q; choose front, tamaraw or regulator", name)
+		return nil, fmt.Errorf("unknown defense %q; choose front, tamaraw or regulator, or simulate it elsewhere and give --defended", name)
 	}
 	chosen := 0
 	if len(words) > 0 && !strings.Contains(words[0], "=") {
@@ -118,7 +123,7 @@ func (s setting) rule() string {
 	case *int:
 		return fmt.Sprintf("%s takes a whole number from %g to %g", s.name, s.least, s.most)
 	case *time.Duration:
-		return fmt.Sprintf("%s takes a time from %v to %v", s.name, seconds(s.least), seconds(s.most))
+		return fmt.Sprintf("%s takes a time from %v to %s", s.name, seconds(s.least), prose.Duration(seconds(s.most)))
 	}
 	return fmt.Sprintf("%s takes a number from %g to %g", s.name, s.least, s.most)
 }

@@ -84,16 +84,11 @@ func Audit(ctx context.Context, data *trace.Dataset, options Options) (*result.R
 	if err := checkAudit(data, options); err != nil {
 		return nil, err
 	}
-	warnings, err := checkOneSided(data.Traces)
-	if err != nil {
-		return nil, err
-	}
 	visits, order := inStreamOrder(data, options.Seed)
 	if !slices.ContainsFunc(visits, func(v Visit) bool { return v.Private }) {
 		options.Pseudonym = nil // the user's own traces keep their names
 	}
 	s := newStream(options, len(visits)+len(options.Crawl))
-	s.warnings = warnings
 	if options.Monitored.all() && options.hasSubsets() {
 		for _, v := range visits { // subsets are drawn before the first guess
 			s.sites.enroll(s.label(v.Trace))
@@ -115,6 +110,7 @@ func Audit(ctx context.Context, data *trace.Dataset, options Options) (*result.R
 		return nil, err
 	}
 	r := s.finalReport()
+	warnOfDurations(r, options.Models[0].extractor, data.Traces)
 	r.Set("order", order)
 	return r, nil
 }

@@ -245,7 +245,7 @@ func TestRareSitesOfOtherPeopleArePooled(t *testing.T) {
 			t.Errorf("rows have %v traces", got)
 		}
 	}
-	if strings.Contains(fmt.Sprint(audit, fewShot), "rare0") || slices.Min(figure(t, audit, "false_negatives_by_traces").Series[0].X) < 20 {
+	if strings.Contains(fmt.Sprint(audit, fewShot), "rare0") || slices.Max(figure(t, audit, "false_negative_rates").Series[0].Y) > 2 {
 		t.Error("a rare site shows")
 	}
 	if _, ok := audit.Metric("lowest_error"); ok {
@@ -273,4 +273,36 @@ func TestPseudonymsMatchListsAndOptInVisits(t *testing.T) {
 	if got := fmt.Sprint(column(t, r, "sites", "site"), column(t, r, "sites", "traces")); got != "[SITE1] [40]" {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestFindingOpensWithTheRisk(t *testing.T) {
+	for spread, want := range map[float64]risk{0.3: highRisk, 2: moderateRisk, 100: noRiskShown} {
+		c := world(1, 20, 60, 10, spread)
+		for _, finding := range []string{c.audit(t, Options{}).Finding, c.fewShot(t, 5).Finding} {
+			if !strings.HasPrefix(finding, string(want)) {
+				t.Errorf("with a spread of %v: %s", spread, finding)
+			}
+		}
+	}
+}
+
+func TestNoRateRestsOnAFewCircuitsOfOtherPeople(t *testing.T) {
+	for _, visits := range []int{19, 20} {
+		c := world(1, 30, visits, 0, 0.2).private()
+		r := c.audit(t, Options{Monitored: Monitored{List: []string{site(0)}}, BaseRate: 0.01})
+		if expect(t, r, "accuracy", 0.9, 1); visits == 20 {
+			expect(t, r, "generalized_recall", 0.5, 1)
+			continue
+		}
+		expectUndefined(t, r, "generalized_recall", "baseline_recall", "generalized_precision", "generalized_f1", "best_generalized_f1",
+			"average_precision", "false_positive_rate", "r_precision")
+		if len(r.Figures) != 1 || r.Figures[0].Name != "instant_accuracy" {
+			t.Errorf("figures: %v", r.Figures)
+		}
+		recalls := rates(t, c.audit(t, Options{SetSizes: []int{1, 2}}), "set_sizes", "generalized_recall")
+		if !math.IsNaN(recalls[0]) || math.IsNaN(recalls[1]) {
+			t.Errorf("sets of 19 and 38 visits have the recalls %v", recalls)
+		}
+	}
+	expectUndefined(t, world(1, 2, 19, 1, 0.2).private().audit(t, Options{}), "false_positive_rate", "average_precision")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -136,19 +135,40 @@ func TestTransferLeavesOutWhatItCannotOrMayNotPair(t *testing.T) {
 	}
 }
 
-func TestBothSidesOfAVisitAreNotAuditedTogether(t *testing.T) {
-	c := world(1, 2, 12, 0, 0.1)
-	for i := range c.data.Traces {
-		c.data.Traces[i].Name = fmt.Sprint(i % 12)
-	}
-	for _, r := range []*result.Result{c.audit(t, Options{}), c.fewShot(t, 1)} {
-		if !strings.Contains(r.Warnings[0], "file name of 12 traces") {
-			t.Errorf("warnings: %v", r.Warnings)
+func TestRowsArePairedAcrossEmptyOnes(t *testing.T) {
+	rows := func(text string) *trace.Dataset { // a letter is a visit, and a dot an empty row
+		d := &trace.Dataset{}
+		for _, row := range text {
+			if row == '.' {
+				d.Gaps = append(d.Gaps, len(d.Traces))
+			} else {
+				d.Traces = append(d.Traces, trace.Trace{Site: "site", Page: string(row)})
+			}
 		}
+		return d
 	}
-	expect(t, c.logged(time.Hour).audit(t, Options{}), "traces", 24, 24) // two crawls that number their files alike
-	c.logged(time.Millisecond)
-	if _, err := Audit(t.Context(), &c.data, c.options(Options{})); err == nil || !strings.Contains(err.Error(), "traces transfer") {
-		t.Errorf("got %v", err)
+	for sides, want := range map[[2]string]string{
+		{"a.cde", "abc.e"}: "aa cc ee ",
+		{".bcd", "abc."}:   "bb cc ",
+		{"a.c", "abc"}:     "aa cc ",
+		{"a.c", "ac"}:      "aa cc ",
+		{"a.cd", "a..cd"}:  "cannot pair",
+		{"a.", ".b"}:       "cannot pair",
+	} {
+		exit, entry := rows(sides[0]), rows(sides[1])
+		var transferred, defended string
+		pairs, _, transferErr := pairUp(exit, entry)
+		for _, p := range pairs {
+			transferred += p[atExit].Page + p[atEntry].Page + " "
+		}
+		lined, defendErr := lineUp(exit, entry)
+		for i, tr := range lined {
+			if tr.Page != "" {
+				defended += exit.Traces[i].Page + tr.Page + " "
+			}
+		}
+		if (transferred != want || defended != want) && !(strings.HasPrefix(fmt.Sprint(transferErr), want) && defendErr != nil) {
+			t.Errorf("%q: got %q (%v) and %q (%v), want %q", sides, transferred, transferErr, defended, defendErr, want)
+		}
 	}
 }

@@ -132,6 +132,7 @@ func (c *comparison) report(r *result.Result, seed uint64, wantedWidth int) {
 	var width int
 	for i, a := range c.attackers {
 		s := a.exit.scores(seed)
+		warnOfWithheld(r, s)
 		table.Rows = append(table.Rows, []any{c.labels[i], s.accuracy, s.baseline, s.precision, s.recall, s.averagePrecision})
 		windows, used := a.exit.timeline.windows(wantedWidth)
 		width = used

@@ -22,6 +22,8 @@ type Candidate struct {
 	// Traces are the dataset's visits as defended elsewhere. They are paired with their originals
 	// by site and name, or else by their order within each site.
 	Traces []trace.Trace
+	// Gaps says where visits are missing from Traces, as in a [trace.Dataset]. With gaps, order pairs them by row.
+	Gaps []int
 }
 
 // DefendOptions say how to run [Defend]. Candidates and Model must be set.
@@ -139,10 +141,10 @@ func (t *trial) pair() (paired [][]trace.Trace, rows []int, err error) {
 		if c.Defense != nil {
 			continue
 		}
-		if paired[i], err = lineUp(t.data.Traces, c.Traces); err != nil {
+		if paired[i], err = lineUp(t.data, &trace.Dataset{Traces: c.Traces, Gaps: c.Gaps}); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
-		rows = slices.DeleteFunc(rows, func(row int) bool { return paired[i][row].Directions == nil })
+		rows = slices.DeleteFunc(rows, func(row int) bool { return len(paired[i][row].Directions) == 0 })
 	}
 	if len(rows) == 0 {
 		return nil, nil, errors.New("the defended datasets have no visit in common; compare them one at a time")
@@ -151,33 +153,6 @@ func (t *trial) pair() (paired [][]trace.Trace, rows []int, err error) {
 		t.warnf("left out %s with no defended counterpart", prose.Count(missing, "trace"))
 	}
 	return paired, rows, nil
-}
-
-// lineUp returns the defended trace of each original, or a zero one.
-func lineUp(originals, defended []trace.Trace) ([]trace.Trace, error) {
-	lined := make([]trace.Trace, len(originals))
-	if pairs := pairByName(visitsOf(originals, Genuine), visitsOf(defended, Genuine)); len(pairs) > 0 {
-		for _, p := range pairs {
-			lined[p[0].row] = p[1].Trace
-		}
-		return lined, nil
-	}
-	unpaired := errors.New("cannot pair these traces with their originals; give them the same file names, or as many for each site")
-	if len(defended) != len(originals) {
-		return nil, unpaired
-	}
-	bySite := map[string][]trace.Trace{}
-	for _, t := range defended {
-		bySite[t.Site] = append(bySite[t.Site], t)
-	}
-	for row, t := range originals {
-		left := bySite[t.Site]
-		if len(left) == 0 {
-			return nil, unpaired
-		}
-		lined[row], bySite[t.Site] = left[0], left[1:]
-	}
-	return lined, nil
 }
 
 // split gives the attacker half of the sites and half of the unmonitored traces to tune on.

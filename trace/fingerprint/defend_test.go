@@ -137,13 +137,46 @@ func TestLiningUpTracesDefendedElsewhere(t *testing.T) {
 		"b//z a//x":         "cannot pair",
 		"b//z b//x a//y":    "cannot pair",
 	} {
-		lined, err := lineUp(visits("a/0/ a/1/ b/2/"), visits(defended))
+		lined, err := lineUp(&trace.Dataset{Traces: visits("a/0/ a/1/ b/2/")}, &trace.Dataset{Traces: visits(defended)})
 		var got strings.Builder
 		for _, t := range lined {
 			fmt.Fprintf(&got, "%1s", t.Page)
 		}
 		if got.String() != want && !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %q, %v; want %q", defended, &got, err, want)
+		}
+	}
+}
+
+func TestTrialSaysWhichDefenseIsWorthItsCost(t *testing.T) {
+	data := smallCrawl(10, 7, 0)
+	perfect := defenseFunc(func(t trace.Trace) trace.Trace {
+		t.Directions, t.Times, t.Padding = []int8{trace.Outgoing}, []time.Duration{0}, []bool{false}
+		return t
+	})
+	r := defend(t, data, DefendOptions{NoTuning: true}, pushed(100, 0), perfect)
+	for _, want := range []string{"High risk with defense 0:", "With defense 1 it is 10 of 100", "Prefer defense 1 to defense 0"} {
+		if !strings.Contains(r.Finding+r.Advice, want) {
+			t.Errorf("%q is not in %s %s", want, r.Finding, r.Advice)
+		}
+	}
+}
+
+func TestDurationsThatGiveUnmonitoredTracesAwayGetAWarning(t *testing.T) {
+	data := smallCrawl(2, 7, 14)
+	for _, tr := range data.Traces {
+		if tr.Site == "" {
+			tr.Times[len(tr.Times)-1] += time.Minute
+		}
+	}
+	for view, want := range map[extractor.View]bool{extractor.Timing: true, extractor.Direction: false} {
+		e, err := trialOptions(t, DefendOptions{}).Model.Open(extractor.Options{View: view, Device: extractor.CPU}, data.Traces)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := must(t)(Audit(t.Context(), data, Options{Models: []Model{Using(e)}}))
+		if e.Close(); strings.Contains(fmt.Sprint(r.Warnings), "duration alone") != want {
+			t.Errorf("with the %s view: %q", view, r.Warnings)
 		}
 	}
 }

@@ -194,7 +194,10 @@ func (a attack) String() string {
 	if a.view == "" {
 		return "cell counts alone"
 	}
-	text := map[bool]string{false: "as given", true: "fine-tuned"}[a.tuned] + ", " + string(a.view)
+	text := map[bool]string{false: "as given", true: "fine-tuned"}[a.tuned] + ", " + string(a.view) + " view"
+	if a.view == extractor.Both {
+		text += "s"
+	}
 	switch {
 	case a.leadIn.cells > 0:
 		return fmt.Sprintf("%s, after %s", text, prose.Count(a.leadIn.cells, "cell"))

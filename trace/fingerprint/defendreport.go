@@ -15,11 +15,6 @@ var openWorldMetrics = []struct{ name, label string }{
 	{"average_precision", "Open world: average precision"},
 }
 
-func estimate(r *result.Result, name string) result.Estimate {
-	m, _ := r.Metric(name)
-	return m.Estimate
-}
-
 func (v verdict) accuracy() result.Estimate {
 	return estimate(strongest(v.attacks, inClosedWorld).closed, fiveShots)
 }
@@ -44,7 +39,7 @@ func (t *trial) report(before verdict, verdicts []verdict) *result.Result {
 	r.AddCount("traces", "Traces scored", len(t.scored))
 	r.AddCount("tuning_traces", "Traces tuned on", len(t.tuning))
 	t.screen.report(r)
-	r.Finding, r.Advice = trialFinding(before, verdicts, sites), trialAdvice(before, verdicts)
+	r.Finding, r.Advice = trialFinding(before, verdicts, sites), t.advice(before, verdicts)
 	addProtection(r, "data", "Dummy cells, as a share of real ones", before, verdicts, func(v verdict) result.Estimate { return v.cost.Data })
 	addProtection(r, "time", "Added time to load a page", before, verdicts, func(v verdict) result.Estimate { return v.cost.Time })
 	addTrialTables(r, append([]verdict{before}, verdicts...))
@@ -73,7 +68,7 @@ func addTrialMetrics(r *result.Result, before, after verdict) {
 		headline(rate("accuracy_after", "Accuracy"+with, after.accuracy()), "baseline_accuracy"),
 		headline(rate("data_overhead", "Data overhead", after.cost.Data), ""),
 		headline(rate("time_overhead", "Time overhead", after.cost.Time), ""),
-		rate("baseline_accuracy", "Always the same site", before.chance()),
+		rate("baseline_accuracy", "Guessing", before.chance()),
 	)
 	for _, m := range openWorldMetrics {
 		r.Metrics = append(r.Metrics,
@@ -96,6 +91,7 @@ func (t *trial) addWarnings(r *result.Result, before verdict, verdicts []verdict
 	if t.extractor.View() == extractor.Direction {
 		r.Warnf("the attacker saw only the directions of 5,000 cells, and no times, which flatters a defense")
 	}
+	warnOfDurations(r, t.extractor, t.data.Traces)
 	if !before.accuracy().Defined() {
 		r.Warnings = append(r.Warnings, before.attacks[0].closed.Warnings...)
 	}
@@ -105,52 +101,6 @@ func (t *trial) addWarnings(r *result.Result, before verdict, verdicts []verdict
 			return
 		}
 	}
-}
-
-func trialFinding(before verdict, verdicts []verdict, sites int) string {
-	first := verdicts[0]
-	cost := fmt.Sprintf("%.0f%% more data", 100*first.cost.Data.Value)
-	if first.cost.Time.Value == 0 {
-		cost += " and no delay"
-	} else if first.cost.Time.Defined() {
-		cost += fmt.Sprintf(" and %.0f%% more time", 100*first.cost.Time.Value)
-	}
-	if !first.accuracy().Defined() {
-		return fmt.Sprintf("With %s, visits take %s. These traces cannot show what that buys.", first.name, cost)
-	}
-	finding := fmt.Sprintf("With %s, an observer names the right site for %s visits, against %s with no defense.",
-		first.name, ofHundred(first.accuracy().Value), percent(before.accuracy().Value))
-	finding += fmt.Sprintf(" Guessing among the %d sites gets %s. The defense costs %s.", sites, percent(before.chance().Value), cost)
-	if best := safest(verdicts); best.name != first.name {
-		finding += fmt.Sprintf(" Of the %d defenses, %s protects most: %s.", len(verdicts), best.name, ofHundred(best.accuracy().Value))
-	}
-	return finding
-}
-
-func safest(verdicts []verdict) verdict {
-	best := verdicts[0]
-	for _, v := range verdicts {
-		if v.accuracy().Value < best.accuracy().Value {
-			best = v
-		}
-	}
-	return best
-}
-
-func trialAdvice(before verdict, verdicts []verdict) string {
-	const lowerBound = " A stronger attacker may do better, and a defense that delays cells costs more live than simulated."
-	after, chance := safest(verdicts).accuracy(), before.chance().Value
-	switch {
-	case !after.Defined():
-		return "Collect more traces of more sites, other than those that the model was trained on."
-	case !(before.accuracy().Low > chance):
-		return "The attack fails even with no defense, so it cannot judge one. Try more traces, or a model trained on traffic like this."
-	case after.High >= before.accuracy().Value:
-		return "The gain is within the margin of error. Try stronger settings, or more sites for a narrower margin."
-	case after.Low > chance:
-		return "Sites can still be told apart better than by guessing. Weigh the gain against the cost, and compare other settings." + lowerBound
-	}
-	return "This attacker did no better than guessing. Try cheaper settings, and more --passes to be sure." + lowerBound
 }
 
 // addProtection plots accuracy against one kind of cost.
@@ -190,7 +140,7 @@ func addTrialTables(r *result.Result, verdicts []verdict) {
 	}
 	attacks := result.Table{
 		Name: "attacks", Title: "Attacks",
-		Caption: "The best attack without fine-tuning, and the best with it. The better one counts.",
+		Caption: "The best attack with the model as given and, unless that was turned off, the best after fine-tuning. The better one counts.",
 		Columns: []result.Column{name, attacker, column("accuracy", "Accuracy")},
 	}
 	for _, v := range verdicts {

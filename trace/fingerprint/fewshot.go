@@ -52,10 +52,6 @@ func FewShot(ctx context.Context, data *trace.Dataset, options FewShotOptions) (
 	if len(visits) == 0 {
 		return nil, errNoLabels
 	}
-	warnings, err := checkOneSided(data.Traces)
-	if err != nil {
-		return nil, err
-	}
 	unmonitored := len(data.Traces) - len(visits)
 	shuffleVisits(visits, options.Seed)
 	screen := newScreen(len(visits), options.Model).skipping(options.SkipRepeats)
@@ -79,7 +75,6 @@ func FewShot(ctx context.Context, data *trace.Dataset, options FewShotOptions) (
 	}
 
 	r := w.reportShots(trials, vectors, options.Seed)
-	r.Warnings = append(warnings, r.Warnings...)
 	r.AddCount("unmonitored", "Left out: unmonitored", unmonitored)
 	screen.report(r)
 	r.Set("shots", shots)

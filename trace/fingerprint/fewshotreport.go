@@ -14,7 +14,7 @@ func (w *closedWorld) reportShots(trials []shotTrial, vectors [][]float32, seed 
 		Finding: "There are too few traces of each site to enroll some and test on others.",
 		Advice:  "Collect more traces of each site, or ask for fewer with --shots.",
 	}
-	curve, blind := result.Series{Label: "Attacker"}, result.Series{Label: "Always the same site", Mark: result.Reference}
+	curve, blind := result.Series{Label: "Attacker"}, result.Series{Label: "Guessing", Mark: result.Reference}
 	var lead *shotTrial // the one that the finding is about: as near to the usual shots as there is
 	var best float64
 	for i, t := range trials {
@@ -26,10 +26,7 @@ func (w *closedWorld) reportShots(trials []shotTrial, vectors [][]float32, seed 
 		blind.X, blind.Y = append(blind.X, float64(t.shots)), append(blind.Y, baseline.Value)
 		if best = max(best, accuracy.Value); lead == nil || t.shots <= usualShots {
 			lead = &trials[i]
-			r.Finding = fmt.Sprintf("After seeing %s to each of %s, an observer names the right one for %s other visits; guessing gets %s.",
-				prose.Count(t.shots, "visit"), prose.Count(len(t.sites), "site"), ofHundred(accuracy.Value), percent(baseline.Value)) +
-				caveat(accuracy.N)
-			r.Advice = closedWorldAdvice(accuracy, baseline)
+			r.Finding, r.Advice = shotFinding(t, accuracy, baseline)
 		}
 	}
 	if len(curve.X) == 1 {
@@ -52,12 +49,14 @@ func (w *closedWorld) reportShots(trials []shotTrial, vectors [][]float32, seed 
 	return r
 }
 
-func closedWorldAdvice(accuracy, baseline result.Estimate) string {
-	if !(accuracy.Low > baseline.Value) {
-		return noEvidence
+func shotFinding(t shotTrial, accuracy, baseline result.Estimate) (finding, advice string) {
+	grade := riskOf(accuracy, baseline.Value)
+	finding = fmt.Sprintf("%s: after seeing %s to each of %s, an observer names the right one for %s other visits. Guessing gets %s.",
+		grade, prose.Count(t.shots, "visit"), prose.Count(len(t.sites), "site"), ofHundred(accuracy.Value), ofHundred(baseline.Value))
+	if advice = grade.advice(); grade.shown() {
+		advice += ` Here every visit goes to a site that the observer knows; "telltale traces audit" adds visits to others.`
 	}
-	return "This is a closed world, in which every visit goes to a known site. " +
-		"'telltale traces audit' measures the open world, and " + tryDefenses
+	return finding + caveat(accuracy.N), advice
 }
 
 func (w *closedWorld) addShots(r *result.Result, t shotTrial, seed uint64) (accuracy, baseline result.Estimate) {
@@ -74,7 +73,7 @@ func (w *closedWorld) addShots(r *result.Result, t shotTrial, seed uint64) (accu
 	name := fmt.Sprintf("accuracy_%d_shot", t.shots)
 	r.Metrics = append(r.Metrics,
 		headline(rate(name, "Accuracy after "+prose.Count(t.shots, "visit"), accuracy), "baseline_"+name),
-		rate("baseline_"+name, "Always the same site", baseline),
+		rate("baseline_"+name, "Guessing", baseline),
 	)
 	return accuracy, baseline
 }
@@ -124,7 +123,7 @@ func (w *closedWorld) addShotSites(r *result.Result, t shotTrial) {
 		Columns: []result.Column{
 			{Name: "site", Label: "Site"},
 			{Name: "traces", Label: "Traces", Unit: result.Count},
-			{Name: "accuracy", Label: "Accuracy", Unit: result.Rate},
+			{Name: "accuracy", Label: "Accuracy after " + prose.Count(t.shots, "visit"), Unit: result.Rate},
 		},
 	}
 	for _, s := range rows {

@@ -91,9 +91,17 @@ func addTimeline(r *result.Result, y *tally, wantedWidth int) {
 		early := slide(y.timeline.early, strides)
 		addFigure(r, instantFigure("early_accuracy", "Instant accuracy on the first traces", strides*firstStride, accuracy(early)))
 	}
+	unlessFew := func(rate, traces func(outcomes) float64) func(window) float64 {
+		return func(w window) float64 {
+			if y.tooFew(traces(w.outcomes)) || y.tooFew(w.monitored()) {
+				return math.NaN()
+			}
+			return rate(w.outcomes)
+		}
+	}
 	addFigure(r, instantFigure("instant_precision_recall", "Generalized precision and recall over time", width, []result.Series{
-		overTime("Precision: of the sites named", result.Line, windows, window.precision),
-		overTime("Recall: of the monitored visits", result.Line, windows, window.recall),
+		overTime("Precision: of the sites named", result.Line, windows, unlessFew(outcomes.precision, outcomes.named)),
+		overTime("Recall: of the monitored visits", result.Line, windows, unlessFew(outcomes.recall, outcomes.monitored)),
 	}))
 }
 
@@ -149,7 +157,11 @@ func addSiteFigures(r *result.Result, sites []siteRow) {
 		Caption: "A site's false negative rate is the share of its visits that the attacker did not name rightly. Sites on the left are exposed.",
 		X:       rate, Y: result.Axis{Label: "Sites", Unit: result.Count},
 		Series: []result.Series{histogram},
-	}, result.Figure{
+	})
+	if slices.Min(points.X) == slices.Max(points.X) { // as in most crawls
+		return
+	}
+	r.Figures = append(r.Figures, result.Figure{
 		Name: "false_negatives_by_traces", Title: "Exposure against number of visits",
 		Caption: "Whether the attacker needs many visits to learn a site. A site's first visit is always missed, unless a crawl came before it.",
 		X:       result.Axis{Label: "Traces of the site", Unit: result.Count, Log: true}, Y: rate,

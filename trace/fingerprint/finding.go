@@ -9,6 +9,48 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
+// A risk is how bad a result is, in the words that open a finding.
+type risk string
+
+const (
+	unclearRisk  risk = "Unclear risk"
+	noRiskShown  risk = "No risk shown"
+	lowRisk      risk = "Low risk"
+	moderateRisk risk = "Moderate risk"
+	highRisk     risk = "High risk"
+)
+
+// riskOf grades a score by how much of the way it goes from guessing to being always right.
+func riskOf(score result.Estimate, guessing float64) risk {
+	high, moderate := guessing+(1-guessing)/2, guessing+(1-guessing)/10
+	switch shown := score.Low > guessing; {
+	case !shown && score.High < high:
+		return noRiskShown
+	case !shown:
+		return unclearRisk
+	case score.Value >= high:
+		return highRisk
+	case score.Value >= moderate:
+		return moderateRisk
+	default:
+		return lowRisk
+	}
+}
+
+// shown reports whether the attacker did better than guessing, beyond the margin of error.
+func (grade risk) shown() bool { return grade != noRiskShown && grade != unclearRisk }
+
+// auditRisk goes by generalized F1, since an observer who names a site for every visit has recall for free.
+func auditRisk(r *result.Result) risk {
+	share := value(r, "monitored_share")
+	right := value(r, "baseline_recall") * share // of an observer who always names the most visited site
+	grade := riskOf(estimate(r, "generalized_f1"), claims{1, right}.f1(share))
+	if grade == noRiskShown && estimate(r, "generalized_precision").Low > right {
+		return lowRisk // it names few visits, but those better than by chance
+	}
+	return grade
+}
+
 // finding puts the metrics of an audit in plain words.
 func (s *stream) finding(r *result.Result) string {
 	recall, precision := value(r, "generalized_recall"), value(r, "generalized_precision")
@@ -20,16 +62,18 @@ func (s *stream) finding(r *result.Result) string {
 		return "The model was trained on nearly all of these traces, so this audit of the other " + prose.Number(s.scored()) + " says little."
 	case math.IsNaN(value(r, "accuracy")):
 		return "Too few circuits were scored to say anything."
+	case math.IsNaN(recall) && value(r, "monitored_share") > 0:
+		return "Too few circuits went to monitored sites to say anything."
 	case math.IsNaN(recall):
 		return "No visit went to a monitored site, so there is nothing to recognize."
 	case sites == 1 && value(r, "baseline_accuracy") == 0:
 		return "All visits went to one site, so there is nothing to tell it from."
 	}
-	finding := fmt.Sprintf("An observer who watches for %s recognizes %s visits to them; always guessing the most visited gets %s.",
-		prose.Count(sites, "site"), ofHundred(recall), percent(value(r, "baseline_recall")))
+	finding := fmt.Sprintf("%s: an observer who watches for %s recognizes %s visits to them. Always guessing the most visited gets %s.",
+		auditRisk(r), prose.Count(sites, "site"), ofHundred(recall), ofHundred(value(r, "baseline_recall")))
 	if sites == 1 {
-		finding = fmt.Sprintf("An observer who watches for one site recognizes %s visits to it. Of all visits, %s go there.",
-			ofHundred(recall), ofHundred(value(r, "monitored_share")))
+		finding = fmt.Sprintf("%s: an observer who watches for one site recognizes %s visits to it. Of all visits, %s go there.",
+			auditRisk(r), ofHundred(recall), ofHundred(value(r, "monitored_share")))
 	}
 	if !math.IsNaN(precision) {
 		finding += fmt.Sprintf(" When it names a site, it is right %s times.", ofHundred(precision))
@@ -45,31 +89,43 @@ func caveat(traces int) string {
 	return " This rests on only " + prose.Count(traces, "trace") + "."
 }
 
-func (s *stream) advice(r *result.Result) string {
-	precision, _ := r.Metric("generalized_precision")
-	// An attacker that names the most visited site for every trace is right this often.
-	blind := value(r, "baseline_recall") * value(r, "monitored_share")
+// rareVisits is the base rate that the advice speaks of.
+const rareVisits = 0.01
+
+func (s *stream) advice(r *result.Result, o outcomes) string {
+	grade := auditRisk(r)
 	switch {
 	case s.screen.knewNearlyAll():
 		return "Give other traces, or another --model."
-	case !(blind < 1):
+	case !(value(r, "baseline_recall")*value(r, "monitored_share") < 1):
 		return "Collect more traces, of several sites."
-	case !(precision.Low > blind):
+	case !grade.shown():
 		return noEvidence
-	case value(r, "baseline_accuracy") == 0:
-		return "Every trace here is of a monitored site, which flatters the attacker: " +
-			"add visits to other sites for a realistic figure. " + tryDefenses
+	case o.unmonitored() == 0:
+		return grade.advice() + " Every trace here is of a monitored site, which flatters the observer: " +
+			"add visits to other sites for a realistic figure."
+	case value(r, "monitored_share") > 2*rareVisits && value(r, "false_positive_rate") > 0:
+		return grade.advice() + fmt.Sprintf(" If only %s visits went to these sites, the observer would be right %s times that it names one.",
+			ofHundred(rareVisits), ofHundred(o.precisionAt(rareVisits)))
 	default:
-		return "Start with the most exposed sites. Where monitored visits are rarer than here, more of the alarms are false: " +
-			"see the precision at other base rates. " + tryDefenses
+		return grade.advice()
 	}
 }
 
-const (
-	noEvidence = "These traces do not show the attacker doing better than guessing. That does not prove the sites safe: " +
-		"try more traces, or a model trained on traffic like this with 'telltale traces train'."
-	tryDefenses = "'telltale traces defend' shows what padding would buy."
-)
+func (grade risk) advice() string {
+	const tryDefenses = ` To see what padding would buy, run "telltale traces defend".`
+	switch grade {
+	case highRisk:
+		return "Assume that somebody who watches traffic like this can tell when it goes to these sites." + tryDefenses
+	case moderateRisk, lowRisk:
+		return "Do not rely on Tor alone to hide these sites: single ones can be far more exposed than the average." + tryDefenses
+	default:
+		return noEvidence
+	}
+}
+
+const noEvidence = "These traces do not show the attacker doing better than guessing. That does not prove the sites safe: " +
+	`try more traces, or a model trained on traffic like this with "telltale traces train".`
 
 // percent rounds a rate to a whole percentage, but never to 0 or 100 if it is not exactly that.
 func percent(rate float64) string {

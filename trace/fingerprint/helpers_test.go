@@ -114,7 +114,8 @@ func must(t testing.TB) func(*result.Result, error) *result.Result {
 			if !m.Defined() && len(r.Warnings) == 0 {
 				t.Errorf("%s is undefined, and no warning says why", m.Name)
 			}
-			if m.Low > m.Value || m.High < m.Value || m.Unit == result.Rate && (m.Low < 0 || m.High > 1 && !strings.HasSuffix(m.Name, "_overhead")) {
+			share := m.Unit == result.Rate && !strings.HasSuffix(m.Name, "_overhead") && !strings.HasSuffix(m.Name, "_loss")
+			if m.Low > m.Value || m.High < m.Value || share && (m.Low < 0 || m.High > 1) {
 				t.Errorf("%s = %+v", m.Name, m.Estimate)
 			}
 		}

@@ -2,12 +2,19 @@ package fingerprint
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
+
+// warnOfWithheld gives the reason for undefined rates once.
+func warnOfWithheld(r *result.Result, s scores) {
+	warning := fmt.Sprintf("rates that would rest on fewer than %d of other people's circuits are withheld", minAggregate)
+	if s.withheld && !slices.Contains(r.Warnings, warning) {
+		r.Warnf("%s", warning)
+	}
+}
 
 // liveReport returns the figures so far. With other people's circuits it has no curves along the stream:
 // their steps are finer than a batch, and would show when within it a visit came.
@@ -30,7 +37,8 @@ func (s *stream) summary() *result.Result {
 	s.addSettings(r)
 	s.addWarnings(r, a.exit.total)
 	s.addStageWarnings(r, a.exit.total)
-	r.Finding, r.Advice = s.finding(r), s.advice(r)
+	warnOfWithheld(r, scores)
+	r.Finding, r.Advice = s.finding(r), s.advice(r, a.exit.total)
 	if !shown {
 		return r
 	}
@@ -94,12 +102,16 @@ func (s *stream) addMetrics(r *result.Result, a *attacker, scores scores) {
 	for _, t := range a.exit.sites {
 		visited, mostVisits = visited+min(t.traces, 1), max(mostVisits, t.traces)
 	}
+	blindRecall := result.Proportion(mostVisits, int(a.exit.total.monitored()))
+	if !scores.recall.Defined() {
+		blindRecall = result.Undefined()
+	}
 	r.Metrics = append(r.Metrics,
 		headline(rate("generalized_recall", "Monitored visits named rightly (generalized recall)", scores.recall), "baseline_recall"),
 		headline(rate("generalized_precision", "Named sites that are right (generalized precision)", scores.precision), ""),
 		headline(rate("accuracy", "Accuracy", scores.accuracy), "baseline_accuracy"),
 		headline(rate("average_precision", "Average precision, monitored or not", scores.averagePrecision), "monitored_share"),
-		rate("baseline_recall", "Always naming the most visited site", result.Proportion(mostVisits, int(a.exit.total.monitored()))),
+		rate("baseline_recall", "Always naming the most visited site", blindRecall),
 		rate("baseline_accuracy", `Always saying "unmonitored"`, scores.baseline),
 		rate("monitored_share", "Share of visits that are monitored", scores.monitoredShare),
 		rate("generalized_f1", "Generalized F1", scores.f1),
@@ -227,9 +239,10 @@ func (s *stream) stage() string {
 	}
 }
 
-func value(r *result.Result, name string) float64 {
-	if m, ok := r.Metric(name); ok {
-		return m.Value
-	}
-	return math.NaN()
+// estimate returns a metric, which is undefined if r lacks it.
+func estimate(r *result.Result, name string) result.Estimate {
+	m, _ := r.Metric(name)
+	return m.Estimate
 }
+
+func value(r *result.Result, name string) float64 { return estimate(r, name).Value }

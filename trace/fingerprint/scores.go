@@ -14,6 +14,7 @@ type scores struct {
 	falseAlarmRate                     result.Estimate
 	averagePrecision, bestF1           result.Estimate
 	precisionAt                        []result.Estimate // for each base rate that was asked for
+	withheld                           bool              // some of them, to hide single circuits
 }
 
 // A sample is a tally laid out for resampling: its groups that have traces, and their bins that do.
@@ -137,15 +138,37 @@ func (y *tally) scores(seed uint64, baseRates ...float64) scores {
 		e.Low = min(e.Low, worst.precisionAt(rate))
 		scores.precisionAt = append(scores.precisionAt, e)
 	}
+	y.withhold(&scores)
 	return scores
 }
 
+// withhold undefines the rates that would rest on a few of other people's circuits.
+func (y *tally) withhold(s *scores) {
+	o := y.total
+	fewMonitored := y.tooFew(o.monitored())
+	fewOfAKind, fewNamed := fewMonitored || y.tooFew(o.unmonitored()), fewMonitored || y.tooFew(o.named())
+	undefine := func(few bool, e *result.Estimate) {
+		if few {
+			*e, s.withheld = result.Undefined(), true
+		}
+	}
+	undefine(fewMonitored, &s.recall)
+	undefine(fewMonitored, &s.f1)
+	undefine(fewMonitored, &s.bestF1)
+	undefine(fewNamed, &s.precision)
+	undefine(fewOfAKind, &s.falseAlarmRate) // with accuracy, it would give recall away
+	undefine(fewOfAKind, &s.averagePrecision)
+	for i := range s.precisionAt {
+		undefine(fewOfAKind || fewNamed, &s.precisionAt[i])
+	}
+}
+
 // precisionRecall returns the curve of "monitored or not", in steps of minAggregate traces or more.
-// It is empty unless there are traces of both kinds.
+// It is empty unless there are enough traces of both kinds.
 func (y *tally) precisionRecall(label string) result.Series {
 	curve := result.Series{Label: label}
 	total := y.total
-	if total.monitored() == 0 || total.unmonitored() == 0 {
+	if total.monitored() == 0 || total.unmonitored() == 0 || y.tooFew(total.monitored()) || y.tooFew(total.unmonitored()) {
 		return curve
 	}
 	s := y.sample()

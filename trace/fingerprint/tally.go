@@ -80,11 +80,15 @@ type siteTally struct {
 
 // A tally keeps all that is known of an attacker's guesses. Its size does not grow with their number.
 type tally struct {
+	private  bool // some of the traces are other people's
 	total    outcomes
 	groups   [siteGroups + otherGroups]*group
 	sites    []siteTally
 	timeline timeline
 }
+
+// tooFew reports whether a rate over n traces would be about single circuits of other people, and no aggregate.
+func (y *tally) tooFew(n float64) bool { return y.private && n > 0 && n < minAggregate }
 
 func (y *tally) add(t truth, g guess, sitesKnown int) {
 	o := outcomeOf(t, g)

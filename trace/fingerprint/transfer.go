@@ -48,7 +48,7 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, options TransferO
 	if err := options.Model.check(len(exit.Traces) + len(entry.Traces)); err != nil {
 		return nil, err
 	}
-	pairs, by, err := pairUp(exit.Traces, entry.Traces)
+	pairs, by, err := pairUp(exit, entry)
 	if err != nil {
 		return nil, err
 	}

@@ -26,21 +26,21 @@ func (t *transfer) report(seed uint64) *result.Result {
 		lost[site] = all.right[0][site] - all.right[1][site]
 	}
 	r.Metrics = append(r.Metrics,
-		rate("baseline_accuracy", "Always the same site", baseline),
-		result.Metric{Name: "exit_entry_loss", Label: "Accuracy lost by guessing at the entry", Estimate: result.Ratio(seed, lost, all.tests)},
+		rate("baseline_accuracy", "Guessing", baseline),
+		rate("exit_entry_loss", "Accuracy lost by guessing at the entry", result.Ratio(seed, lost, all.tests)),
 	)
 	r.AddCount("visits", "Visits seen from both sides", len(slices.Concat(t.sites...)))
 	r.AddCount("sites", "Sites", len(t.sites))
 	if t.lone > 0 {
 		r.Warnf("left out %s with a single visit", prose.Count(t.lone, "site"))
 	}
-	r.Finding = fmt.Sprintf("An observer who learns %s at the exit names the right one for %s visits at the entry, "+
-		"and for %s at the exit itself; guessing gets %s.",
-		prose.Count(len(t.sites), "site"), ofHundred(accuracy[1].Value), percent(accuracy[0].Value), percent(baseline.Value)) +
+	grade := riskOf(accuracy[1], baseline.Value)
+	r.Finding = fmt.Sprintf("%s: an observer who learns %s at the exit names the right one for %s visits at the entry. "+
+		"At the exit itself it gets %s, and guessing gets %s.",
+		grade, prose.Count(len(t.sites), "site"), ofHundred(accuracy[1].Value), percent(accuracy[0].Value), percent(baseline.Value)) +
 		caveat(accuracy[1].N)
-	r.Advice = "The entry is where users can be identified, so read audits of exit traces with this difference in mind."
-	if !(accuracy[1].Low > baseline.Value) {
-		r.Advice = noEvidence
+	if r.Advice = grade.advice(); grade.shown() {
+		r.Advice += " The entry is where users can be identified, so read audits of exit traces with this difference in mind."
 	}
 	t.addSizes(r, seed)
 	return r
@@ -155,6 +155,6 @@ func addUnpaired(r *result.Result, exit, entry []trace.Trace, pairs int) {
 		r.Warnf("dropped %s that did not opt in; other people's circuits are never looked at from the entry", prose.Count(private, "trace"))
 	}
 	if own > 2*pairs {
-		r.Warnf("left out %s with no trace of the same name on the other side", prose.Count(own-2*pairs, "trace"))
+		r.Warnf("left out %s with no counterpart on the other side", prose.Count(own-2*pairs, "trace"))
 	}
 }

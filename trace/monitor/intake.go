@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/telltale-privacy/telltale/internal/gwf"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
@@ -19,6 +20,7 @@ const eventName = "GWF"
 type intake struct {
 	key        pseudonym.Key
 	optInCrawl bool
+	cut        time.Duration
 	queue      *queue
 
 	malformed, notVisits, dropped, entryRefused, reconnections atomic.Int64
@@ -53,6 +55,9 @@ func (in *intake) parse(e torctl.Event, parser gwf.Parser) (fingerprint.Visit, e
 	t, err := parser.Parse(e.Body)
 	if err == nil && !t.Private { // the parser has seen to the others
 		t.Site = in.key.Of(t.Site)
+	}
+	if in.cut > 0 {
+		t = t.Cut(in.cut)
 	}
 	return fingerprint.Visit{Trace: t}, err
 }
@@ -94,6 +99,9 @@ func (in *intake) annotate(r *result.Result, config Config) *result.Result {
 	if config.Entry != "" {
 		r.AddCount("entry_not_opt_in", "At the entry: dropped, not opt-in and labeled", int(in.entryRefused.Load()))
 		r.Set("entry", config.Entry)
+	}
+	if config.Cut > 0 {
+		r.Set("cut", config.Cut.String())
 	}
 	if config.OptInCrawl {
 		r.Set("opt_in_crawl", true)

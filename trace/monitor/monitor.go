@@ -26,6 +26,9 @@ type Config struct {
 	// Wait is how long to try for each socket's first connection. After that one, it tries for ever.
 	Wait time.Duration
 
+	// Cut, if above zero, drops the cells that come later than this after a circuit's first.
+	Cut time.Duration
+
 	// Options are those of a file audit, but for Pseudonym, which is not used.
 	Options fingerprint.Options
 	// Batch is how many traces the figures move by. The default is fingerprint.DefaultBatch.
@@ -49,6 +52,9 @@ func (c Config) Check() error {
 	if c.Exit == c.Entry {
 		return errors.New("the exit and the entry need different sockets")
 	}
+	if c.Cut < 0 {
+		return errors.New("--cut cannot be negative; give a time such as 60s")
+	}
 	return c.live().Check(c.Options)
 }
 
@@ -69,7 +75,7 @@ func run(ctx context.Context, config Config, q *queue) (*result.Result, error) {
 	if err := forbidCoreDumps(); err != nil {
 		return nil, fmt.Errorf("cannot turn off core dumps: %w", err)
 	}
-	in := &intake{key: pseudonym.NewKey(), optInCrawl: config.OptInCrawl, queue: q}
+	in := &intake{key: pseudonym.NewKey(), optInCrawl: config.OptInCrawl, cut: config.Cut, queue: q}
 	live := config.live()
 	if config.Report != nil {
 		live.OnBatch = func(report func() *result.Result) {

@@ -57,8 +57,8 @@ type file struct {
 	named      bool   // the user named this very file
 	format     format
 
-	batches []*batch  // while the file is being read
-	records []*record // afterward
+	batches []*batch // while the file is being read
+	run              // afterward
 
 	visit  bool    // it holds one visit, which its name has to label
 	logged bool    // see trace.Dataset
@@ -89,6 +89,9 @@ func readFiles(ctx context.Context, paths []string, o *Options, summarize bool) 
 		r.forced = formats[i]
 	} else if o.Format != "" {
 		return nil, fmt.Errorf("unknown format %q; choose one of %s", o.Format, strings.Join(Formats(), ", "))
+	}
+	if o.Labels != "" && o.Labels != ByName && o.Labels != ByFolder {
+		return nil, fmt.Errorf("unknown labeling %q; choose %s or %s", o.Labels, ByFolder, ByName)
 	}
 	if o.Key == [32]byte{} {
 		o.Key = pseudonym.NewKey()

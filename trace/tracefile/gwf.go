@@ -73,7 +73,9 @@ func parseEvents(b *batch, data []byte, number int) {
 		case errors.Is(err, gwf.ErrDirectory):
 			b.note(directoryFetch, number)
 		case errors.Is(err, gwf.ErrNoLabel):
-			b.note(unlabeledTrace, number)
+			if b.note(unlabeledTrace, number); !t.Private {
+				b.gaps++
+			}
 		default:
 			b.note(unreadableLine, number)
 			continue

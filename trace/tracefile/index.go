@@ -26,7 +26,8 @@ type index struct {
 	Logged  bool `json:"logged,omitempty"`
 	// Sites maps the labels in the files to sites. The unmonitored class maps to "".
 	Sites  map[string]string `json:"sites"`
-	Traces []indexEntry      `json:"traces"` // in order
+	Traces []indexEntry      `json:"traces"`         // in order
+	Gaps   int               `json:"gaps,omitempty"` // visits that were left out after the last trace
 }
 
 type indexEntry struct {
@@ -35,16 +36,36 @@ type indexEntry struct {
 	Page      string    `json:"page,omitempty"`
 	Collected time.Time `json:"collected,omitzero"`
 	Private   bool      `json:"private,omitempty"`
+	Gaps      int       `json:"gaps,omitempty"`    // visits that were left out just before it
 	Padding   []byte    `json:"padding,omitempty"` // in an .npz: a bit for each cell, the lowest first
 }
 
-// entryOf leaves out when somebody else's visit happened.
-func entryOf(t trace.Trace) indexEntry {
-	e := indexEntry{Name: t.Name, Page: t.Page, Private: t.Private}
-	if !t.Private {
-		e.Collected = t.Collected
+// describe lists the traces of d. It leaves out when somebody else's visit happened.
+func (ix *index) describe(d *trace.Dataset) {
+	ix.Traces = make([]indexEntry, len(d.Traces))
+	for i, t := range d.Traces {
+		ix.Traces[i] = indexEntry{Name: t.Name, Page: t.Page, Private: t.Private}
+		if !t.Private {
+			ix.Traces[i].Collected = t.Collected
+		}
 	}
-	return e
+	for _, place := range d.Gaps {
+		if place < len(ix.Traces) {
+			ix.Traces[place].Gaps++
+		} else {
+			ix.Gaps++
+		}
+	}
+}
+
+func (ix *index) gapsAreSane() bool {
+	left := maxRows - ix.Gaps
+	for _, e := range ix.Traces {
+		if left -= e.Gaps; e.Gaps < 0 || left < 0 {
+			return false
+		}
+	}
+	return ix.Gaps >= 0 && left >= 0
 }
 
 func (r *reading) readIndex(from io.Reader) error {
@@ -55,7 +76,7 @@ func (r *reading) readIndex(from io.Reader) error {
 	ix := new(index)
 	if err := json.Unmarshal(data, ix); ix.Version > indexVersion {
 		return fmt.Errorf("written by a newer Telltale, in version %d of the format; upgrade to read it", ix.Version)
-	} else if err != nil || ix.Version < 1 {
+	} else if err != nil || ix.Version < 1 || !ix.gapsAreSane() {
 		return errBadIndex
 	}
 	r.file.index = ix
@@ -83,7 +104,7 @@ func (ix *index) site(label string) string {
 }
 
 func (e indexEntry) restore(r *record) {
-	r.Name, r.Page, r.Collected, r.Private = e.Name, e.Page, e.Collected, e.Private
+	r.Name, r.Page, r.Collected, r.Private, r.gaps = e.Name, e.Page, e.Collected, e.Private, r.gaps+e.Gaps
 	if e.Padding == nil {
 		return
 	}
@@ -98,7 +119,7 @@ func (ix *index) restoreRows(f *file) error {
 		return fmt.Errorf("it has %d rows, but the array %q beside it describes %d; save the file without that array",
 			f.rows, indexArrayName, len(ix.Traces))
 	}
-	f.logged = ix.Logged
+	f.logged, f.gaps = ix.Logged, f.gaps+ix.Gaps
 	for _, r := range f.records {
 		r.Site = ix.site(r.Site)
 		ix.Traces[r.row].restore(r)
@@ -119,6 +140,9 @@ func (ix *index) restoreVisits(d *folder) {
 		r, place := f.records[0], places[path.Base(f.name)]
 		if r.Site, f.logged = ix.site(r.Site), ix.Logged; place > 0 {
 			ix.Traces[place-1].restore(r)
+		}
+		if place == len(ix.Traces) {
+			f.gaps = ix.Gaps
 		}
 		f.name = fmt.Sprintf("%s/%012d", path.Dir(f.name), cmp.Or(place, len(ix.Traces)+1))
 	}

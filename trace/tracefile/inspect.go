@@ -29,8 +29,13 @@ type summary struct {
 
 var sequenceSeed = maphash.MakeSeed()
 
+// outline returns the parts of a summary that every reading needs.
+func outline(t trace.Trace) summary {
+	return summary{cells: len(t.Directions), duration: t.Duration(), timed: t.Times != nil, padded: t.Padding != nil}
+}
+
 func summarize(t trace.Trace) summary {
-	s := summary{cells: len(t.Directions), duration: t.Duration(), timed: t.Times != nil, padded: t.Padding != nil}
+	s := outline(t)
 	var hash maphash.Hash
 	hash.SetSeed(sequenceSeed)
 	var raw [512]byte
@@ -83,10 +88,10 @@ func Inspect(ctx context.Context, paths []string, o Options) (*result.Result, er
 	checkGiveaways(r, sites, unmonitored)
 	r.Tables = []result.Table{siteTable(sites, unmonitored)}
 
-	r.Finding = fmt.Sprintf("The dataset holds %s of %s and %s, read as %s.", prose.Count(len(all.traces)-len(unmonitored.traces), "trace"),
+	r.Finding = fmt.Sprintf("The dataset holds %s of %s and %s, in the format %s.", prose.Count(len(all.traces)-len(unmonitored.traces), "trace"),
 		prose.Count(len(sites), "site"), prose.Count(len(unmonitored.traces), "unmonitored trace"), strings.Join(c.formats, " and "))
-	if r.Advice = "Nothing looks wrong with it."; len(r.Warnings) > 0 {
-		r.Advice = fmt.Sprintf("Read the %s before you trust an audit of it.", prose.Count(len(r.Warnings), "warning"))
+	if r.Advice = `Nothing looks wrong with it. To see how well its sites can be told apart, run "telltale traces audit".`; len(r.Warnings) > 0 {
+		r.Advice = fmt.Sprintf(`Read the %s before you trust what "telltale traces audit" says of it.`, prose.Count(len(r.Warnings), "warning"))
 	}
 	return r, nil
 }

@@ -1,9 +1,16 @@
 package tracefile
 
 import (
+	"fmt"
+	"maps"
+	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/telltale-privacy/telltale/trace"
 )
 
 // visits makes a file of one cell for each name, in the format that its ending suggests.
@@ -44,8 +51,17 @@ func TestLabelsFromNames(t *testing.T) {
 		"wf_mon/0-0 wf_mon/1-0 wf_unmon/0-0":                           "0 1 ?",
 		"wang.others/0":                                                "?",
 
-		"a.com/0_0 a.com/1_0 b.org/0_0 b.org/1_0": "a.com a.com b.org b.org",
-		"wang.data/0-0 wang.data/1-0":             "0 1",
+		"a.com/0_0 a.com/1_0 b.org/0_0 b.org/1_0":      "a.com a.com b.org b.org",
+		"shop/0-0 shop/1-0 news/0-0 news/1-0":          "news news shop shop",
+		"shop/0-0 shop/1-0 news/0-0 news/0-1":          "news news shop shop",
+		"4/0-0 4/1-0 7/0-0 7/1-0 unmonitored/0-0":      "4 4 7 7 ?",
+		"train/a/0-0 train/a/1-0 test/b/0-0":           "b a a",
+		"day1/0-0 day1/1-0 day2/0-0 day2/1-0":          "0 1 0 1",
+		"2024-05-01/0-0 2024-05-01/1-0 2024-05-02/0-0": "0 1 0",
+		"day1/shop-1 day1/news-1 day2/shop-1":          "news shop shop",
+		"us/a.com-0 us/b.com-0 eu/a.com-0":             "a.com a.com b.com",
+		"a/0-0 a/1-0 a/2-0 b/0-1":                      "0 1 2 0",
+		"wang.data/0-0 wang.data/1-0":                  "0 1",
 
 		"4/0.log 4/1.log":                                                            "4 4",
 		"0/0-0.log 0/1-0.log 1/0-0.log":                                              "0/0 0/1 1/0",
@@ -64,10 +80,10 @@ func TestLabelsFromNames(t *testing.T) {
 
 func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
 	for names, want := range map[string]string{
-		"day1/shop-1 day1/news-1 day2/shop-1":   "might tell several apart: 1",
+		"a/home-1 a/news-1 b/home-1":            "would tell several apart: 1",
 		"closed/0-0 closed/1-0 open/0":          "taken as unmonitored",
-		"shop/0-0 shop/1-0 news/0-0 news/1-0":   "and not as one site each: 1",
-		"a.com/0-0 a.com/1-0 b.org/0-0":         "might tell several apart: 1",
+		"shop/0-0 shop/1-0 news/0-0 news/1-0":   "would tell several apart: 2",
+		"a.com/0-0 a.com/1-0 b.org/0-0":         "would tell several apart: 1",
 		"test/0-0 test/1-0 train/0-1 train/1-1": "",
 		"shop/run-1 shop/run-2 news/run-1":      "",
 	} {
@@ -75,12 +91,60 @@ func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
 	}
 }
 
-func TestBothSidesOfVisitsAreNotMixedByAccident(t *testing.T) {
-	dir := visits("exit/0-0 exit/1-0 entry/0-0 entry/1-0").save(t)
-	_, err := read(Options{}, dir)
-	wantError(t, err, "two sides of the same visits")
-	if got := labelsOf(must(read(Options{}, dir+"/exit", dir+"/entry"))); got != "0 1 0 1" {
-		t.Errorf("named one by one: got %s", got)
+func TestLayoutsWithTwoMeaningsNeedTheOption(t *testing.T) {
+	unequal := visits("chrome/0-0 chrome/1-0 chrome/2-0 firefox/0-0")
+	unequal["firefox/0-0"] += "0.1\t-1\n"
+	for _, f := range []files{unequal, visits("chrome/0-0 chrome/1-0 firefox/2-0 firefox/3-0")} {
+		_, err := read(Options{}, f.save(t))
+		wantError(t, err, "0-0 may be a visit to the site chrome, or to the site 0; say which with --labels")
+	}
+	for labeling, want := range map[Labeling]string{ByName: "0 1 2 0", ByFolder: "chrome chrome chrome firefox"} {
+		d := must(read(Options{Labels: labeling}, unequal.save(t)))
+		if wantWarning(t, d.Warnings, ""); labelsOf(d) != want {
+			t.Errorf("by %s: got %s, want %s", labeling, labelsOf(d), want)
+		}
+	}
+}
+
+func TestBothSidesOfVisitsAreNotMixed(t *testing.T) {
+	for _, names := range []string{"exit/0-0 exit/1-0 entry/0-0 entry/1-0", "exit/a/0 exit/b/0 entry/a/0 entry/b/0"} {
+		dir := visits(names).save(t)
+		converted := writeNPZ(t, must(read(Options{BothSides: true}, dir)))
+		for _, paths := range [][]string{{dir}, {dir + "/exit", dir + "/entry"}, {converted}} {
+			_, err := read(Options{}, paths...)
+			wantError(t, err, "two sides of the same visits")
+		}
+	}
+	must(read(Options{}, visits("exit/0 entry/0").save(t))) // sites of those names
+
+	side := func(cells int, collected time.Time) string {
+		return writeNPZ(t, &trace.Dataset{Traces: []trace.Trace{
+			{Site: "a", Name: "0", Collected: collected, Directions: slices.Repeat([]int8{trace.Outgoing}, cells)},
+		}})
+	}
+	noon := time.Unix(1e9, 0)
+	_, err := read(Options{}, side(1, noon), side(2, noon.Add(time.Millisecond)))
+	wantError(t, err, "some visits are here twice")
+	wantWarning(t, must(read(Options{}, side(1, noon), side(2, noon.Add(time.Hour)))).Warnings, "") // two crawls
+	wantWarning(t, must(read(Options{}, side(1, noon), side(1, noon))).Warnings, "")                // a copy
+	wantWarning(t, must(read(Options{}, side(1, time.Time{}), side(2, time.Time{}))).Warnings, "file name of 1 trace")
+}
+
+func TestGapsSayWhereVisitsWereLeftOut(t *testing.T) {
+	nan := math.NaN()
+	array := files{"X.npy": floats([]float64{0, 1, 0, 1, 1, 0}, 6, 1), "y.npy": floats([]float64{0, 0, 0, nan, 1, 1}, 6)}
+	folder := visits("0-1 1-0")
+	folder["0-0"], folder["0-2"], folder["0-3"], folder["1-1"], folder["README"] = "", "\n", "junk", "", ""
+	const event = `650 GWF {"opt_in":%v,"domain":"a.example","cells":[%s]}` + "\n"
+	empty, full := fmt.Sprintf(event, true, ""), fmt.Sprintf(event, true, "[0,1,0,3,0]")
+	log := files{"log": empty + full + empty + empty + fmt.Sprintf(event, false, "") + full + empty}
+	for _, f := range []files{array, folder, log} {
+		d := must(read(Options{}, f.save(t)))
+		for _, got := range []*trace.Dataset{d, must(read(Options{}, writeNPZ(t, d))), must(read(Options{}, writeFolder(t, d)))} {
+			if !slices.Equal(got.Gaps, []int{0, 1, 1, 2}) {
+				t.Errorf("%v: got %v", slices.Sorted(maps.Keys(f)), got.Gaps)
+			}
+		}
 	}
 }
 
@@ -113,8 +177,8 @@ func TestNamesPairAFolderWithAnArchive(t *testing.T) {
 }
 
 func TestUnmonitoredOption(t *testing.T) {
-	dir := visits("x/0-0 x/1-0 y/1-1 y/2-0").save(t)
-	for value, want := range map[string]string{"1": "0 ? ? 2", None: "0 1 1 2", filepath.Join(dir, "y"): "0 1 ? ?"} {
+	dir := visits("train/0-0 train/1-0 val/1-1 val/2-0").save(t)
+	for value, want := range map[string]string{"1": "0 ? ? 2", None: "0 1 1 2", filepath.Join(dir, "val"): "0 1 ? ?"} {
 		if got := labelsOf(must(read(Options{Unmonitored: value}, dir))); got != want {
 			t.Errorf("%s: got %s, want %s", value, got, want)
 		}

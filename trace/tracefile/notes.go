@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 // A problem is something that was left out or assumed. Its text reads on with a count.
@@ -30,7 +32,13 @@ type notes struct {
 
 type tally struct {
 	count  int
-	places []string
+	places []place
+}
+
+// A place is a file, and a line of it or 0.
+type place struct {
+	path string
+	line int
 }
 
 // note counts a problem at a line of the batch's file or, if line is 0, in the file as a whole.
@@ -40,14 +48,7 @@ func (n *notes) add(p problem, count int, path string, line int) {
 	if count == 0 {
 		return
 	}
-	t := tally{count: count}
-	if len(n.problems[p].places) < placesShown {
-		if line > 0 {
-			path = fmt.Sprintf("%s line %d", path, line)
-		}
-		t.places = []string{path}
-	}
-	n.addTally(p, t)
+	n.addTally(p, tally{count, []place{{path, line}}})
 }
 
 func (n *notes) addTally(p problem, more tally) {
@@ -72,11 +73,22 @@ func (n *notes) merge(more notes) {
 }
 
 func (t tally) String() string {
-	where := strings.Join(t.places, ", ")
+	words := make([]string, len(t.places))
+	for i, at := range t.places {
+		switch {
+		case at.line == 0:
+			words[i] = at.path
+		case i > 0 && at.path == t.places[i-1].path:
+			words[i] = fmt.Sprintf("line %d", at.line)
+		default:
+			words[i] = fmt.Sprintf("%s line %d", at.path, at.line)
+		}
+	}
+	where := strings.Join(words, ", ")
 	if t.count > len(t.places) && len(t.places) == placesShown {
 		where += " and more"
 	}
-	return fmt.Sprintf("%d (%s)", t.count, where)
+	return fmt.Sprintf("%s (%s)", prose.Number(t.count), where)
 }
 
 func (n *notes) warnings() []string {
@@ -119,6 +131,7 @@ func (b *batch) notTraces() error {
 			strings.Join(Formats(), ", "))
 	case parseName(path.Base(b.file.name)).numbers != nil:
 		b.note(unreadableFile, 0)
+		b.gaps++
 	default:
 		b.note(otherFile, 0)
 	}

@@ -26,7 +26,10 @@ func (r *reading) read() error {
 		return r.readIndex(r.in)
 	}
 	if len(head) < input.HeadSize && len(bytes.TrimSpace(head)) == 0 {
-		r.newBatch().note(emptyTrace, 0)
+		b := r.newBatch()
+		if b.note(emptyTrace, 0); parseName(name).isVisit() {
+			b.gaps++
+		}
 		return nil
 	}
 	if r.file.format = r.forced; r.forced == nil {
@@ -85,10 +88,10 @@ func (r *reading) readVisit(limit int, check func(data []byte) error, parse func
 
 // A batch is the part of a file that one worker parses.
 type batch struct {
-	reader  *reader
-	file    *file
-	records []*record
-	notes   notes
+	reader *reader
+	file   *file
+	run
+	notes notes
 }
 
 func (r *reading) newBatch() *batch {
@@ -100,16 +103,18 @@ func (r *reading) newBatch() *batch {
 // keep adds t to the batch, unless it is empty. In an array, row is its index; elsewhere it is 0.
 func (b *batch) keep(t trace.Trace, row int) {
 	if len(t.Directions) == 0 {
-		b.note(emptyTrace, 0)
+		if b.note(emptyTrace, 0); !t.Private {
+			b.gaps++
+		}
 		return
 	}
 	t.Rebase()
-	r := &record{Trace: t, file: b.file, row: row, summary: summary{timed: t.Times != nil}}
+	r := &record{Trace: t, file: b.file, row: row, summary: outline(t)}
 	if b.reader.summarize {
 		r.summary = summarize(b.reader.cut(t))
 		r.Directions, r.Times, r.Padding = nil, nil, nil
 	}
-	b.records = append(b.records, r)
+	b.add(r)
 	b.notes.traces++
 	if b.reader.Progress != nil {
 		b.reader.Progress(int(b.reader.traces.Add(1)))

@@ -125,16 +125,18 @@ func (c *collection) labelArray(f, pair *file, ix *index) error {
 	case len(labels) != f.rows:
 		return fmt.Errorf("it has %d rows, but %s has %d labels; check that they belong together", f.rows, pair.path, len(labels))
 	}
-	kept := f.records[:0]
+	var kept run
 	for _, r := range f.records {
-		if l := labels[r.row]; l != "" {
+		if l := labels[r.row]; l == "" {
+			kept.gaps += r.gaps + 1
+		} else {
 			r.Site = l.site()
 			c.unmonitoredFound = c.unmonitoredFound || string(l) == c.Unmonitored && ix.site(r.Site) == ""
-			kept = append(kept, r)
+			kept.add(r)
 		}
 	}
-	c.notes.add(unlabeledTrace, len(f.records)-len(kept), f.path, 0)
-	if f.records = kept; ix != nil {
+	c.notes.add(unlabeledTrace, len(f.records)-len(kept.records), f.path, 0)
+	if f.records, f.gaps = kept.records, kept.gaps+f.gaps; ix != nil {
 		return ix.restoreRows(f)
 	}
 	return nil

@@ -30,6 +30,10 @@ type Options struct {
 	Unmonitored string
 	// UnmonitoredOptional allows Unmonitored to match nothing, as in a second dataset that is a closed world.
 	UnmonitoredOptional bool
+	// Labels says what names the site of a file with one visit. By default the layout tells, or Read fails.
+	Labels Labeling
+	// BothSides allows visits as seen at both the exit and the entry, for traces on which no attack is scored.
+	BothSides bool
 	// LabelsOptional turns errors that matter only to scoring, such as doubtful or missing labels, into warnings.
 	LabelsOptional bool
 	// Cut, if above zero, drops the cells that come later than this after a trace's first.
@@ -60,7 +64,7 @@ func Read(ctx context.Context, paths []string, o Options) (*trace.Dataset, error
 	if !o.KeepOwnNames {
 		c.disguiseOwn()
 	}
-	d := &trace.Dataset{Traces: make([]trace.Trace, len(c.records)), Logged: c.logged, Warnings: c.warnings}
+	d := &trace.Dataset{Traces: make([]trace.Trace, len(c.records)), Logged: c.logged, Gaps: c.gaps, Warnings: c.warnings}
 	for i, r := range c.records {
 		d.Traces[i] = o.cut(r.Trace)
 	}
@@ -74,18 +78,11 @@ func (o Options) cut(t trace.Trace) trace.Trace {
 	return t
 }
 
-// A record is a trace on its way into a dataset.
-type record struct {
-	trace.Trace
-	file    *file
-	row     int // in an array
-	summary summary
-}
-
 // A collection is everything that some files yielded, labeled and in order.
 type collection struct {
 	Options
 	records  []*record
+	gaps     []int // see trace.Dataset
 	formats  []string
 	logged   bool
 	notes    notes
@@ -103,21 +100,19 @@ func collect(ctx context.Context, paths []string, o Options, summarize bool) (*c
 	sortFiles(files)
 	c := &collection{Options: o}
 	for _, f := range files {
-		parts := make([][]*record, len(f.batches))
-		for i, b := range f.batches {
-			parts[i] = b.records
+		for _, b := range f.batches {
+			f.join(b.run)
 			c.notes.merge(b.notes)
 		}
-		f.records, f.batches = slices.Concat(parts...), nil
+		f.batches = nil
 	}
 	if err := c.notes.tooMany(); err != nil {
 		return nil, err
 	}
-	c.labelVisits(files, named)
-	if err := c.labelRows(files); err != nil {
+	if err := c.labelVisits(files, named); err != nil {
 		return nil, err
 	}
-	if err := c.doubt(bothSides(files)); err != nil {
+	if err := c.labelRows(files); err != nil {
 		return nil, err
 	}
 	sortFiles(files) // an index may have changed the order
@@ -127,6 +122,11 @@ func collect(ctx context.Context, paths []string, o Options, summarize bool) (*c
 	}
 	if err := c.markUnmonitored(); err != nil {
 		return nil, err
+	}
+	if !o.BothSides {
+		if err := c.doubt(c.checkOneSided()); err != nil {
+			return nil, err
+		}
 	}
 	if o.Cut > 0 && slices.ContainsFunc(c.records, func(r *record) bool { return !r.summary.timed }) {
 		c.warnf("--cut leaves the traces that have no times as they are")
@@ -142,16 +142,18 @@ func sortFiles(files []*file) {
 }
 
 func (c *collection) gather(files []*file) {
+	var all run
 	c.logged = true
 	for _, f := range files {
-		if len(f.records) == 0 {
+		if all.join(f.run); len(f.records) == 0 {
 			continue
 		}
-		c.records, f.records, c.logged = append(c.records, f.records...), nil, c.logged && f.logged
+		f.records, c.logged = nil, c.logged && f.logged
 		if name := f.format.name(); !slices.Contains(c.formats, name) {
 			c.formats = append(c.formats, name)
 		}
 	}
+	c.records, c.gaps = all.records, all.places()
 }
 
 // doubt returns err, unless the caller does not rely on labels: then it becomes a warning.

@@ -40,11 +40,9 @@ func WriteNPZ(ctx context.Context, w io.Writer, d *trace.Dataset) error {
 		ix.Sites[strconv.Itoa(labels[""])] = ""
 	}
 	y := npy.AppendHeader(nil, "<i8", len(d.Traces))
-	for _, t := range d.Traces {
+	for i, t := range d.Traces {
 		y = binary.LittleEndian.AppendUint64(y, uint64(labels[t.Site]))
-		e := entryOf(t)
-		e.Padding = packBits(t.Padding)
-		ix.Traces = append(ix.Traces, e)
+		ix.Traces[i].Padding = packBits(t.Padding)
 	}
 	described, err := json.Marshal(ix)
 	if err != nil {
@@ -134,6 +132,7 @@ func numberSites(d *trace.Dataset, keepNumbers bool) (map[string]int, *index) {
 	}
 	slices.SortFunc(sites, func(a, b string) int { return cmp.Or(cmp.Compare(labels[a], labels[b]), cmp.Compare(a, b)) })
 	ix := &index{Version: indexVersion, Logged: d.Logged, Sites: map[string]string{}}
+	ix.describe(d)
 	for i, site := range sites {
 		if !keepNumbers || !allNumbers {
 			labels[site] = i
@@ -153,14 +152,13 @@ func numberSites(d *trace.Dataset, keepNumbers bool) (map[string]int, *index) {
 func WriteFolder(ctx context.Context, dir string, d *trace.Dataset) error {
 	labels, ix := numberSites(d, true)
 	names := fileNames(d.Traces, labels)
-	needsIndex := d.Logged || len(ix.Sites) > 0 || !slices.IsSorted(names)
+	needsIndex := d.Logged || len(d.Gaps) > 0 || len(ix.Sites) > 0 || !slices.IsSorted(names)
 	var writers errgroup.Group
 	writers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, t := range d.Traces {
-		e := entryOf(t)
+		e := &ix.Traces[i]
 		e.File = names[i]
 		needsIndex = needsIndex || e.Name != e.File || e.Page != "" || e.Private || !e.Collected.IsZero()
-		ix.Traces = append(ix.Traces, e)
 		writers.Go(func() error {
 			if ctx.Err() != nil {
 				return ctx.Err()

@@ -61,7 +61,7 @@ func TestWrittenDatasetsComeBackAsTheyWere(outer *testing.T) {
 		want := &trace.Dataset{Traces: rapid.SliceOfN(rapid.Custom(drawTrace), 1, 12).Draw(t, "traces"), Logged: rapid.Bool().Draw(t, "logged")}
 		got := want
 		for _, write := range []func(testing.TB, *trace.Dataset) string{writeNPZ, writeFolder} {
-			if got = must(read(Options{}, write(outer, got))); !reflect.DeepEqual(got, want) {
+			if got = must(read(Options{BothSides: true}, write(outer, got))); !reflect.DeepEqual(got, want) {
 				t.Fatalf("got\n%+v, want\n%+v", got, want)
 			}
 		}
