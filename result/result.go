@@ -14,12 +14,14 @@ type Result struct {
 	// Finding says how bad things are, in a plain sentence or two, for a reader who knows no statistics.
 	Finding string
 	// Advice says what to do about the finding.
-	Advice   string
-	Metrics  []Metric
-	Figures  []Figure
-	Tables   []Table
-	Settings []Setting // all that it takes to repeat the run
-	Warnings []string
+	Advice string
+	// Inconclusive, if set, says why low metrics are no sign of safety here. No limit on a metric then counts as met.
+	Inconclusive string
+	Metrics      []Metric
+	Figures      []Figure
+	Tables       []Table
+	Settings     []Setting // all that it takes to repeat the run
+	Warnings     []string
 }
 
 // A Metric is one named figure of a Result.

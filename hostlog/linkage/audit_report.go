@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -25,32 +27,42 @@ var caseLabels = [...]string{
 
 func caseName(c attack.Case) string { return fmt.Sprint("case_", int(c)) }
 
-func auditReport(c *contest, lead int, links *linkability, sessions *hostlog.Sessions, options Options) *result.Result {
-	rates := make([]attack.Rates, len(c.players))
-	for i, p := range c.players {
-		rates[i] = p.tally.Rates(options.Seed)
+func auditReport(c *contest, links *linkability, sessions *hostlog.Sessions, options Options) *result.Result {
+	lead := c.playing(options.lead())
+	if lead.Linker == Best {
+		lead = c.strongest()
 	}
-	tally, signatures := c.players[lead].tally, links.signatures()
+	rates, exposure, signatures := lead.tally.Rates(options.Seed), c.exposure(options.Seed), links.signatures()
+	if options.lead().Linker == Best {
+		rates.Exposed = exposure.Best
+	}
 
 	r := &result.Result{}
-	r.Finding, r.Advice = verdict(rates[lead], c.players[lead].Linker, sessions)
-	addRates(r, rates[lead], tally.Total())
-	if len(c.players) > 1 {
-		r.Tables = append(r.Tables, comparisonTable(c.players, rates))
+	doubt := doubtNames(rates.Exposed, rates.Chance.Value, c.players[0].tally.Total())
+	r.Finding, r.Advice = verdict(rates, doubt, c.pairs, sessions)
+	addRates(r, rates, lead.tally.Total())
+	switch {
+	case options.lead().Linker == Best:
+		r.Tables = append(r.Tables, linkersTable(c, lead, options.Seed))
+	case options.Transform == AllTransforms:
+		r.Tables = append(r.Tables, transformsTable(c, options.Seed))
+		fallthrough
+	default:
+		r.Advice += " These figures are for the 2010 paper's method; the default linker is usually stronger."
 	}
-	addSpread(r, tally)
+	addSpread(r, lead.tally)
 	links.report(r, signatures, options.Seed)
 	if options.ShowNames {
-		r.Tables = append(r.Tables, namesTable(tally, links, signatures, sessions))
+		r.Tables = append(r.Tables, namesTable(lead.tally, links, signatures, sessions))
 	}
-	if returned := rates[lead].Linked.N; returned < FewReturns {
-		r.Warnf("users return only %d times, so the rates are rough; a longer log narrows their intervals", returned)
+	if returned := rates.Linked.N; returned < FewReturns {
+		r.Warnf("users return only %s, so the rates are rough; a longer log narrows their intervals", prose.Count(returned, "time"))
 	}
-	if !beatsChance(rates[lead]) { // scripts read warnings, not the finding
-		r.Warnf("the linker is not clearly better than guessing, which does not show that the log is safe: names may change hands")
+	if doubt != "" {
+		MarkInconclusive(r, doubt)
 	}
-	if warning := doubt(tally); warning != "" {
-		r.Warnf("%s", warning)
+	if exposure.Warning != "" {
+		r.Warnf("%s", exposure.Warning)
 	}
 	options.record(r)
 	r.Set("learning", options.Learning)
@@ -65,7 +77,7 @@ func addRates(r *result.Result, rates attack.Rates, total attack.Record) {
 		{Name: "chance_link_rate", Label: "Linked by guessing", Estimate: rates.Chance},
 		{Name: "link_precision", Label: "Links that are right", Estimate: rates.Precision, Headline: true},
 		{Name: "link_f1", Label: "Both in one figure (link F1)", Estimate: rates.F1},
-		{Name: "forced_link_rate", Label: "Found when it must answer for everybody", Estimate: rates.Exposed},
+		{Name: "forced_link_rate", Label: "Found when made to guess for everybody", Estimate: rates.Exposed, Baseline: "chance_link_rate"},
 		{Name: "accuracy", Label: "The 2010 paper's accuracy", Estimate: rates.Accuracy, Baseline: "baseline_accuracy"},
 		{Name: "baseline_accuracy", Label: `Accuracy of always saying "absent"`, Estimate: rates.Absent},
 		{Name: "detectable_errors", Label: "Errors that the observer can see", Estimate: rates.Detectable},
@@ -82,42 +94,51 @@ func addRates(r *result.Result, rates attack.Rates, total attack.Record) {
 	}
 }
 
-// comparisonTable has a row for each attacker. With all transforms, it is the AV row of the paper's table 3.
-func comparisonTable(players []*player, rates []attack.Rates) result.Table {
-	table := result.Table{
-		Name: "transforms", Title: "The paper's eight transforms",
-		Caption: "Each weighs the counts in its own way. The columns 1 to 6 count the cases.",
-		Columns: []result.Column{{Name: "transform", Label: "Transform"}},
+// transformsTable is the AV row of the paper's table 3.
+func transformsTable(c *contest, seed uint64) result.Table {
+	table := comparison("transforms", "The paper's eight transforms", "Each weighs the counts in its own way.", "Transform")
+	for _, p := range c.players {
+		table.Rows = append(table.Rows, comparisonRow(string(p.Transform), p.tally, seed))
 	}
-	byLinker := players[0].Linker == Best
-	if byLinker {
-		table = result.Table{
-			Name: "linkers", Title: "The best linker and the 2010 paper's",
-			Caption: "The same sessions, linked in two ways. The columns 1 to 6 count the cases.",
-			Columns: []result.Column{{Name: "linker", Label: "Linker"}},
-		}
+	return table
+}
+
+func linkersTable(c *contest, best *player, seed uint64) result.Table {
+	caption := "The same sessions, linked in two ways."
+	if best.Linker == Paper {
+		caption += fmt.Sprintf(" On this log the best is the paper's linker with the transform %s.", best.Transform)
 	}
-	table.Columns = append(table.Columns,
-		result.Column{Name: "link_rate", Label: "Linked", Unit: result.Rate},
-		result.Column{Name: "link_precision", Label: "Right", Unit: result.Rate},
-		result.Column{Name: "link_f1", Label: "F1", Unit: result.Rate},
-		result.Column{Name: "accuracy", Label: "Accuracy", Unit: result.Rate},
-		result.Column{Name: "baseline_accuracy", Label: "Baseline", Unit: result.Rate})
+	table := comparison("linkers", "The best linker and the 2010 paper's", caption, "Linker")
+	table.Rows = [][]any{
+		comparisonRow(string(Best), best.tally, seed),
+		comparisonRow(string(Paper), c.playing(Attacker{Paper, TFN}).tally, seed),
+	}
+	return table
+}
+
+// comparison returns a table that awaits a comparisonRow for each attacker.
+func comparison(name, title, caption, attacker string) result.Table {
+	table := result.Table{Name: name, Title: title, Caption: caption + " The columns 1 to 6 count the cases.", Columns: []result.Column{
+		{Name: strings.ToLower(attacker), Label: attacker},
+		{Name: "link_rate", Label: "Linked", Unit: result.Rate},
+		{Name: "link_precision", Label: "Right", Unit: result.Rate},
+		{Name: "link_f1", Label: "F1", Unit: result.Rate},
+		{Name: "accuracy", Label: "Accuracy", Unit: result.Rate},
+		{Name: "baseline_accuracy", Label: "Baseline", Unit: result.Rate},
+	}}
 	for c := attack.Linked; c <= attack.Mistaken; c++ {
 		table.Columns = append(table.Columns, result.Column{Name: caseName(c), Label: fmt.Sprint(int(c)), Unit: result.Count})
 	}
-	for i, p := range players {
-		row := []any{string(p.Transform), rates[i].Linked, rates[i].Precision, rates[i].F1, rates[i].Accuracy, rates[i].Absent}
-		if byLinker {
-			row[0] = string(p.Linker)
-		}
-		total := p.tally.Total()
-		for _, n := range total.Cases[attack.Linked:] {
-			row = append(row, n)
-		}
-		table.Rows = append(table.Rows, row)
-	}
 	return table
+}
+
+func comparisonRow(name string, tally attack.Tally, seed uint64) []any {
+	rates, total := tally.Rates(seed), tally.Total()
+	row := []any{name, rates.Linked, rates.Precision, rates.F1, rates.Accuracy, rates.Absent}
+	for _, n := range total.Cases[attack.Linked:] {
+		row = append(row, n)
+	}
+	return row
 }
 
 // addSpread says how the risk spreads over users: an average can hide a few who are always found.

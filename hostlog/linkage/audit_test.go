@@ -109,17 +109,55 @@ func TestAuditRefusesPoorGroundTruth(t *testing.T) {
 	}
 }
 
-func TestAddressesThatChangeHandsDoNotReadAsSafe(t *testing.T) {
-	log := loggen.Office(40, 8, 1).Log()
-	for i, r := range log.Requests {
-		log.Requests[i].User = (r.User + uint32(r.Time/86400)) % 40
+func TestNamesThatChangeHandsAreInconclusive(t *testing.T) {
+	for changing, want := range map[uint32]string{0: "", 20: namesRefuted, 40: namesRefuted} {
+		log := loggen.Office(40, 12, 1).Log()
+		for i, r := range log.Requests {
+			if r.User < changing {
+				log.Requests[i].User = (r.User + uint32(r.Time/86400)) % changing
+			}
+		}
+		for i := range log.Users {
+			log.Users[i] = fmt.Sprint("192.0.2.", 100+i)
+		}
+		r := audit(t, log, Options{})
+		if doubt, _, _ := strings.Cut(r.Inconclusive, ";"); doubt != want || strings.Contains(r.Advice, "users are addresses") != (want != "") {
+			t.Errorf("%d names change hands: got %q, %q", changing, r.Inconclusive, r.Advice)
+		}
+		paper, simulated := audit(t, log, Options{Attacker: Attacker{Linker: Paper}}), simulate(t, log, Simulation{Repeats: 2})
+		if changing != 20 && (paper.Inconclusive != "" != (want != "") || simulated.Inconclusive != "" != (want != "")) {
+			t.Errorf("%d names change hands: got %q and %q", changing, paper.Inconclusive, simulated.Inconclusive)
+		}
 	}
-	for i := range log.Users {
-		log.Users[i] = fmt.Sprint("192.0.2.", 100+i)
+}
+
+// ratioLog has users who all ask for the same two hosts, each in a ratio of their own.
+func ratioLog(users, days int) *hostlog.Log {
+	var lines []string
+	for i := range users * days {
+		user := i / days
+		lines = append(lines, fmt.Sprint(i%days*24, " u", user, strings.Repeat(" a", 5+10*user), strings.Repeat(" b", 10*(users-user)-5)))
 	}
-	r := audit(t, log, Options{})
-	if !strings.Contains(r.Finding, "does not show that the log is safe") || !strings.Contains(r.Advice, "users are addresses") {
-		t.Errorf("got %q, %q", r.Finding, r.Advice)
+	return logOf(lines...)
+}
+
+func TestNoTransformBeatsTheBestLinker(t *testing.T) {
+	rare := loggen.Office(30, 4, 1)
+	rare.Pages, rare.Habit, rare.Favorites, rare.Sites, rare.Routine = 200, 0.01, 1, 100_000, false
+	for name, log := range map[string]*hostlog.Log{"ratios": ratioLog(30, 25), "rare hosts": rare.Log(), "office": loggen.Office(80, 16, 1).Log()} {
+		best := audit(t, log, Options{})
+		exposure, err := Expose(t.Context(), log.Sessions(hostlog.Cut{}), ExposeOptions{})
+		if err != nil || exposure.Best.Value != value(best, "forced_link_rate") {
+			t.Errorf("%s: got %+v, %v", name, exposure, err)
+		}
+		for _, transform := range Transforms() {
+			paper := audit(t, log, Options{Attacker: Attacker{Transform: transform}})
+			for _, metric := range []string{"link_rate", "forced_link_rate"} {
+				if value(paper, metric) > value(best, metric) {
+					t.Errorf("%s: %s is %v with %s, and %v by default", name, metric, value(paper, metric), transform, value(best, metric))
+				}
+			}
+		}
 	}
 }
 
@@ -160,30 +198,10 @@ func TestRenamingHostsAndReorderingRowsChangesNothing(t *testing.T) {
 func TestExposeScoresOnlyItsPeriods(t *testing.T) {
 	crowd := loggen.Office(10, 6, 1)
 	crowd.Presence = 1
-	e, err := Expose(t.Context(), crowd.Log().Sessions(hostlog.Cut{}), func(index int64) bool { return index != loggen.Start/86400+2 }, 1)
-	if err != nil || e.Worst().N != 30 || e.Worst().High < max(e.Best.High, e.Paper.High) {
+	within := func(index int64) bool { return index != loggen.Start/86400+2 }
+	e, err := Expose(t.Context(), crowd.Log().Sessions(hostlog.Cut{}), ExposeOptions{Within: within})
+	if err != nil || e.Best.N != 30 || e.Best.High < e.Paper.High {
 		t.Errorf("got %+v, %v; want three pairs of days with ten users each", e, err)
-	}
-}
-
-func TestExposeTriesPlainCounts(t *testing.T) {
-	var lines []string // all ask for the same two hosts, each in a ratio of their own
-	for i := range 2 * 10 {
-		user := i / 2
-		lines = append(lines, fmt.Sprint(i%2*24, " u", user, strings.Repeat(" a", 50+100*user), strings.Repeat(" b", 950-100*user)))
-	}
-	log := logOf(lines...)
-	e, err := Expose(t.Context(), log.Sessions(hostlog.Cut{}), nil, 1)
-	tfn := value(audit(t, log, Options{Attacker: Attacker{Linker: Paper}}), "forced_link_rate")
-	if err != nil || e.Paper.Value != 1 || tfn == 1 {
-		t.Errorf("got %+v, %v; tfn alone finds %v", e, err, tfn)
-	}
-}
-
-func TestGuessingDrawsAWarning(t *testing.T) {
-	r := audit(t, logOf("1 ann a", "1 bob b", "25 ann b", "25 bob a"), Options{})
-	if !strings.Contains(fmt.Sprint(r.Warnings), "does not show that the log is safe") {
-		t.Errorf("got the warnings %q", r.Warnings)
 	}
 }
 

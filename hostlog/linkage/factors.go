@@ -57,9 +57,9 @@ func along(factor Factor, label string, from setting, values []float64, set func
 // curves lists the curves of all factors that are varied.
 func (run *simulator) curves() []curve {
 	var curves []curve
-	if attackers, _ := run.lineup(); len(attackers) > 1 {
+	if run.Transform == AllTransforms {
 		curves = append(curves, along(byTransform, "", run.base, []float64{0, 1, 2, 3, 4, 5, 6, 7},
-			func(s *setting, i float64) { s.attacker = attackers[int(i)] }))
+			func(s *setting, i float64) { s.attacker = papers()[int(i)] }))
 	}
 	for _, factor := range Factors() {
 		if slices.Contains(run.Vary, factor) {

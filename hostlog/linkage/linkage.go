@@ -26,7 +26,7 @@ type Linker string
 
 // The linkers.
 const (
-	Best  Linker = "best"  // a small fitted model that links one to one, and may answer "absent"
+	Best  Linker = "best"  // a small fitted model, or the paper's linker under any transform that beats it on the log
 	Paper Linker = "paper" // multinomial naive Bayes, as in the paper
 )
 
@@ -64,21 +64,26 @@ func (a Attacker) Validate() error {
 	return nil
 }
 
-// lineup returns the attackers that a stands for. The metrics are those of the one at lead.
-func (a Attacker) lineup() (attackers []Attacker, lead int) {
+// lead returns the one attacker whose metrics a asks for, with its defaults filled in.
+func (a Attacker) lead() Attacker {
 	switch {
 	case a.Transform == AllTransforms:
-		for _, t := range Transforms() {
-			attackers = append(attackers, Attacker{Paper, t})
-		}
-		return attackers, slices.Index(Transforms(), TFN)
+		return Attacker{Paper, TFN}
 	case a.Linker == Paper || a.Transform != "":
-		return []Attacker{{Paper, cmp.Or(a.Transform, TFN)}}, 0
+		return Attacker{Paper, cmp.Or(a.Transform, TFN)}
 	}
-	return []Attacker{{Linker: Best}}, 0
+	return Attacker{Linker: Best}
 }
 
-// newLinker returns the linker of an attacker from a lineup.
+// papers returns the paper's linker under each transform.
+func papers() (attackers []Attacker) {
+	for _, t := range Transforms() {
+		attackers = append(attackers, Attacker{Paper, t})
+	}
+	return attackers
+}
+
+// newLinker returns the linker of a lead, or of one of the papers. For Best, that is the fitted model.
 func (a Attacker) newLinker(cut hostlog.Cut, seed uint64) attack.Linker {
 	if a.Linker == Best {
 		return attack.NewLearned(attack.Builtin(), cut, seed)
@@ -88,9 +93,8 @@ func (a Attacker) newLinker(cut hostlog.Cut, seed uint64) attack.Linker {
 }
 
 func (a Attacker) record(r *result.Result) {
-	attackers, lead := a.lineup()
-	r.Set("linker", string(attackers[lead].Linker))
-	if attackers[lead].Linker == Paper {
+	r.Set("linker", string(a.lead().Linker))
+	if a.lead().Linker == Paper {
 		r.Set("transform", string(cmp.Or(a.Transform, TFN)))
 	}
 }

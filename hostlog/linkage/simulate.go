@@ -118,8 +118,7 @@ func (run *simulator) chooseDefault(p *pool) error {
 	if err := p.checkSize(run.Cut); err != nil {
 		return err
 	}
-	attackers, lead := run.lineup()
-	run.base = setting{attacker: attackers[lead], length: run.Cut.Length, users: run.Users, offset: 1, training: 1}
+	run.base = setting{attacker: run.lead(), length: run.Cut.Length, users: run.Users, offset: 1, training: 1}
 	choices := p.choices(run.base)
 	if run.eligible = len(choices); run.eligible >= 2 {
 		if err := checkReturns(run.Cut, len(slices.Concat(choices...)), p.attempts); err != nil {

@@ -53,14 +53,15 @@ func (run *simulator) report() *result.Result {
 	r := &result.Result{
 		Finding: fmt.Sprintf("Among %d users, an observer recognizes %s the next %s. It judges by the hosts they visit; guessing gets %s.",
 			run.base.users, prose.Percent(accuracy.Value), periodName(run.Cut), prose.Percent(chance)),
-		Advice: `A simulation shows what makes linking easier or harder. For the risk in this log as it is, run "telltale logs audit".`,
+		Advice: `A simulation shows what makes linking easier or harder. For the risk in this log as it is, run "telltale logs audit LOG".`,
 		Metrics: []result.Metric{
 			{Name: "accuracy", Label: accuracyAxis.Label, Unit: result.Rate, Estimate: accuracy, Baseline: "baseline_accuracy", Headline: true},
 			{Name: "baseline_accuracy", Label: "Recognized by guessing", Unit: result.Rate, Estimate: result.Exact(chance)},
 		},
 		Warnings: run.notes.Warnings,
 	}
-	if accuracy.Low <= chance {
+	if accuracy.Low <= luckMargin*chance {
+		MarkInconclusive(r, noSignal)
 		r.Finding += " That may be luck, which does not show that the log is safe: if names change hands, right links count as wrong."
 	}
 	if len(run.Vary) == 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
 	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/result"
 )
 
 // ErrNoGroundTruth is wrapped by the error for a log whose users cannot tell right links from wrong ones.
@@ -53,7 +54,8 @@ func (c *coverage) checkSize(cut hostlog.Cut) error {
 	case c.periods == 1 && cut.Gap > 0:
 		return refusef("all its sessions begin in one %s, and it takes two in a row; add a longer log, or choose a shorter --idle-gap", period)
 	case c.periods == 1:
-		return refusef("it covers only one %s, and it takes two in a row; add a longer log, or choose a shorter --session", period)
+		return refusef("it covers only one %s, and it takes two in a row; name the folder that also holds the older, rotated logs, "+
+			"or choose a shorter --session", period)
 	}
 	return nil
 }
@@ -115,11 +117,36 @@ func coverageDoubt(returning, all int) string {
 		"who may be people whose address changes", returning, prose.Count(all, "user"))
 }
 
-// doubt is coverageDoubt for the users of a tally.
-func doubt(tally attack.Tally) string {
-	var returning, all int
-	for _, record := range tally {
-		returning, all = returning+min(record.Returned, 1), all+min(record.Attempts, 1)
+const (
+	// luckMargin is how far above guessing a rate must surely be. The best of several linkers is lucky more often than one.
+	luckMargin = 1.2
+	// On a real log, names confirm over 90% of the links that the fitted model is sure of. They are doubted if they
+	// surely confirm less than leastConfirmed, in more than a few cases, and in enough to move the rates.
+	leastConfirmed, fewRefuted, materialShare = 0.75, 5, 0.15
+)
+
+// The reasons to doubt that a log's names follow people.
+const (
+	namesRefuted = "sessions that look like one person's often bear different names, as when addresses change hands"
+	noSignal     = "no linker is clearly better than guessing, as when addresses change hands or the log is very small"
+)
+
+// doubtNames returns one of those reasons, or "". Where names change hands, right links count as wrong, and the log
+// would look the safer the more often they do.
+func doubtNames(found result.Estimate, chance float64, model attack.Record) string {
+	refuted := model.Sure - model.Confirmed
+	switch {
+	case refuted >= fewRefuted && float64(refuted) >= materialShare*float64(model.Exposed) &&
+		result.Proportion(model.Confirmed, model.Sure).High < leastConfirmed:
+		return namesRefuted
+	case found.Low <= luckMargin*chance:
+		return noSignal
 	}
-	return coverageDoubt(returning, all)
+	return ""
+}
+
+// MarkInconclusive says in r that low rates mean nothing, for the reason in an [Exposure]'s Doubt.
+func MarkInconclusive(r *result.Result, doubt string) {
+	r.Inconclusive = doubt + "; that does not show that the log is safe, so use a longer one in which users keep their names"
+	r.Warnf("%s", r.Inconclusive)
 }

@@ -11,9 +11,10 @@ import (
 type Kept struct {
 	Requests float64
 	// HostDetail compares the bits that it takes to say which host a request is for, after and before.
-	// One bit is added to both, so that a log of one host is still worth something.
+	// It is 0 if one host is all that is left of many.
 	HostDetail float64
-	// TimeDetail compares in the same way the bits that place a request in its session, against whole seconds.
+	// TimeDetail compares the bits that place a request in its session, against whole seconds. One bit is added
+	// to both, since the session still tells the day.
 	TimeDetail float64
 	// Sessions is one over the number of fragments.
 	Sessions float64
@@ -21,18 +22,33 @@ type Kept struct {
 	Hosts int
 }
 
-// Total is how many requests are left, times how much each still says: the geometric mean of the other three shares.
-func (k Kept) Total() float64 { return k.Requests * math.Cbrt(k.HostDetail*k.TimeDetail*k.Sessions) }
+// Total says how useful the log still is. A host log is shared for its hosts, so this is the share of what it said
+// about them, Requests times HostDetail, lowered by the geometric mean of the other two shares.
+func (k Kept) Total() float64 { return k.Requests * k.HostDetail * math.Sqrt(k.TimeDetail*k.Sessions) }
 
 // Kept returns what a remedy would leave of the whole log, without applying it. A sample counts at its expected size.
-func (s *Subject) Kept(r Remedy, cut hostlog.Cut) Kept {
+func (s *Subject) Kept(r Remedy, cut hostlog.Cut, seed uint64) Kept {
+	cut = cut.WithDefaults()
 	before, after := s.hosts().requests, s.hostsUnder(r).remaining(r)
-	length := cut.WithDefaults().Length.Seconds()
+	if r.MaxHosts > 0 {
+		rationed, ration := make([]int, len(after)), queue(nil)
+		for _, q := range s.hostsUnder(r).queuesFor(cut, seed) {
+			ration = q.ration(ration[:0], r.MaxHosts, after)
+			for _, kept := range ration {
+				rationed[kept.host] += int(kept.requests)
+			}
+		}
+		after = rationed
+	}
+	length := cut.Length.Seconds()
 	k := Kept{
 		Requests:   float64(sum(after)) / float64(sum(before)),
-		HostDetail: min((1+entropy(after))/(1+entropy(before)), 1),
+		HostDetail: 1,
 		TimeDetail: (1 + math.Log2(length/max(r.TimeStep, time.Second).Seconds())) / (1 + math.Log2(length)),
 		Sessions:   1 / float64(max(r.Split, 1)),
+	}
+	if bits := entropy(before); bits > 0 {
+		k.HostDetail = min(entropy(after)/bits, 1)
 	}
 	if r.Sample > 0 {
 		k.Requests *= r.Sample
@@ -43,9 +59,8 @@ func (s *Subject) Kept(r Remedy, cut hostlog.Cut) Kept {
 	return k
 }
 
-func sum(counts []int) int {
-	total := 0
-	for _, n := range counts {
+func sum[T ~int | ~uint64](values []T) (total T) {
+	for _, n := range values {
 		total += n
 	}
 	return total
@@ -53,11 +68,12 @@ func sum(counts []int) int {
 
 // entropy returns the bits that it takes on average to name the owner of one count.
 func entropy(counts []int) float64 {
-	total, bits := float64(sum(counts)), 0.0
+	const unit = 1 << 56 // whole numbers add up alike in any order of the hosts
+	total, units := float64(sum(counts)), int64(0)
 	for _, n := range counts {
 		if n > 0 {
-			bits -= float64(n) / total * math.Log2(float64(n)/total)
+			units -= int64(unit * float64(n) / total * math.Log2(float64(n)/total))
 		}
 	}
-	return bits
+	return float64(units) / unit
 }

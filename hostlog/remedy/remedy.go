@@ -1,11 +1,10 @@
 // Package remedy makes a log tell less: it drops requests, coarsens hosts and times, and splits users.
-// The remedies follow section 6 of Herrmann et al. (2010). Package sanitize measures what they buy.
+// Most remedies follow section 6 of Herrmann et al. (2010). Package sanitize measures what they buy.
 package remedy
 
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -20,13 +19,16 @@ const MaxSplit = 100
 type Remedy struct {
 	// TimeStep rounds times down. It must divide the length of a session.
 	TimeStep time.Duration
-	// Domains replaces each host by its registrable domain. The next three fields then speak of domains.
+	// Domains replaces each host by its registrable domain. The next four fields then speak of domains.
 	Domains bool
 	// KeepTop keeps only the most popular share of the hosts, and SkipTop drops it. See [DroppedByRank].
 	KeepTop, SkipTop float64
 	// MinUsers drops the hosts that fewer users than this ask for in the whole log.
 	MinUsers int
-	// Sample keeps only this share of the requests, at random.
+	// MaxHosts keeps, of what is left, only this many hosts of each user and period, with all their requests. They are
+	// drawn at random, and busier ones more often. Unlike the fields above, it leaves rare hosts in the log.
+	MaxHosts int
+	// Sample keeps only this share of the requests, at random. Those that agree in user, host and second go together.
 	Sample float64
 	// Split deals each user's requests into this many fragments, in the way that SplitBy names.
 	Split   int
@@ -54,8 +56,8 @@ func (r Remedy) Validate(cut hostlog.Cut) error {
 			prose.Duration(r.TimeStep), prose.Duration(length))
 	case !isShare(r.KeepTop) || !isShare(r.SkipTop) || !isShare(r.Sample):
 		return errors.New("a share of hosts or requests must lie between 0 and 1, such as 0.05 for 5%")
-	case r.MinUsers < 0:
-		return errors.New("the least number of users of a host cannot be negative")
+	case r.MinUsers < 0 || r.MaxHosts < 0:
+		return errors.New("a number of users or hosts cannot be negative")
 	case r.Split < 0 || r.Split > MaxSplit:
 		return errors.New("a user can be split into 1 to 100 fragments")
 	case !slices.Contains([]Strategy{"", AtRandom, ByTime, ByHost}, r.SplitBy):
@@ -64,109 +66,4 @@ func (r Remedy) Validate(cut hostlog.Cut) error {
 		return errors.New("a session has fewer time steps than fragments; split into fewer, or take a finer time step")
 	}
 	return cut.Validate()
-}
-
-// A Treated log has had a remedy applied.
-type Treated struct {
-	// Log has a user for each fragment: number u of the original has become u*Fragments and the next few.
-	Log       *hostlog.Log
-	Fragments int
-	Cut       hostlog.Cut
-}
-
-// Apply returns what is left of the subject's log, which stays as it is. It panics if r is not valid.
-func (s *Subject) Apply(r Remedy, cut hostlog.Cut, seed uint64) *Treated {
-	if err := r.Validate(cut); err != nil {
-		panic("remedy: " + err.Error())
-	}
-	cut = cut.WithDefaults()
-	hosts, random := s.hostsUnder(r), rand.New(rand.NewPCG(seed, 0))
-	remaining := hosts.remaining(r)
-	out := &hostlog.Log{Users: s.users, Hosts: hosts.names, Requests: make([]hostlog.Request, 0, min(sum(remaining), len(s.requests)))}
-	for _, request := range s.requests {
-		request.Host = hosts.numbers[request.Host]
-		if remaining[request.Host] > 0 && (r.Sample == 0 || random.Float64() < r.Sample) {
-			out.Requests = append(out.Requests, request)
-		}
-	}
-	if r.TimeStep > time.Second {
-		roundTimes(out.Requests, hostlog.Cut{Length: r.TimeStep, Zone: cut.Zone})
-	}
-	if r.Split > 1 {
-		r.split(out, cut, random)
-	}
-	return &Treated{Log: out, Fragments: max(r.Split, 1), Cut: cut}
-}
-
-// Sessions cuts each fragment into sessions, and puts them under the user that the fragment came from.
-func (t *Treated) Sessions() *hostlog.Sessions {
-	fragments := t.Log.Sessions(t.Cut)
-	if t.Fragments == 1 {
-		return fragments
-	}
-	owners := &hostlog.Sessions{Cut: fragments.Cut, Hosts: fragments.Hosts}
-	for names := range slices.Chunk(fragments.Users, t.Fragments) {
-		owners.Users = append(owners.Users, names[0])
-	}
-	owners.Periods = func(yield func(*hostlog.Period, error) bool) {
-		for period, err := range fragments.Periods {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			owned := &hostlog.Period{Index: period.Index, Sessions: slices.Clone(period.Sessions)}
-			for i := range owned.Sessions {
-				owned.Sessions[i].User /= uint32(t.Fragments)
-			}
-			if !yield(owned, nil) {
-				return
-			}
-		}
-	}
-	return owners
-}
-
-// roundTimes moves each request to the start of its period.
-func roundTimes(requests []hostlog.Request, steps hostlog.Cut) {
-	clock, step := steps.Clock(), int64(steps.Length/time.Second)
-	for i := range requests {
-		t := requests[i].Time
-		local := clock.Period(t) * step
-		start := t - (clock.Local(t) - local)
-		if clock.Local(start) != local { // the clocks were changed in between
-			start += local - clock.Local(start)
-			if clock.Local(start) != local { // and never showed that time
-				changed, _ := time.Unix(t, 0).In(steps.Zone).ZoneBounds()
-				start = changed.Unix()
-			}
-		}
-		requests[i].Time = start
-	}
-}
-
-func (r Remedy) split(log *hostlog.Log, cut hostlog.Cut, random *rand.Rand) {
-	var fragmentOf func(hostlog.Request) int
-	switch r.SplitBy {
-	case AtRandom, "":
-		fragmentOf = func(hostlog.Request) int { return random.IntN(r.Split) }
-	case ByTime:
-		clock, length := cut.Clock(), int64(cut.Length/time.Second)
-		fragmentOf = func(request hostlog.Request) int {
-			return int((clock.Local(request.Time) - clock.Period(request.Time)*length) * int64(r.Split) / length)
-		}
-	case ByHost:
-		fragments := make([]int, len(log.Hosts))
-		for host := range fragments {
-			fragments[host] = random.IntN(r.Split)
-		}
-		fragmentOf = func(request hostlog.Request) int { return fragments[request.Host] }
-	}
-	for i, request := range log.Requests {
-		log.Requests[i].User = request.User*uint32(r.Split) + uint32(fragmentOf(request))
-	}
-	users := make([]string, 0, len(log.Users)*r.Split)
-	for _, name := range log.Users {
-		users = append(users, slices.Repeat([]string{name}, r.Split)...)
-	}
-	log.Users = users
 }

@@ -106,19 +106,74 @@ func TestApplyKeepsWhatItSays(t *testing.T) {
 		r := remedy.Remedy{
 			Domains: rapid.Bool().Draw(t, "domains"), KeepTop: shares.Draw(t, "keep"), SkipTop: shares.Draw(t, "skip"),
 			MinUsers: rapid.IntRange(0, 4).Draw(t, "users"), Split: rapid.IntRange(0, 4).Draw(t, "split"),
-			SplitBy: rapid.SampledFrom([]remedy.Strategy{remedy.AtRandom, remedy.ByTime, remedy.ByHost}).Draw(t, "by"),
+			MaxHosts: rapid.IntRange(0, 3).Draw(t, "hosts"),
+			SplitBy:  rapid.SampledFrom([]remedy.Strategy{remedy.AtRandom, remedy.ByTime, remedy.ByHost}).Draw(t, "by"),
 		}
 		requests, users := census(t, subject.Apply(r, hostlog.Cut{}, 1))
 		for host, own := range users {
-			if len(own) < r.MinUsers || len(own) > len(log.Users) {
+			if len(own) < r.MinUsers && r.MaxHosts == 0 || len(own) > len(log.Users) {
 				t.Fatalf("host %d has %d users", host, len(own))
 			}
 		}
-		kept := subject.Kept(r, hostlog.Cut{})
+		kept := subject.Kept(r, hostlog.Cut{}, 1)
 		if kept.Requests != float64(requests)/float64(len(original)) || kept.Hosts != len(users) || !slices.Equal(log.Requests, original) {
 			t.Fatalf("%d requests and %d hosts are left, against %+v", requests, len(users), kept)
 		}
 	})
+}
+
+func TestMaxHostsKeepsWholeVisits(t *testing.T) {
+	log := loggen.Office(8, 3, 1).Log()
+	visits := func(log *hostlog.Log) (counts map[[3]int64]int, bySession map[[2]int64]int) {
+		counts, bySession = map[[3]int64]int{}, map[[2]int64]int{}
+		for _, r := range log.Requests {
+			key := [3]int64{int64(r.User), r.Time / 86400, int64(r.Host)}
+			if counts[key]++; counts[key] == 1 {
+				bySession[[2]int64(key[:2])]++
+			}
+		}
+		return counts, bySession
+	}
+	counts, hosts := visits(log)
+	keptCounts, keptHosts := visits(remedy.Study(log).Apply(remedy.Remedy{MaxHosts: 20}, hostlog.Cut{}, 1).Log)
+	for key, n := range keptCounts {
+		if n != counts[key] {
+			t.Errorf("a visit has %d of its %d requests", n, counts[key])
+		}
+	}
+	for key, n := range hosts {
+		if keptHosts[key] != min(n, 20) {
+			t.Errorf("a session has %d of its %d hosts", keptHosts[key], n)
+		}
+	}
+}
+
+func TestChanceDependsOnTheSeedAndNotOnTheOrderOfRows(t *testing.T) {
+	log := loggen.Office(8, 3, 1).Log()
+	backward := &hostlog.Log{Users: log.Users, Hosts: slices.Clone(log.Hosts)}
+	slices.Reverse(backward.Hosts)
+	for _, r := range slices.Backward(log.Requests) {
+		r.Host = uint32(len(log.Hosts)-1) - r.Host
+		backward.Requests = append(backward.Requests, r)
+	}
+	for _, r := range []remedy.Remedy{
+		{Sample: 0.3}, {Split: 3}, {Split: 3, SplitBy: remedy.ByHost}, {MaxHosts: 5}, {Domains: true, MaxHosts: 9, Sample: 0.5, Split: 2},
+	} {
+		rows := func(log *hostlog.Log, seed uint64) (rows []string) {
+			left := remedy.Study(log).Apply(r, hostlog.Cut{}, seed).Log
+			for _, request := range left.Requests {
+				rows = append(rows, fmt.Sprint(request.Time, request.User, left.Hosts[request.Host]))
+			}
+			return slices.Sorted(slices.Values(rows))
+		}
+		want := rows(log, 1)
+		if !slices.Equal(rows(backward, 1), want) || slices.Equal(rows(log, 2), want) {
+			t.Errorf("%+v: want the same rows in any order, and others for another seed", r)
+		}
+		if share := float64(len(want)) / float64(len(log.Requests)); r.Sample == 0.3 && math.Abs(share-0.3) > 0.04 {
+			t.Errorf("the sample has %v of the requests", share)
+		}
+	}
 }
 
 func TestSplitsDoNotDependOnTheUser(t *testing.T) {
@@ -145,12 +200,15 @@ func TestEachLossIsCharged(t *testing.T) {
 	log := hostlog.NewLog([]string{"u"}, []string{"a.one.org", "b.one.org", "a.two.org", "b.two.org"},
 		[]hostlog.Request{{Host: 0}, {Host: 1}, {Host: 2}, {Host: 3}})
 	subject, cut := remedy.Study(log), hostlog.Cut{Length: 128 * time.Second}
-	if total := subject.Kept(remedy.Remedy{}, cut).Total(); total != 1 {
+	if kept := subject.Kept(remedy.Remedy{MaxHosts: 1}, cut, 1); kept.Total() != 0 || kept.Requests != 0.25 {
+		t.Errorf("a single host is of use: %+v", kept)
+	}
+	if total := subject.Kept(remedy.Remedy{}, cut, 1).Total(); total != 1 {
 		t.Errorf("no remedy keeps %v", total)
 	}
-	got := subject.Kept(remedy.Remedy{Domains: true, TimeStep: 64 * time.Second, Sample: 0.5, Split: 6}, cut)
-	want := remedy.Kept{Requests: 0.5, HostDetail: 2.0 / 3, TimeDetail: 2.0 / 8, Sessions: 1.0 / 6, Hosts: 2}
-	if got != want || math.Abs(got.Total()-0.5/math.Cbrt(36)) > 1e-12 {
+	got := subject.Kept(remedy.Remedy{Domains: true, TimeStep: 64 * time.Second, Sample: 0.5, Split: 6}, cut, 1)
+	want := remedy.Kept{Requests: 0.5, HostDetail: 0.5, TimeDetail: 2.0 / 8, Sessions: 1.0 / 6, Hosts: 2}
+	if got != want || math.Abs(got.Total()-0.25/math.Sqrt(24)) > 1e-12 {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
@@ -158,7 +216,7 @@ func TestEachLossIsCharged(t *testing.T) {
 func TestValidate(t *testing.T) {
 	for _, r := range []remedy.Remedy{
 		{TimeStep: 7 * time.Hour}, {TimeStep: 48 * time.Hour}, {TimeStep: time.Millisecond}, {KeepTop: 5}, {Sample: math.NaN()},
-		{MinUsers: -1}, {Split: 101}, {SplitBy: "user"}, {Split: 2, SplitBy: remedy.ByTime, TimeStep: 24 * time.Hour},
+		{MinUsers: -1}, {MaxHosts: -1}, {Split: 101}, {SplitBy: "user"}, {Split: 2, SplitBy: remedy.ByTime, TimeStep: 24 * time.Hour},
 	} {
 		if r.Validate(hostlog.Cut{}) == nil {
 			t.Errorf("%+v passed", r)

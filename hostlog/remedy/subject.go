@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 )
 
 // A Subject is a log to try remedies on. It counts the log's hosts once for all of them, and is safe for concurrent use.
@@ -55,25 +56,38 @@ func (s *Subject) hostsUnder(r Remedy) *hostTable {
 
 // A hostTable describes a log's hosts, or their domains.
 type hostTable struct {
+	log      *hostlog.Log
 	numbers  []uint32 // by host of the log, its place in the other lists
 	names    []string
 	requests []int
 	users    func() []int
+	marks    func() []lot.Lot // see lot.OfUse
+
+	drawing sync.Mutex // guards the next two
+	drawn   draw
+	queues  map[userPeriod]queue
 }
 
 func newHostTable(log *hostlog.Log, names []string, numbers []uint32) *hostTable {
-	t := &hostTable{numbers: numbers, names: names, requests: make([]int, len(names))}
+	t := &hostTable{log: log, numbers: numbers, names: names, requests: make([]int, len(names))}
 	for _, r := range log.Requests {
 		t.requests[numbers[r.Host]]++
 	}
-	t.users = sync.OnceValue(func() []int { return t.countUsers(log) })
+	t.users = sync.OnceValue(t.countUsers)
+	t.marks = sync.OnceValue(func() []lot.Lot {
+		marks := make([]lot.Lot, len(names))
+		for _, r := range log.Requests {
+			marks[numbers[r.Host]] += lot.OfUse(r.User, r.Time)
+		}
+		return marks
+	})
 	return t
 }
 
 // countUsers groups the requests by user first, and so needs no set of pairs.
-func (t *hostTable) countUsers(log *hostlog.Log) []int {
-	hostsByUser := make([][]uint32, len(log.Users))
-	for _, r := range log.Requests {
+func (t *hostTable) countUsers() []int {
+	hostsByUser := make([][]uint32, len(t.log.Users))
+	for _, r := range t.log.Requests {
 		hostsByUser[r.User] = append(hostsByUser[r.User], t.numbers[r.Host])
 	}
 	users, lastUser := make([]int, len(t.names)), slices.Repeat([]int{-1}, len(t.names))
@@ -87,7 +101,7 @@ func (t *hostTable) countUsers(log *hostlog.Log) []int {
 	return users
 }
 
-// remaining returns the requests for each host, with zero for the hosts that r drops.
+// remaining returns the requests for each host, with zero for the hosts that r drops for everybody.
 func (t *hostTable) remaining(r Remedy) []int {
 	remaining := slices.Clone(t.requests)
 	for host, dropped := range DroppedByRank(t.requests, r.KeepTop, r.SkipTop) {

@@ -18,7 +18,9 @@ func (s *search) ladders() [][]*trial {
 		for _, domains := range slices.Compact([]bool{s.Remedy.Domains, true}) {
 			base := s.Remedy
 			base.TimeStep, base.Domains = step, domains
-			lists = append(lists, s.byUsers(base), s.byRank(base))
+			shared := base
+			shared.MinUsers = max(base.MinUsers, len(s.log.Users)/10, 2)
+			lists = append(lists, bySession(base), bySession(shared), s.byUsers(base), s.byRank(base))
 		}
 	}
 	lists = append(lists,
@@ -36,16 +38,18 @@ func (s *search) ladders() [][]*trial {
 	return ladders
 }
 
-// ladder sorts remedies that come mildest first, and leaves out those that keep nothing, or the same as a milder one.
+// ladder sorts remedies that come mildest first, and leaves out those that keep nothing of use, or the same as a milder one.
 func (s *search) ladder(remedies []remedy.Remedy) []*trial {
 	var ladder []*trial
 	for _, r := range remedies {
 		if r.Validate(s.Cut) != nil {
 			continue
 		}
-		kept := s.subject.Kept(r, s.Cut)
-		if kept.Hosts > 0 && (len(ladder) == 0 || ladder[len(ladder)-1].kept != kept) {
-			ladder = append(ladder, &trial{remedy: r, kept: kept, heldOut: result.Undefined()})
+		if s.planned[r] == nil {
+			s.planned[r] = &trial{remedy: r, kept: s.subject.Kept(r, s.Cut, s.Seed), heldOut: result.Undefined()}
+		}
+		if t := s.planned[r]; t.kept.Total() > 0 && (len(ladder) == 0 || ladder[len(ladder)-1].kept != t.kept) {
+			ladder = append(ladder, t)
 		}
 	}
 	slices.Reverse(ladder)
@@ -71,9 +75,22 @@ func (s *search) timeSteps() []time.Duration {
 	return steps
 }
 
+// lastResort leaves each session one domain, and no time but its period.
+func (s *search) lastResort() remedy.Remedy {
+	r := s.Remedy
+	r.TimeStep, r.Domains, r.MaxHosts = s.Cut.Length, true, 1
+	return r
+}
+
+// bySession keeps fewer and fewer of each session's hosts.
+func bySession(base remedy.Remedy) []remedy.Remedy {
+	limits := []int{100, 50, 30, 20, 14, 10, 7, 5, 4, 3, 2, 1}
+	return append([]remedy.Remedy{base}, vary(base, limits, func(r *remedy.Remedy, n int) { r.MaxHosts = min(cmp.Or(r.MaxHosts, n), n) })...)
+}
+
 // byUsers keeps only the hosts that more and more users share.
 func (s *search) byUsers(base remedy.Remedy) []remedy.Remedy {
-	counts := []int{0, 2, 5}
+	counts := []int{2, 5}
 	for _, share := range []float64{0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95} {
 		if n := int(share * float64(len(s.log.Users))); n > 5 {
 			counts = append(counts, n)
@@ -84,9 +101,9 @@ func (s *search) byUsers(base remedy.Remedy) []remedy.Remedy {
 
 // byRank keeps only fewer and fewer of the most popular hosts.
 func (s *search) byRank(base remedy.Remedy) []remedy.Remedy {
-	hosts := float64(s.subject.Kept(remedy.Remedy{Domains: base.Domains}, s.Cut).Hosts)
+	hosts := float64(s.subject.Kept(remedy.Remedy{Domains: base.Domains}, s.Cut, s.Seed).Hosts)
 	var shares []float64
-	for _, n := range []float64{1000, 300, 100, 50, 20, 10, 7, 5, 4, 3, 2, 1} {
+	for _, n := range []float64{1000, 300, 100, 50, 20, 10, 7, 5, 4, 3, 2} {
 		if n < hosts {
 			scale := math.Pow(10, 1-math.Floor(math.Log10(n/hosts))) // two digits are enough to type
 			shares = append(shares, math.Floor(n/hosts*scale)/scale)

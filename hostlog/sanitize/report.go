@@ -14,18 +14,17 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
-const caveat = "Pseudonyms alone change nothing: the hosts that somebody visits link their sessions, whatever those are called. " +
-	"A measured attack is a floor on the risk, not a proof of safety."
+const caveat = "A measured attack is a floor on the risk, not a proof of safety."
 
 func (t *treatment) report() *result.Result {
-	kept := t.subject.Kept(t.applied, t.Cut)
+	kept := t.subject.Kept(t.applied, t.Cut, t.Seed)
 	// That is a forecast, which a sample does not meet exactly.
 	kept.Requests = float64(len(t.treated.Log.Requests)) / float64(len(t.log.Requests))
-	kept.Hosts = remedy.Study(t.treated.Log).Kept(remedy.Remedy{}, t.Cut).Hosts
+	kept.Hosts = remedy.Study(t.treated.Log).Kept(remedy.Remedy{}, t.Cut, t.Seed).Hosts
 	r := &result.Result{}
 	r.Finding, r.Advice = t.verdict(kept)
-	addRate(r, "link_rate_before", "Returning users found, before", t.before.Worst(), true)
-	addRate(r, "link_rate_after", "Returning users found, after", t.after.Worst(), true)
+	addRate(r, "link_rate_before", "Returning users found, before", t.before.Best, true)
+	addRate(r, "link_rate_after", "Returning users found, after", t.after.Best, true)
 	r.Metrics[len(r.Metrics)-1].Baseline = "chance_link_rate"
 	addRate(r, "chance_link_rate", "Found by guessing, after", t.after.Chance, false)
 	if t.search != nil {
@@ -45,8 +44,8 @@ func (t *treatment) report() *result.Result {
 	switch {
 	case t.before.obstacle != nil:
 		r.Warnf("the link rates are not known: %v", t.before.obstacle)
-	case t.doubt != nil:
-		r.Warnf("the link rates mean little: %v", t.doubt)
+	case t.before.Doubt != "":
+		linkage.MarkInconclusive(r, "in the original, "+t.before.Doubt)
 	case t.after.obstacle != nil:
 		r.Warnf("link_rate_after is not known: the remedy leaves too few returning users to measure, which does not make it safe")
 	}
@@ -65,34 +64,37 @@ func addKept(r *result.Result, kept remedy.Kept) {
 	addRate(r, "requests_kept", "Requests kept", result.Exact(kept.Requests), true)
 	addRate(r, "host_detail_kept", "Detail of hosts kept", result.Exact(kept.HostDetail), false)
 	addRate(r, "time_detail_kept", "Detail of times kept", result.Exact(kept.TimeDetail), false)
-	addRate(r, "sessions_kept", "Wholeness of sessions kept", result.Exact(kept.Sessions), false)
-	addRate(r, "total_kept", "Kept in all, from those four", result.Exact(kept.Total()), false)
+	addRate(r, "sessions_kept", "Share of a session under one name", result.Exact(kept.Sessions), false)
+	addRate(r, "total_kept", "Usefulness left, from those four", result.Exact(kept.Total()), false)
 }
 
 func (t *treatment) verdict(kept remedy.Kept) (finding, advice string) {
+	const pseudonyms = "Pseudonyms alone change nothing: the hosts that somebody visits link their sessions, whatever those are called. "
 	cost := t.cost(t.applied, kept)
-	if cmp.Or(t.before.obstacle, t.doubt, t.after.obstacle) != nil {
+	if cmp.Or(t.before.obstacle, t.after.obstacle) != nil || t.before.Doubt != "" {
 		return "The risk of the sanitized copy could not be measured. " + cost,
-			"Treat the copy as personal data. To learn its risk, sanitize a log of several users who keep their names for days. " + caveat
+			"Treat the copy as personal data. To learn its risk, sanitize a log of several users who keep their names for days. " +
+				pseudonyms + caveat
 	}
-	after := t.after.Worst()
-	figures := fmt.Sprintf("An observer who must answer for everybody finds %s of returning users in the copy, "+
-		"against %s in the original; guessing finds %s. ",
-		prose.Percent(after.Value), prose.Percent(t.before.Worst().Value), prose.Percent(t.after.Chance.Value))
+	after := t.after.Best
+	figures := fmt.Sprintf("An observer who is made to guess for everybody finds %s of returning users in the copy, "+
+		"against %s in the original; blind guessing finds %s. ",
+		prose.Percent(after.Value), prose.Percent(t.before.Best.Value), prose.Percent(t.after.Chance.Value))
 	switch {
 	case t.search != nil:
 		return fmt.Sprintf("The copy meets the limit of %s. ", prose.Percent(t.MaxLinkRate)) + figures + cost,
-			fmt.Sprintf("Check that what is left still serves its purpose. The remedy was: %s. %s", flagsOf(t.applied), caveat)
+			fmt.Sprintf("Ask whoever gets the copy whether that is enough for their purpose, and share no other copy of these days. "+
+				"The remedy was: %s. %s", flagsOf(t.applied), pseudonyms+caveat)
 	case after.Low > t.after.Chance.Value:
 		return "Users can still be followed in the sanitized copy. " + figures + cost,
-			"Treat the copy as personal data. " + linkage.AdviseRemedy(t.before.Chance) + " " + caveat
+			"Treat the copy as personal data. " + t.before.Advice + " " + pseudonyms + caveat
 	case after.N < linkage.FewReturns:
 		return "Too few users return in the copy to tell how well they can be followed. " + figures + cost,
-			"Treat the copy as personal data. " + caveat
+			"Treat the copy as personal data. " + pseudonyms + caveat
 	}
 	return fmt.Sprintf("This audit cannot show that users are still followed. Their true link rate may be up to %s. ",
 			prose.Percent(after.High)) + figures + cost,
-		"Check that each user of the original is one person who keeps their name, or the rates mean little. " + caveat
+		"Ask whoever gets the copy whether that is enough for their purpose. " + pseudonyms + caveat
 }
 
 // cost says in words what a remedy leaves.
@@ -101,13 +103,16 @@ func (t *treatment) cost(r remedy.Remedy, kept remedy.Kept) string {
 	if r.Domains {
 		noun = "domain"
 	}
-	all := t.subject.Kept(remedy.Remedy{Domains: r.Domains}, t.Cut).Hosts
+	all := t.subject.Kept(remedy.Remedy{Domains: r.Domains}, t.Cut, t.Seed).Hosts
 	hosts := prose.Count(all, noun)
 	if kept.Hosts < all {
 		hosts = prose.Number(kept.Hosts) + " of the " + hosts
 	}
 	text := fmt.Sprintf("It keeps %s of the requests and %s, with times rounded to %s",
 		prose.Percent(kept.Requests), hosts, prose.Duration(r.TimeStep))
+	if r.MaxHosts > 0 {
+		text += fmt.Sprintf(" and at most %s in a session", prose.Count(r.MaxHosts, noun))
+	}
 	if r.Split > 1 {
 		text += fmt.Sprintf(" and each session split in %d", r.Split)
 	}
@@ -128,6 +133,7 @@ func flagsOf(r remedy.Remedy) string {
 	add("--keep-top", r.KeepTop, 0)
 	add("--skip-top", r.SkipTop, 0)
 	add("--min-users", float64(r.MinUsers), 1)
+	add("--max-hosts", float64(r.MaxHosts), 0)
 	add("--sample", r.Sample, 0)
 	if r.Split > 1 {
 		flags = append(flags, fmt.Sprintf("--split %d --split-by %s", r.Split, cmp.Or(r.SplitBy, remedy.AtRandom)))
@@ -154,7 +160,7 @@ func (t *treatment) record(r *result.Result, applied remedy.Remedy) {
 	}
 }
 
-const forcedCaption = "Each linker must answer for every user. A user who is split counts as found if any fragment is."
+const forcedCaption = "Each linker must guess for every user. A user who is split counts as found if any fragment is."
 
 func (t *treatment) linkerTable() result.Table {
 	return result.Table{
@@ -173,8 +179,8 @@ func (t *treatment) linkerTable() result.Table {
 }
 
 func (t *treatment) linkerFigure() result.Figure {
-	bars := result.Series{Label: "The stronger linker", Mark: result.Bars}
-	for i, e := range []result.Estimate{t.before.Worst(), t.after.Worst()} {
+	bars := result.Series{Label: "The best linker", Mark: result.Bars}
+	for i, e := range []result.Estimate{t.before.Best, t.after.Best} {
 		addPoint(&bars, float64(i), e)
 	}
 	return result.Figure{
@@ -199,10 +205,11 @@ func (s *search) failureReport(closest *trial) *result.Result {
 			"of returning users, and the true rate may be up to %s. %s",
 			prose.Percent(s.MaxLinkRate), prose.Percent(rate.Value), prose.Percent(rate.High), s.cost(closest.remedy, closest.kept)),
 		Advice: fmt.Sprintf("Guessing alone finds %s of this log's users, and no remedy goes below that. More users lower it, and more days "+
-			"make the figures surer. Raise the limit if that risk is acceptable, or share totals in place of the log.",
+			"make the figures surer. Raise the limit if that risk is acceptable, or share only totals, such as the report of "+
+			`"telltale logs inspect LOG --html totals.html".`,
 			prose.Percent(s.before.Chance.Value)),
 	}
-	addRate(r, "link_rate_before", "Returning users found, before", s.before.Worst(), true)
+	addRate(r, "link_rate_before", "Returning users found, before", s.before.Best, true)
 	addRate(r, "link_rate_after", "Found after the closest remedy", rate, true)
 	addKept(r, closest.kept)
 	s.addTrials(r)
@@ -221,7 +228,7 @@ func (s *search) addTrials(r *result.Result) {
 		Columns: []result.Column{
 			{Name: "link_rate", Label: "Found", Unit: result.Rate},
 			{Name: "requests_kept", Label: "Requests", Unit: result.Rate},
-			{Name: "total_kept", Label: "Kept in all", Unit: result.Rate},
+			{Name: "total_kept", Label: "Usefulness", Unit: result.Rate},
 			{Name: "outcome", Label: "Outcome"},
 			{Name: "remedy", Label: "Remedy"},
 		},
@@ -243,13 +250,13 @@ func (s *search) addTrials(r *result.Result) {
 	r.Tables = append(r.Tables, table)
 	r.Figures = slices.Insert(r.Figures, 0, result.Figure{
 		Name: "trade_off", Title: title,
-		Caption: "Lower is safer, and further right keeps more. A remedy meets the limit if its whole interval lies below the dashed line.",
-		X:       result.Axis{Label: "Share of the log that is kept in all", Unit: result.Rate, Log: true}, Y: foundAxis,
+		Caption: "Lower is safer, and further right keeps more. The chosen remedy must also stay below the dashed line on other days.",
+		X:       result.Axis{Label: "Usefulness left", Unit: result.Rate, Log: true}, Y: foundAxis,
 		Series: slices.DeleteFunc([]result.Series{frontier, others, limit}, func(s result.Series) bool { return len(s.X) == 0 }),
 	})
 	if s.chosen != nil && s.tries > 1 {
-		r.Warnf("%s that kept more failed on the held-out days first; each further try makes the confirmation a little less sure",
-			prose.Count(s.tries-1, "choice"))
+		r.Warnf("%s failed the check on other days before this one passed; each further try makes that check a little less sure",
+			prose.Count(s.tries-1, "milder choice"))
 	}
 }
 
@@ -259,7 +266,7 @@ func (s *search) outcome(t *trial) string {
 		return "chosen"
 	case t.refuted:
 		return "not confirmed"
-	case s.meetsLimit(t.rate):
+	case s.promising(t.rate):
 		return "under the limit"
 	case t.rate.Defined():
 		return "over the limit"

@@ -22,7 +22,8 @@ import (
 
 // Options adjust Sanitize. The zero value rounds times to the hour and replaces names.
 type Options struct {
-	// Remedy is what to do beyond replacing names. A zero TimeStep means an hour.
+	// Remedy is what to do beyond replacing names. A zero TimeStep means an hour or, if that does not divide a
+	// session, the longest part of an hour that does.
 	Remedy remedy.Remedy
 	// Cut says where sessions end, and so when a user's pseudonym changes.
 	Cut hostlog.Cut
@@ -30,14 +31,19 @@ type Options struct {
 	MaxLinkRate float64
 	// Secret, if set, decides the hosts' pseudonyms. Without it they come from a key that is thrown away.
 	Secret *Secret
-	// Seed decides samples and splits, but no pseudonym and no order.
+	// Seed decides what a remedy leaves to chance, but no pseudonym and no order.
 	Seed uint64
 	// Progress, if set, is told how many audits are done. The total is 0, since it is not known.
 	Progress func(done, total int)
 }
 
 func (o Options) withDefaults() Options {
-	o.Cut, o.Remedy.TimeStep = o.Cut.WithDefaults(), cmp.Or(o.Remedy.TimeStep, time.Hour)
+	o.Cut = o.Cut.WithDefaults()
+	step, rest := time.Hour, o.Cut.Length
+	for rest > 0 { // to their greatest common divisor
+		step, rest = rest, step%rest
+	}
+	o.Remedy.TimeStep = cmp.Or(o.Remedy.TimeStep, step)
 	return o
 }
 
@@ -46,7 +52,7 @@ func (o Options) Validate() error {
 	if !(o.MaxLinkRate >= 0 && o.MaxLinkRate <= 1) {
 		return errors.New("the limit on the link rate must lie between 0 and 1, such as 0.1 for 10%")
 	}
-	return o.withDefaults().Remedy.Validate(o.Cut)
+	return cmp.Or(o.Cut.Validate(), o.withDefaults().Remedy.Validate(o.Cut))
 }
 
 // A LimitError says that no remedy was found to meet Options.MaxLinkRate.
@@ -97,7 +103,6 @@ type treatment struct {
 	audits  int
 
 	before, after audit
-	doubt         error // why the rates mean little, though there are some
 	applied       remedy.Remedy
 	treated       *remedy.Treated
 	search        *search // if there is a limit
@@ -111,20 +116,20 @@ type audit struct {
 
 func (t *treatment) run(ctx context.Context) (err error) {
 	original := t.log.Sessions(t.Cut)
-	if t.before, err = t.audit(ctx, original, nil); err != nil {
+	if t.before, err = t.audit(ctx, original, linkage.ExposeOptions{}); err != nil {
 		return err
-	}
-	if t.before.obstacle == nil && !t.before.BeatsChance() {
-		t.doubt = fmt.Errorf("%w: even in the original, no linker is clearly better than guessing, as when addresses change hands "+
-			"or the log is very small; that does not make it safe, so use a longer log in which users keep their names", linkage.ErrNoGroundTruth)
 	}
 	if t.MaxLinkRate == 0 {
 		t.applied, t.treated = t.Remedy, t.subject.Apply(t.Remedy, t.Cut, t.Seed)
-		t.after, err = t.audit(ctx, t.treated.Sessions(), nil)
+		t.after, err = t.audit(ctx, t.treated.Sessions(), linkage.ExposeOptions{})
 		return err
 	}
-	if err := cmp.Or(t.before.obstacle, t.doubt); err != nil {
-		return err
+	if t.before.obstacle != nil {
+		return t.before.obstacle
+	}
+	if t.before.Doubt != "" {
+		return fmt.Errorf("%w: %s; that does not make it safe, so use a longer log in which users keep their names",
+			linkage.ErrNoGroundTruth, t.before.Doubt)
 	}
 	if t.search, err = newSearch(t, original); err != nil {
 		return err
@@ -132,8 +137,9 @@ func (t *treatment) run(ctx context.Context) (err error) {
 	return t.search.run(ctx)
 }
 
-func (t *treatment) audit(ctx context.Context, sessions *hostlog.Sessions, within func(int64) bool) (audit, error) {
-	exposure, err := linkage.Expose(ctx, sessions, within, t.Seed)
+func (t *treatment) audit(ctx context.Context, sessions *hostlog.Sessions, options linkage.ExposeOptions) (audit, error) {
+	options.Seed = t.Seed
+	exposure, err := linkage.Expose(ctx, sessions, options)
 	if t.audits++; t.Progress != nil {
 		t.Progress(t.audits, 0)
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/hostlog/logfile"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/report"
@@ -180,20 +183,39 @@ func TestSearchMeetsItsLimit(t *testing.T) {
 		if share := metric(r, "requests_kept").Value; share != float64(len(rows))/float64(len(log.Requests)) || limit == 0.99 && share != 1 {
 			t.Errorf("limit %v: %v of the requests are said to be kept, and %d are written", limit, share, len(rows))
 		}
+		if hosts := len(sizes(rows, 2)); hosts < 100 {
+			t.Errorf("limit %v: only %d hosts are left", limit, hosts)
+		}
 		last = kept
 	}
 }
 
-func TestTheLastTryGoesToTheSafestRemedy(t *testing.T) {
+func TestTheLastTriesGoToSaferRemedies(t *testing.T) {
 	tried := func(requests, rate float64) *trial {
 		kept := remedy.Kept{Requests: requests, HostDetail: 1, TimeDetail: 1, Sessions: 1}
 		return &trial{kept: kept, rate: result.Estimate{Value: rate, Low: rate - 0.05, High: rate + 0.05, N: 100}}
 	}
-	mild, harsh := tried(1, 0.4), tried(0.5, 0.1)
-	s := &search{treatment: &treatment{Options: Options{MaxLinkRate: 0.5}}, trials: []*trial{mild, harsh}}
-	first := s.candidate()
-	if s.tries = maxConfirmations - 1; first != mild || s.candidate() != harsh {
-		t.Errorf("got %+v first, and %+v last", first, s.candidate())
+	mild, safest, harshest := tried(1, 0.4), tried(0.5, 0.1), tried(0.1, 0.2)
+	s := &search{treatment: &treatment{Options: Options{MaxLinkRate: 0.5}}, trials: []*trial{mild, safest, harshest}, harshest: harshest}
+	for tries, want := range [maxConfirmations]*trial{mild, mild, mild, safest, harshest} {
+		if s.tries = tries; s.candidate() != want {
+			t.Errorf("after %d tries: got %+v", tries, s.candidate())
+		}
+	}
+}
+
+func TestTheRealLogStaysOfUse(t *testing.T) {
+	dir := os.Getenv("TELLTALE_DATA")
+	if dir == "" {
+		t.Skip("set TELLTALE_DATA to the folder that holds pascal-150.csv.xz")
+	}
+	log, err := logfile.Open([]string{filepath.Join(dir, "pascal-150.csv.xz")}, logfile.Options{}).Log(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, r := sanitize(t, log, Options{MaxLinkRate: 0.1, Seed: 1})
+	if metric(r, "link_rate_after").High > 0.1 || metric(r, "requests_kept").Value < 0.1 || metric(r, "hosts").Value < 100 {
+		t.Errorf("got %q", r.Finding)
 	}
 }
 
@@ -261,7 +283,7 @@ func TestNamesThatChangeHandsMeetNoLimit(t *testing.T) {
 	if _, _, err := Sanitize(t.Context(), log, Options{MaxLinkRate: 0.3}); !errors.Is(err, linkage.ErrNoGroundTruth) {
 		t.Errorf("with a limit: got %v", err)
 	}
-	if _, r := sanitize(t, log, Options{}); !strings.Contains(r.Finding, "could not be measured") {
+	if _, r := sanitize(t, log, Options{}); !strings.Contains(r.Finding, "could not be measured") || r.Inconclusive == "" {
 		t.Errorf("without one: got %q", r.Finding)
 	}
 }

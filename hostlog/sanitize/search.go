@@ -13,11 +13,6 @@ import (
 )
 
 const (
-	// blockPeriods is the usual run of periods that goes to one side, choosing or confirming. Alternating weeks
-	// gives both sides their share of holidays and busy times.
-	blockPeriods = 7
-	// enoughSessions is where choosing takes no more periods, since more would only cost time.
-	enoughSessions = 3000
 	// maxConfirmations bounds the tries on the held-out periods. Given enough tries, one would pass by luck.
 	maxConfirmations = 5
 )
@@ -25,11 +20,13 @@ const (
 // A search looks for the remedy that keeps the most of a log under the limit.
 type search struct {
 	*treatment
-	choosing map[int64]bool  // by index, the periods that remedies are chosen on; the others confirm
-	part     *remedy.Subject // the requests of those periods
-	trials   []*trial
-	tries    int // at confirming
+	division
+	part     *remedy.Subject          // the requests of the periods for choosing
+	planned  map[remedy.Remedy]*trial // one for each remedy, though it be on several ladders
+	trials   []*trial                 // those that were measured
+	tries    int                      // at confirming
 	chosen   *trial
+	harshest *trial // if it leaves anything of use
 }
 
 // A trial is a remedy with what is known of it.
@@ -43,56 +40,19 @@ type trial struct {
 }
 
 func newSearch(t *treatment, original *hostlog.Sessions) (*search, error) {
-	var periods []*hostlog.Period
-	for period, err := range original.Periods {
-		if err != nil {
-			return nil, err
-		}
-		periods = append(periods, period)
-	}
-	s := &search{treatment: t, choosing: map[int64]bool{}}
-	pairs, sessions := map[bool]int{}, 0 // pairs of periods in a row, by whether they are for choosing
-	for i, block := range blocks(periods) {
-		choose := i%2 == 0 && (sessions < enoughSessions || pairs[true] == 0)
-		for j, p := range block {
-			if s.choosing[p.Index] = choose; choose {
-				sessions += len(p.Sessions)
-			}
-			if j > 0 && block[j-1].Index+1 == p.Index {
-				pairs[choose]++
-			}
-		}
-	}
-	if pairs[true] == 0 || pairs[false] == 0 {
-		return nil, fmt.Errorf("%w: a search takes two sessions in a row to choose a remedy, and two others to confirm it; "+
-			"use a log of four days or more", linkage.ErrNoGroundTruth)
+	days, err := divide(original)
+	if err != nil {
+		return nil, err
 	}
 	clock := t.Cut.Clock()
-	s.part = t.subject.Part(func(r hostlog.Request) bool { return s.choosing[clock.Period(r.Time)] })
-	return s, nil
+	part := t.subject.Part(func(r hostlog.Request) bool { return days.choosing[clock.Period(r.Time)] })
+	return &search{treatment: t, division: days, part: part, planned: map[remedy.Remedy]*trial{}}, nil
 }
 
-// blocks cuts periods into runs of about a week, or into halves if they are fewer than two weeks. The pair across a
-// cut is lost to both sides, so each cut goes where that pair is smallest, such as a weekend.
-func blocks(periods []*hostlog.Period) [][]*hostlog.Period {
-	loss := func(cut int) int {
-		before, after := periods[cut-1], periods[cut]
-		if before.Index+1 != after.Index {
-			return 0
-		}
-		return min(len(before.Sessions), len(after.Sessions))
-	}
-	var blocks [][]*hostlog.Period
-	for size := min(blockPeriods, max(len(periods)/2, 1)); len(periods) >= 2*size; {
-		cut := size
-		for other := size - size/2; other <= size+size/2 && size == blockPeriods; other++ {
-			if loss(other) < loss(cut) {
-				cut = other
-			}
-		}
-		blocks, periods = append(blocks, periods[:cut]), periods[cut:]
-	}
-	return append(blocks, periods)
+// promising reports whether a rate on the periods for choosing would meet the limit on those for confirming,
+// which are more, and so give a narrower interval.
+func (s *search) promising(rate result.Estimate) bool {
+	return rate.HasInterval() && rate.Value+(rate.High-rate.Value)*s.narrowing <= s.MaxLinkRate
 }
 
 func (s *search) meetsLimit(rate result.Estimate) bool {
@@ -101,6 +61,12 @@ func (s *search) meetsLimit(rate result.Estimate) bool {
 
 func (s *search) run(ctx context.Context) error {
 	ladders := s.ladders()
+	if last := s.ladder([]remedy.Remedy{s.lastResort()}); len(last) > 0 {
+		if err := s.climb(ctx, last, true); err != nil {
+			return err
+		}
+		s.harshest = last[0]
+	}
 	for s.tries < maxConfirmations {
 		for i, ladder := range ladders {
 			if err := s.climb(ctx, ladder, i == 0); err != nil {
@@ -118,36 +84,34 @@ func (s *search) run(ctx context.Context) error {
 	return s.failure()
 }
 
-// candidate returns the trial to confirm next, or nil. The last try goes to the safest, so that a row of mild remedies
-// that all just fail does not leave the search with nothing.
+// candidate returns the trial to confirm next, or nil. The last two tries go to the one that seemed safest and to the
+// harshest, so that a row of mild remedies that all just fail does not leave the search with nothing.
 func (s *search) candidate() *trial {
-	if s.tries == maxConfirmations-1 {
-		return s.safest()
+	// Part of a log gives a wide interval, and confirmation has the last word.
+	safest := s.least(func(rate result.Estimate) bool { return rate.Value <= s.MaxLinkRate }, func(t *trial) float64 { return t.rate.High })
+	switch {
+	case s.tries == maxConfirmations-1 && s.harshest != nil && !s.harshest.refuted:
+		return s.harshest
+	case s.tries >= maxConfirmations-2:
+		return safest
 	}
-	return cmp.Or(s.leader(), s.safest())
+	return cmp.Or(s.leader(), safest)
 }
 
-// leader returns the trial that keeps the most among those that meet the limit so far, or nil.
+// leader returns the promising trial that keeps the most, or nil.
 func (s *search) leader() *trial {
-	var leader *trial
-	for _, t := range s.trials {
-		if s.meetsLimit(t.rate) && !t.refuted && (leader == nil || t.kept.Total() > leader.kept.Total()) {
-			leader = t
-		}
-	}
-	return leader
+	return s.least(s.promising, func(t *trial) float64 { return -t.kept.Total() })
 }
 
-// safest returns the safest trial whose rate is under the limit even if its interval is not, or nil. Half of a log
-// gives a wider interval than all of it, and confirmation has the last word.
-func (s *search) safest() *trial {
-	var safest *trial
+// least returns the trial with the lowest cost, among those that are not refuted and whose rate will do, or nil.
+func (s *search) least(willDo func(result.Estimate) bool, cost func(*trial) float64) *trial {
+	var least *trial
 	for _, t := range s.trials {
-		if t.rate.Value <= s.MaxLinkRate && !t.refuted && (safest == nil || t.rate.High < safest.rate.High) {
-			safest = t
+		if willDo(t.rate) && !t.refuted && (least == nil || cost(t) < cost(least)) {
+			least = t
 		}
 	}
-	return safest
+	return least
 }
 
 // climb tries a ladder's remedies from the harshest on, leaving out those that keep less than the leader. Unless
@@ -159,11 +123,11 @@ func (s *search) climb(ctx context.Context, ladder []*trial, whole bool) error {
 			continue
 		}
 		if !slices.Contains(s.trials, t) {
-			a, err := s.audit(ctx, s.part.Apply(t.remedy, s.Cut, s.Seed).Sessions(), nil)
+			a, err := s.audit(ctx, s.part.Apply(t.remedy, s.Cut, s.Seed).Sessions(), linkage.ExposeOptions{})
 			if err != nil {
 				return err
 			}
-			t.rate, t.chance, s.trials = a.Worst(), a.Chance.Value, append(s.trials, t)
+			t.rate, t.chance, s.trials = a.Best, a.Chance.Value, append(s.trials, t)
 		}
 		if !whole && t.rate.Value > s.MaxLinkRate && t.rate.Low > t.chance {
 			break
@@ -177,13 +141,13 @@ func (s *search) confirm(ctx context.Context, t *trial) error {
 	s.tries, t.refuted = s.tries+1, true
 	treated := s.subject.Apply(t.remedy, s.Cut, s.Seed)
 	sessions := treated.Sessions()
-	heldOut, err := s.audit(ctx, sessions, func(index int64) bool { return !s.choosing[index] })
-	if t.heldOut = heldOut.Worst(); err != nil || !s.meetsLimit(t.heldOut) {
+	heldOut, err := s.audit(ctx, sessions, linkage.ExposeOptions{Within: func(index int64) bool { return !s.choosing[index] }})
+	if t.heldOut = heldOut.Best; err != nil || !s.meetsLimit(t.heldOut) {
 		return err
 	}
-	all, err := s.audit(ctx, sessions, nil)
-	if err != nil || !s.meetsLimit(all.Worst()) {
-		t.heldOut = all.Worst()
+	all, err := s.audit(ctx, sessions, linkage.ExposeOptions{Thorough: true})
+	if err != nil || !s.meetsLimit(all.Best) {
+		t.heldOut = all.Best
 		return err
 	}
 	s.chosen, t.refuted = t, false

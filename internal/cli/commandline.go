@@ -2,8 +2,10 @@ package cli
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/spf13/pflag"
@@ -13,7 +15,30 @@ import (
 
 // commandLine returns the words that repeat the job, without the flags that only say where results go.
 func (j *job) commandLine(r *result.Result) string {
-	words := []string{j.cmd.CommandPath()}
+	return strings.Join(append([]string{j.cmd.CommandPath()}, j.words(r, func(string) bool { return true })...), " ")
+}
+
+// advisedCommand matches a command that advice quotes, in which LOG stands for the job's own input.
+var advisedCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"telltale ([a-z ]+) LOG([^"]*)"`) })
+
+// completeAdvice makes each such command ready to run, with the job's arguments and those of its flags that apply.
+func (j *job) completeAdvice(r *result.Result) string {
+	return advisedCommand().ReplaceAllStringFunc(r.Advice, func(quoted string) string {
+		parts := advisedCommand().FindStringSubmatch(quoted)
+		advised, _, err := j.cmd.Root().Find(strings.Fields(parts[1]))
+		if err != nil || len(j.args) == 0 {
+			return quoted
+		}
+		words := j.words(r, func(name string) bool {
+			// A key that the job has made is no longer new.
+			return advised.Flags().Lookup(name) != nil && !slices.Contains(strings.Fields(parts[2]), "--"+name) && name != "new-key"
+		})
+		return `"` + advised.CommandPath() + " " + strings.Join(words, " ") + parts[2] + `"`
+	})
+}
+
+// words returns the job's arguments and the wanted ones of its flags, other than those that say where results go.
+func (j *job) words(r *result.Result, wanted func(flag string) bool) (words []string) {
 	args := j.args
 	if j.cmd.Flags().Changed("user-per-file") || slices.Contains(r.Settings, result.Setting{Name: "user_per_file", Value: true}) {
 		args = []string{"PATH..."} // such files tend to bear their users' names
@@ -23,7 +48,7 @@ func (j *job) commandLine(r *result.Result) string {
 	}
 	j.cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch {
-		case slices.Contains([]string{"json", "html", "figures", "fail-above"}, flag.Name):
+		case slices.Contains([]string{"json", "html", "figures", "fail-above"}, flag.Name) || !wanted(flag.Name):
 		case flag.NoOptDefVal == "":
 			for _, value := range flagValues(flag) {
 				words = append(words, "--"+flag.Name, shellWord(value))
@@ -34,7 +59,7 @@ func (j *job) commandLine(r *result.Result) string {
 			words = append(words, "--"+flag.Name+"="+shellWord(flag.Value.String()))
 		}
 	})
-	return strings.Join(words, " ")
+	return words
 }
 
 // shellWord quotes a word for a shell. A URL loses its account and query, which may hold secrets.

@@ -76,5 +76,8 @@ func (l *limits) check(r *result.Result) error {
 	if len(crossed) > 0 {
 		return &exitError{statusAboveLimit, errors.Join(crossed...)}
 	}
+	if len(*l) > 0 && r.Inconclusive != "" {
+		return fmt.Errorf("cannot check --fail-above: %s", r.Inconclusive)
+	}
 	return undefined
 }

@@ -38,20 +38,21 @@ gets a new random name every session, and hosts get pseudonyms under a key that 
 
 That alone does not stop anybody from following users, so the copy is always audited.
 --max-link-rate searches for what else must go, and writes nothing if no remedy is enough.`,
-		Example: `  telltale logs sanitize access.log --out safer.csv --max-link-rate 0.1 --html report.html
-  telltale logs sanitize access.log --out safer.csv --domains --min-users 10
+		Example: `  telltale logs sanitize access.log --out safer.csv --max-link-rate 0.3 --html report.html
+  telltale logs sanitize access.log --out safer.csv --domains --max-hosts 5
   telltale logs sanitize access.log --out safer.csv --key-file study.key`,
 		Args: needPaths,
 	}
-	f := sanitizeFlags{step: lengthFlag(time.Hour)}
+	var f sanitizeFlags
 	flags, r := cmd.Flags(), &f.options.Remedy
 	flags.StringVar(&f.out, "out", "", "write the copy to `FILE`")
 	flags.Float64Var(&f.options.MaxLinkRate, "max-link-rate", 0, "keep the most while at most this `SHARE` of returning users is found")
-	flags.Var(&f.step, "time-step", "round times down to this `LENGTH`")
+	flags.Var(&f.step, "time-step", "round times down to this `LENGTH` (default 1h)")
 	flags.BoolVar(&r.Domains, "domains", false, "keep only the registrable domain of each host, such as example.co.uk")
 	flags.Float64Var(&r.KeepTop, "keep-top", 0, "keep only the most popular `SHARE` of hosts, such as 0.01")
 	flags.Float64Var(&r.SkipTop, "skip-top", 0, "drop the most popular `SHARE` of hosts")
 	flags.IntVar(&r.MinUsers, "min-users", 0, "drop hosts that fewer than `K` users visit")
+	flags.IntVar(&r.MaxHosts, "max-hosts", 0, "keep only `N` hosts of each session, drawn at random")
 	flags.Float64Var(&r.Sample, "sample", 0, "keep only a random `SHARE` of the requests")
 	flags.IntVar(&r.Split, "split", 0, "split each session into `N` fragments, each with its own name")
 	r.SplitBy = remedy.AtRandom
@@ -107,6 +108,8 @@ func (f *sanitizeFlags) check(j *job) (err error) {
 		return missingOut("safer.csv")
 	case slices.Contains([]string{".gz", ".zst", ".xz", ".bz2", ".zip", ".parquet"}, strings.ToLower(filepath.Ext(f.out))):
 		return usagef("the safer log is plain CSV, which the name %s would hide; end it in .csv", f.out)
+	case flags.Changed("max-hosts") && f.options.Remedy.MaxHosts == 0:
+		return usagef("--max-hosts must be at least 1")
 	case f.keyFile == "" && (f.newKey || flags.Changed("key-file")):
 		return usagef("name the key file with --key-file")
 	case flags.Changed("split-by") && f.options.Remedy.Split < 2:

@@ -72,6 +72,7 @@ func (j *job) stamp(r *result.Result) *result.Result {
 	r.Command = commandName(j.cmd)
 	r.Set("seed", j.seed)
 	r.Set("command_line", j.commandLine(r))
+	r.Advice = j.completeAdvice(r)
 	return r
 }
 

@@ -36,5 +36,6 @@ type Link struct{ Profile, Sample int }
 // Guesses are a linker's answers.
 type Guesses struct {
 	Claimed []Link // the links that it stands by
+	Sure    int    // how many of those, from the first on, leave it in next to no doubt
 	Forced  []Link // those that it gives when it may not answer "absent"
 }

@@ -27,6 +27,7 @@ type Outcome struct {
 	Case     Case
 	Returned bool
 	Exposed  bool    // whether a forced guess was right
+	Sure     bool    // whether the linker was sure of a link
 	Chance   float64 // of a right link when each of the user's profiles gets a session at random
 }
 
@@ -77,15 +78,15 @@ func (f *Follower) Follow(ctx context.Context, period *hostlog.Period) ([]Outcom
 type verdict struct {
 	claims, right int
 	claimed       int // the sample of the last claim
-	exposed       bool
+	exposed, sure bool
 }
 
 func judge(guesses Guesses, before, after []hostlog.Session) []verdict {
 	verdicts := make([]verdict, len(before))
 	isRight := func(l Link) bool { return before[l.Profile].User == after[l.Sample].User }
-	for _, link := range guesses.Claimed {
+	for i, link := range guesses.Claimed {
 		v := &verdicts[link.Profile]
-		v.claims, v.claimed = v.claims+1, link.Sample
+		v.claims, v.claimed, v.sure = v.claims+1, link.Sample, v.sure || i < guesses.Sure
 		if isRight(link) {
 			v.right++
 		}
@@ -110,6 +111,7 @@ func outcomesOf(verdicts []verdict, before, after []hostlog.Session) []Outcome {
 			Case:     caseOf(own, first < last),
 			Returned: first < last,
 			Exposed:  slices.ContainsFunc(own, func(v verdict) bool { return v.exposed }),
+			Sure:     slices.ContainsFunc(own, func(v verdict) bool { return v.sure }),
 			Chance:   1 - math.Pow(1-float64(last-first)/float64(len(after)), float64(len(own))),
 		})
 		from = to

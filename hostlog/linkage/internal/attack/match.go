@@ -13,6 +13,8 @@ const (
 	expectationWeight = 0.1
 	// leniency lowers the bar for a claim. F1 is flat near its best, and on unfamiliar logs the model errs toward doubt.
 	leniency = 0.8
+	// sureBelief is the probability from which a link counts as sure.
+	sureBelief = 0.95
 )
 
 // A prospect is a link with its evidence.
@@ -74,11 +76,12 @@ func decide(prospects []prospect, profiles, samples int) Guesses {
 	})
 	var claimed []Link
 	linked, taken := make([]bool, profiles), make([]bool, samples)
-	right := 0.0
+	right, sure := 0.0, 0
 	for _, p := range prospects {
 		if !linked[p.Profile] && !taken[p.Sample] && p.belief > leniency*right/(returning+float64(len(claimed))) {
 			linked[p.Profile], taken[p.Sample] = true, true
 			claimed, right = append(claimed, p.Link), right+p.belief
+			sure += int(oneIf(p.belief >= sureBelief))
 		}
 	}
 	forced := slices.Clone(claimed)
@@ -87,5 +90,5 @@ func decide(prospects []prospect, profiles, samples int) Guesses {
 			linked[p.Profile], forced = true, append(forced, p.Link)
 		}
 	}
-	return Guesses{Claimed: claimed, Forced: forced}
+	return Guesses{Claimed: claimed, Sure: sure, Forced: forced}
 }
