@@ -11,7 +11,6 @@ package hostlog
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/telltale-privacy/telltale/result"
@@ -79,26 +78,6 @@ type Span struct{ From, Until time.Time }
 // Contains reports whether the span holds a time in Unix seconds.
 func (s Span) Contains(t int64) bool {
 	return (s.From.IsZero() || t >= s.From.Unix()) && (s.Until.IsZero() || t < s.Until.Unix())
-}
-
-// Annotate adds the span to the settings of r.
-func (s Span) Annotate(r *result.Result) {
-	if !s.From.IsZero() {
-		r.Set("from", s.From.Format(time.RFC3339))
-	}
-	if !s.Until.IsZero() {
-		r.Set("until", s.Until.Format(time.RFC3339))
-	}
-}
-
-// AnnotateZone records in r the zone in which times that name none were read, where nil means that none was given.
-// It warns if days were then cut in another zone, since such a log is often in local time already.
-func AnnotateZone(r *result.Result, zone *time.Location) {
-	elsewhere := func(s result.Setting) bool { return s.Name == "timezone" && s.Value != "UTC" }
-	if zone == nil && slices.ContainsFunc(r.Settings, elsewhere) {
-		r.Warnf("the log's times name no zone and were read as UTC; if they are local times, say so with --log-timezone")
-	}
-	r.Set("log_timezone", zone.String())
 }
 
 // Columns names the columns or keys that hold a request. One that is left empty is found by its common names.

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/telltale-privacy/telltale/result"
 )
 
 var hostSpellings = map[string]string{
@@ -125,18 +123,5 @@ func TestSortUsers(t *testing.T) {
 	}
 	if SortUsers(names); !slices.Equal(names, []string{"10", "9", "x"}) {
 		t.Errorf("got %q", names)
-	}
-}
-
-func TestWarnAboutUsers(t *testing.T) {
-	for users, want := range map[string]string{
-		"al bo": "", "192.0.2.1 ::1": "users are addresses", "192.0.2.1 al": "1 of 2 users are addresses",
-		"192.0.2.0 198.51.100.0": "anonymization", "al AL": "letter case",
-	} {
-		var r result.Result
-		WarnAboutUsers(&r, strings.Fields(users))
-		if got := strings.Join(r.Warnings, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
-			t.Errorf("%s: got %q, want %q", users, got, want)
-		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
-	"github.com/telltale-privacy/telltale/result"
 )
 
 // NormalizeUser returns the one spelling of a user. An address loses its port. A name loses the spaces around it and
@@ -67,35 +66,4 @@ func compareNumbers(a, b string) int {
 		return strings.Compare(a, b) // the sign sorts before any digit
 	}
 	return byDigits
-}
-
-// WarnAboutUsers adds to r the reasons to doubt that each of these users is one person. It names none of them.
-func WarnAboutUsers(r *result.Result, users []string) {
-	var addresses, masked int
-	spellings := map[string]bool{}
-	for _, user := range users {
-		if IsAddress(user) {
-			addresses++
-			if strings.HasSuffix(user, ".0") || strings.HasSuffix(user, "::") {
-				masked++
-			}
-		}
-		spellings[strings.TrimSuffix(strings.ToLower(norm.NFKC.String(user)), ".")] = true
-	}
-	const doubt = "an address may be shared or may change hands, which makes people look harder to follow than they are"
-	switch {
-	case addresses == 0:
-	case addresses == len(users):
-		r.Warnf("users are addresses: %s", doubt)
-	default:
-		r.Warnf("%d of %d users are addresses and the rest are names, so one person may count as both; %s",
-			addresses, len(users), doubt)
-	}
-	if masked > addresses/2 {
-		r.Warnf("%d of %d addresses end in zeros, as after anonymization, so each may stand for many people", masked, addresses)
-	}
-	if alike := len(users) - len(spellings); alike > 0 {
-		r.Warnf("user names that differ from another only in letter case, letter width or a final period "+
-			"count as users of their own (%d of them); if they are the same people, give each one spelling", alike)
-	}
 }

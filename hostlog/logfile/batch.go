@@ -2,7 +2,6 @@ package logfile
 
 import (
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
 const (
@@ -12,48 +11,14 @@ const (
 	examples  = 3    // lines that a warning points to
 )
 
-// An entry is a request as a file spells it.
-type entry struct {
-	time, date   string // date is set where the day has a column of its own
-	user, client string // client stands in if there is no user
-	host         string
-	anonymous    bool // the format names no user, so the file is one
-}
-
-// field returns where the value of a column belongs, or nil if it has no role.
-func (e *entry) field(at *schema.Layout, column int) *string {
-	switch column {
-	case at[schema.Time]:
-		return &e.time
-	case at[schema.User]:
-		return &e.user
-	case at[schema.Host]:
-		return &e.host
-	case at[schema.Client]:
-		return &e.client
-	case at[schema.Date]:
-		return &e.date
-	}
-	return nil
-}
-
-// set stores the value of a column, if it has a role.
-func (e *entry) set(at *schema.Layout, column int, value string) {
-	if field := e.field(at, column); field != nil {
-		*field = value
-	}
-}
-
-// inOrder is the layout in which each role is its own column.
-var inOrder = schema.Layout{0, 1, 2, 3, 4}
-
 // A batch is a run of records from one file, with all the work done on them that needs no other batch.
 // Its names may point into the text that they came from.
 type batch struct {
 	requests  []hostlog.Request
 	newcomers []newcomer
 	doubts    []doubtful
-	lines     int // read so far, requests or not
+	unended   string // the last line, if no line end follows it
+	lines     int    // read so far, requests or not
 	left      [verdicts]leftOut
 	orderLine [MonthFirst + 1]int // the first line whose date can only be in each order, or 0
 	anonymous bool                // a request took the file for its user
@@ -194,6 +159,8 @@ func (r *row) normalize() verdict {
 		return noUser
 	case len(r.host) > maxName || len(r.user) > maxName:
 		return longName
+	case isRounded(r.user):
+		return rounded
 	case hostlog.IsReverseLookup(r.host):
 		return reverseLookup
 	}

@@ -28,6 +28,8 @@ func TestParquet(t *testing.T) {
 		Time       T
 		User, Host string
 	}
+	type doubtful struct{ Time, User, Host, Query string }
+	toA, toB := doubtful{"1709539200", "avery", "dns.example", "a.example"}, doubtful{"1709539200", "avery", "dns.example", "b.example"}
 	type local struct {
 		Time *int64 `parquet:"time,timestamp(nanosecond:local),optional"`
 		User *int32 `parquet:"user,optional"`
@@ -46,6 +48,8 @@ func TestParquet(t *testing.T) {
 		{name: "INT96", text: parquetOf(t, plain[deprecated.Int96]{spark, "avery", "a.example"}), want: byName},
 		{name: "local times, nulls and groups", text: parquetOf(t, row, local{}), options: Options{Zone: time.FixedZone("", 3600)},
 			want: "2024-03-04 08:00:00 7 a.example", warning: "no time: 1, at log:2"},
+		{name: "the resolver as host", text: parquetOf(t, toA, toB), want: byName + "\n" + byOther},
+		{name: "two hosts", text: parquetOf(t, toA), refusal: "--host-column"},
 		{name: "cut off", text: whole[:len(whole)-9], refusal: "log: the Parquet file is damaged"},
 		{name: "no host", text: parquetOf(t, struct{ Time, User string }{}), refusal: "--host-column"},
 		// The first page's size, a one-byte number after the magic and the page's type, becomes 2 GiB.

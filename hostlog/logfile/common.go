@@ -23,9 +23,14 @@ func parseCommon(line string, e *entry) verdict {
 		return otherMessage // a phrase such as "Invalid request"
 	}
 	e.client, who = nextField(who)
-	_, e.user = nextField(who)
-	e.time = when
+	ident, user := nextField(who)
+	e.time, e.user = when, user
 	e.host, _ = nextField(target)
 	status, _ := nextField(rest)
-	return proxyVerdict(e, status)
+	v := proxyVerdict(e, status)
+	// A login may hold spaces. Other words in front of the time, or a file's name, belong to an envelope.
+	if v != pathOnly && (ident != "-" && strings.Contains(user, " ") || !isDigit(line[0]) && withoutLabel(line) != line) {
+		return badLine
+	}
+	return v
 }

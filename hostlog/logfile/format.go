@@ -41,8 +41,8 @@ var formats = []namedFormat{
 	{"jsonl", textFormat(openJSONLines)},
 	{"csv", tableFormat(",;|")},
 	{"tsv", tableFormat("\t")},
-	{"squid", lineFormat(parseSquid)},
-	{"common", lineFormat(parseCommon)},
+	{"squid", lineFormat(enveloped(parseSquid))},
+	{"common", lineFormat(enveloped(parseCommon))},
 	{"privoxy", textFormat(openPrivoxy)},
 	{"dnsmasq", lineFormat(parseDnsmasq)},
 	{"bind", lineFormat(parseBIND)},
@@ -63,6 +63,7 @@ func Formats() []string {
 type head struct {
 	text   string
 	lines  []string // without their ends
+	inJSON bool     // each line is a message that a collector wrapped in JSON
 	oldMac bool     // lines end in a carriage return alone
 }
 
@@ -75,6 +76,7 @@ func newHead(start []byte) *head {
 	for line := range strings.SplitSeq(h.text, end) {
 		h.lines = append(h.lines, trimLine(line))
 	}
+	h.inJSON = lineFromJSON(h.lines[0]) != ""
 	return h
 }
 

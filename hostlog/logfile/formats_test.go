@@ -40,9 +40,9 @@ func TestTables(t *testing.T) {
 			want: byName, warning: "not closed: 1, at log:2"},
 		{name: "two stray quotes", text: header + "1709539200,avery,\"b\n" + goodRow + "1709539200,avery,\"\n" + goodRow,
 			want: byName + "\n" + byName, warning: "not closed: 2, at log:2"},
-		{name: "the proxy as host", want: byName + "\n" + byOther, warning: `"url", not "host"`,
+		{name: "the proxy as host", want: byName + "\n" + byOther,
 			text: "time,user,host,url\n1709539200,avery,proxy.example,http://a.example/\n1709539200,avery,proxy.example,b.example:443\n"},
-		{name: "a host with paths and queries", want: byName + "\n" + byName, warning: `"host", not "url"`,
+		{name: "a host with paths and queries", want: byName + "\n" + byName,
 			text: "time,user,host,url,query\n1709539200,avery,a.example,/1.html,v=1.0\n1709539200,avery,a.example,/2.html,v=2.0\n"},
 		{name: "quote inside a value", text: "time,note,user,host\n1709539200,5\" disk,avery,a.example\n", want: byName},
 		{name: "joined with another order", text: header + goodRow + "\ufeffhost,time,user\na.example,1709539200,avery\n",
@@ -54,7 +54,20 @@ func TestTables(t *testing.T) {
 		{name: "unknown user column", text: "time,employee,host\n" + goodRow, refusal: "--user-column"},
 		{name: "wrong column",
 			text: header + goodRow, options: Options{Columns: hostlog.Columns{Time: "at"}}, refusal: `no column is named "at"`},
-		{name: "two hosts", text: "time,user,host,query\n1709539200,avery,a.example,b.example\n", want: byName, warning: "--host-column"},
+		{name: "two hosts", text: "time,user,host,query\n1709539200,avery,a.example,b.example\n", refusal: "--host-column"},
+		{name: "a firewall as host", want: byName + "\n" + byOther,
+			text: "time,user,host,sni\n1709539200,avery,wall.example,a.example\n1709539200,avery,wall.example,b.example\n"},
+		{name: "a host and its domain", text: "time,user,host,domain\n1709539200,avery,www.a.example,a.example\n",
+			want: "2024-03-04 08:00:00 avery www.a.example"},
+		{name: "a host and its address", text: "time,user,host,destination\n1709539200,avery,a.example,192.0.2.9\n", want: byName},
+		{name: "missing values", text: header + goodRow + "1709539200,NA,a.example\n1709539200,avery,NULL\n1709539200,avery,#N/A\n",
+			want: byName, warning: "no host: 2"},
+		{name: "Windows-1252", text: header + "1709539200,Zo\xeb,b\xfccher.example\n", want: "2024-03-04 08:00:00 Zoë xn--bcher-kva.example"},
+		{name: "UTF-16 without a mark", text: inUTF16(header + goodRow)[2:], refusal: "UTF-16 without a byte order mark"},
+		{name: "rounded times", text: header + "1.70954E+09,avery,a.example\n00:53.1,avery,a.example\n", refusal: "2 of 2 lines cannot be read: times"},
+		{name: "rounded users", text: header + "1709539200,1.23457E+15,a.example\n", refusal: "a spreadsheet has rounded"},
+		{name: "cut off in the host", text: header + goodRow + "1709539200,avery,a.ex", want: byName, warning: "cut off or in another format: 1"},
+		{name: "no last line end", text: header + goodRow + "1709539200,avery,b.example", want: byName + "\n" + byOther},
 	})
 }
 
@@ -125,8 +138,9 @@ func TestProxies(t *testing.T) {
 	})
 }
 
+var in2024 = Options{LastDay: time.Date(2024, 12, 31, 0, 0, 0, 0, time.UTC)}
+
 func TestResolvers(t *testing.T) {
-	in2024 := Options{LastDay: time.Date(2024, 12, 31, 0, 0, 0, 0, time.UTC)}
 	try(t, []trial{
 		{name: "dnsmasq's other lines", options: in2024,
 			want: byAddress, text: `Mar  4 08:00:00 box dnsmasq-dhcp[6]: DHCPACK(eth0) 192.0.2.1 laptop
@@ -137,6 +151,12 @@ Mar  4 08:00:00 box dnsmasq[6]: dnssec-query[DS] b.example to 192.0.2.53
 Mar  4 08:00:00 box dnsmasq[6]: query[NS] . from 192.0.2.1`},
 		{name: "dnsmasq with full dates", text: "2024-03-04T09:00:00.123456+01:00 box dnsmasq[6]: query[A] a.example from 192.0.2.1",
 			want: byAddress},
+		{name: "each query counts, local ones too", options: in2024,
+			want: byAddress + "\n" + byAddress + "\n2024-03-04 08:00:00 192.0.2.1 printer.local",
+			text: each("Mar  4 08:00:00 dnsmasq[6]: query[A] a.example,Mar  4 08:00:00 dnsmasq[6]: query[AAAA] a.example,"+
+				"Mar  4 08:00:00 dnsmasq[6]: query[A] printer.local", " from 192.0.2.1")},
+		{name: "cut off in the client", options: in2024, want: byAddress, warning: "log:2",
+			text: each("Mar  4 08:00:00 dnsmasq[6]: query[A] a.example from 192.0.2.1,Mar  4 08:00:00 dnsmasq[6]: query[A] a.example from 192.", "")},
 		{name: "a privacy level", text: "Mar  4 08:00:00 dnsmasq[6]: query[A] hidden from 0.0.0.0", refusal: "privacy level"},
 		{name: "BIND through syslog", options: in2024, want: byAddress,
 			text: `Mar  4 08:00:00 box named[7]: client @0x7f 192.0.2.1#41000/key k (a.example): view v: query: a.example IN A + (192.0.2.53)

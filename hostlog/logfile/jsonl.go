@@ -26,7 +26,9 @@ func openJSONLines(h *head, options *Options) (layout, error) {
 		names, paths = collectKeys(gjson.Parse(object), "", "", 1, names, paths)
 	}
 	at, err := schema.Match(names, options.Columns, !options.UserPerFile)
-	if err != nil {
+	if err != nil && h.inJSON { // the format is that of the messages inside
+		return layout{}, err
+	} else if err != nil {
 		return layout{score: len(objects) * requestScore}, err
 	}
 	p := &jsonParser{anonymous: at[schema.User] < 0}

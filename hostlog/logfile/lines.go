@@ -157,6 +157,7 @@ func (c *chunk) parse(f *file, p parser, text string) {
 	if table, ok := p.(*tableParser); ok {
 		c.plain.reset(text, table.separator)
 	}
+	c.unended = text[strings.LastIndexByte(text, '\n')+1:]
 	e := &c.entry
 	for text != "" {
 		if table, ok := p.(*tableParser); ok {

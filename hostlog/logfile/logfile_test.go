@@ -167,6 +167,21 @@ func TestFolderIsOneLog(t *testing.T) {
 	wantError(t, err, "name their folder")
 }
 
+func TestFileBesideItsCompressedCopyCountsOnce(t *testing.T) {
+	folder(t, "log", header+goodRow, "log.gz", compressed(header+goodRow))
+	if got, warnings, err := read(t.Context(), Options{}, "."); err != nil || got != byName || !strings.Contains(warnings, "skipped log.gz") {
+		t.Errorf("got %q, %q, %v", got, warnings, err)
+	}
+}
+
+func TestFilesWithTheSameColumnsHaveTheSameHost(t *testing.T) {
+	const header, row = "time,user,host,query\n", "1709539200,avery,dns.example,"
+	folder(t, "1", header+row+"a.example\n"+row+"b.example\n", "2", header+row+"b.example\n")
+	if got, _, err := read(t.Context(), Options{}, "."); err != nil || got != byName+"\n"+byOther+"\n"+byOther {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestFilePerUser(t *testing.T) {
 	const line = "2024-03-04 08:00:00.100 7f3a5c7fe6c0 Request: a.example/\n"
 	folder(t, "al.log", line, "al.log.1.gz", compressed(line), "bo.1", line, "bo.2", "time,url\n1709539200,http://a.example/\n")

@@ -3,8 +3,8 @@ package logfile
 import (
 	"hash/maphash"
 	"math"
+	"strings"
 	"sync/atomic"
-	"unsafe"
 )
 
 // digestSeed keeps a log from choosing its collisions. The numbers of names do not depend on it.
@@ -107,6 +107,19 @@ func (t *nameTable) name(number int) string {
 	return view(t.text[t.ends[number-1]:t.ends[number]])
 }
 
+// isStump reports whether a line ends in a name that the table lacks, but has as the start of a longer one.
+func (t *nameTable) isStump(name, line string) bool {
+	if !strings.HasSuffix(line, name) && !strings.HasSuffix(line, name+".") || t.index.Load().number(digestOf(name)) != unknown {
+		return false
+	}
+	for i := range t.ends {
+		if strings.HasPrefix(t.name(i), name) {
+			return true
+		}
+	}
+	return false
+}
+
 // take returns the names by number, and empties the table for good.
 func (t *nameTable) take() []string {
 	names := make([]string, len(t.ends))
@@ -116,6 +129,3 @@ func (t *nameTable) take() []string {
 	*t = nameTable{}
 	return names
 }
-
-// view returns b as a string without copying it. The bytes must not change while the string is in use.
-func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -53,44 +52,78 @@ func (parquetFormat) read(ctx context.Context, f *file) (err error) {
 	if err != nil {
 		return errDamagedParquet
 	}
-	columns, err := parquetColumns(table, f)
+	t := parquetTable{table, content}
+	columns, err := t.columns(ctx, f)
 	if err != nil {
-		return notALog{fmt.Errorf("%s: %w", f.Path, err)}
+		return err
 	}
-	for i, group := range table.RowGroups() {
-		for _, c := range columns {
-			if err := checkPages(content, &table.Metadata().RowGroups[i].Columns[c.index].MetaData); err != nil {
-				return err
-			}
-		}
-		if err := readRowGroup(ctx, f, group, columns); err != nil {
-			return err
-		}
-	}
-	return nil
+	var b batch
+	return t.read(ctx, columns, func(rows int) error {
+		b.reset(f)
+		b.addColumns(columns, rows)
+		return f.commit(&b)
+	})
 }
 
-// parquetColumns returns the columns that have a role, the time first. Those in groups are named with dots.
-func parquetColumns(table *parquet.File, f *file) ([]*parquetColumn, error) {
+type parquetTable struct {
+	*parquet.File
+	content *io.SectionReader
+}
+
+// columns returns those that have a role, the time first. Those in groups are named with dots.
+func (t parquetTable) columns(ctx context.Context, f *file) ([]*parquetColumn, error) {
 	var names []string
 	var leaves []parquet.LeafColumn
-	for _, path := range table.Schema().Columns() {
-		if leaf, _ := table.Schema().Lookup(path...); leaf.MaxRepetitionLevel == 0 {
+	for _, path := range t.Schema().Columns() {
+		if leaf, _ := t.Schema().Lookup(path...); leaf.MaxRepetitionLevel == 0 {
 			names, leaves = append(names, strings.Join(path, ".")), append(leaves, leaf)
 		}
 	}
 	at, err := schema.Match(names, f.options.Columns, !f.options.UserPerFile)
 	if err != nil {
+		return nil, notALog{fmt.Errorf("%s: %w", f.Path, err)}
+	}
+	at[schema.Host], err = f.chooseHost(names, at, func(i int) ([]string, error) { return t.sample(ctx, leaves[i]) })
+	if err != nil {
 		return nil, err
 	}
-	f.noteColumns(names, at)
+	f.columns = appendNew(f.columns, at.Describe(names))
 	var columns []*parquetColumn
 	for role, i := range at {
 		if i >= 0 {
-			columns = append(columns, newParquetColumn(leaves[i], schema.Role(role)))
+			columns = append(columns, newParquetColumn(leaves[i], schema.Role(role), f.options))
 		}
 	}
 	return columns, nil
+}
+
+// sample returns the first values of a column that could be the host.
+func (t parquetTable) sample(ctx context.Context, leaf parquet.LeafColumn) (values []string, err error) {
+	column := newParquetColumn(leaf, schema.Host, nil)
+	err = t.read(ctx, []*parquetColumn{column}, func(rows int) error {
+		for row := range rows {
+			if values = append(values, strings.Clone(column.text(row))); len(values) == schema.SampleRows {
+				return io.EOF
+			}
+		}
+		return nil
+	})
+	return values, ignoreEOF(err)
+}
+
+// read fills the columns with one batch of rows after another, and calls use after each.
+func (t parquetTable) read(ctx context.Context, columns []*parquetColumn, use func(rows int) error) error {
+	for i, group := range t.RowGroups() {
+		for _, c := range columns {
+			if err := checkPages(t.content, &t.Metadata().RowGroups[i].Columns[c.index].MetaData); err != nil {
+				return err
+			}
+		}
+		if err := readRowGroup(ctx, group, columns, use); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkPages looks at the header of each page of a column, before the library takes the memory that it claims.
@@ -116,36 +149,20 @@ func checkPages(content *io.SectionReader, column *spec.ColumnMetaData) error {
 	return nil
 }
 
-func readRowGroup(ctx context.Context, f *file, group parquet.RowGroup, columns []*parquetColumn) error {
+func readRowGroup(ctx context.Context, group parquet.RowGroup, columns []*parquetColumn, use func(rows int) error) error {
 	readers := make([]parquet.ColumnChunkValueReader, len(columns))
 	for i, c := range columns {
 		readers[i] = parquet.NewColumnChunkValueReader(group.ColumnChunks()[c.index])
 		defer readers[i].Close()
 	}
-	anonymous := !slices.ContainsFunc(columns, func(c *parquetColumn) bool { return c.role == schema.User })
-	var b batch
 	for left := group.NumRows(); left > 0 && ctx.Err() == nil; left -= batchRows {
 		rows := int(min(left, batchRows))
 		for i, c := range columns {
-			if c.read(readers[i], rows, f.options) != nil {
+			if c.read(readers[i], rows) != nil {
 				return errDamagedParquet
 			}
 		}
-		b.reset(f)
-		for row := range rows {
-			e := entry{anonymous: anonymous}
-			for _, c := range columns {
-				e.set(&inOrder, int(c.role), c.text(row))
-			}
-			b.lines++
-			if times := columns[0]; times.perSecond == 0 {
-				b.note(b.add(&e))
-			} else {
-				b.setTime(times.stamps[row], times.verdicts[row])
-				b.note(b.addNames(&e))
-			}
-		}
-		if err := f.commit(&b); err != nil {
+		if err := use(rows); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,8 +14,9 @@ import (
 
 // A parquetColumn holds one batch of a column's values: as stamps if they are timestamps, and else as text.
 type parquetColumn struct {
-	index int
-	role  schema.Role
+	index   int
+	role    schema.Role
+	options *Options // for a time
 
 	perSecond int64 // of a timestamp, or 0
 	zoneless  bool
@@ -27,8 +29,8 @@ type parquetColumn struct {
 	verdicts []verdict
 }
 
-func newParquetColumn(leaf parquet.LeafColumn, role schema.Role) *parquetColumn {
-	c := &parquetColumn{index: leaf.ColumnIndex, role: role, values: make([]parquet.Value, batchRows)}
+func newParquetColumn(leaf parquet.LeafColumn, role schema.Role, options *Options) *parquetColumn {
+	c := &parquetColumn{index: leaf.ColumnIndex, role: role, options: options, values: make([]parquet.Value, batchRows)}
 	if leaf.Node.Type().Kind() == parquet.Int96 && role == schema.Time {
 		c.perSecond = 1e9
 	}
@@ -41,7 +43,7 @@ func newParquetColumn(leaf parquet.LeafColumn, role schema.Role) *parquetColumn 
 	return c
 }
 
-func (c *parquetColumn) read(reader parquet.ValueReader, rows int, options *Options) error {
+func (c *parquetColumn) read(reader parquet.ValueReader, rows int) error {
 	c.buffer, c.ends, c.stamps, c.verdicts = c.buffer[:0], append(c.ends[:0], 0), c.stamps[:0], c.verdicts[:0]
 	for rows > 0 {
 		n, err := reader.ReadValues(c.values[:rows])
@@ -53,7 +55,7 @@ func (c *parquetColumn) read(reader parquet.ValueReader, rows int, options *Opti
 			if c.perSecond == 0 {
 				c.buffer = c.appendText(c.buffer, value)
 			} else {
-				at, v := c.stamp(value, options)
+				at, v := c.stamp(value)
 				c.stamps, c.verdicts = append(c.stamps, at), append(c.verdicts, v)
 			}
 			c.ends = append(c.ends, len(c.buffer))
@@ -86,7 +88,7 @@ func (c *parquetColumn) appendText(b []byte, value parquet.Value) []byte {
 	return append(b, value.String()...)
 }
 
-func (c *parquetColumn) stamp(value parquet.Value, options *Options) (stamp, verdict) {
+func (c *parquetColumn) stamp(value parquet.Value) (stamp, verdict) {
 	switch {
 	case value.IsNull():
 		return stamp{}, noTime
@@ -96,8 +98,25 @@ func (c *parquetColumn) stamp(value parquet.Value, options *Options) (stamp, ver
 		return stamp{unix: (int64(words[2])-epoch)*day + (int64(words[1])<<32|int64(words[0]))/c.perSecond}.checked()
 	}
 	at := stamp{unix: value.Int64() / c.perSecond, zoneless: c.zoneless}
-	if c.zoneless && options.zone() != time.UTC {
-		at.unix = time.Date(1970, 1, 1, 0, 0, int(at.unix), 0, options.zone()).Unix()
+	if c.zoneless && c.options.zone() != time.UTC {
+		at.unix = time.Date(1970, 1, 1, 0, 0, int(at.unix), 0, c.options.zone()).Unix()
 	}
 	return at.checked()
+}
+
+// addColumns adds the rows that the columns hold, of which the first is the time.
+func (b *batch) addColumns(columns []*parquetColumn, rows int) {
+	e := entry{anonymous: !slices.ContainsFunc(columns, func(c *parquetColumn) bool { return c.role == schema.User })}
+	for row := range rows {
+		for _, c := range columns {
+			e.set(&inOrder, int(c.role), c.text(row))
+		}
+		b.lines++
+		if times := columns[0]; times.perSecond == 0 {
+			b.note(b.add(&e))
+		} else {
+			b.setTime(times.stamps[row], times.verdicts[row])
+			b.note(b.addNames(&e))
+		}
+	}
 }

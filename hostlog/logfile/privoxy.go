@@ -8,13 +8,12 @@ import (
 // openPrivoxy opens a Privoxy log. With debug levels 1 and 512 both on, each request is there twice,
 // and the lines in the common log format are read, since they name the client.
 func openPrivoxy(h *head, _ *Options) (layout, error) {
-	if slices.ContainsFunc(h.lines, isCommonRequest) {
-		return layout{parser: &lineParser{parseCommon}}, nil
+	p, unused := &lineParser{enveloped(parseCommon), h.inJSON}, new(entry)
+	if !slices.ContainsFunc(h.lines, func(line string) bool { return p.parse(line, unused) == request }) {
+		p.parseLine = enveloped(parsePrivoxy)
 	}
-	return layout{parser: &lineParser{parsePrivoxy}}, nil
+	return layout{parser: p}, nil
 }
-
-func isCommonRequest(line string) bool { return parseCommon(line, &entry{}) == request }
 
 // parsePrivoxy reads the lines of debug level 1, which name no client:
 //
@@ -22,7 +21,7 @@ func isCommonRequest(line string) bool { return parseCommon(line, &entry{}) == r
 func parsePrivoxy(line string, e *entry) verdict {
 	when, tag, message, ok := cutPrivoxy(line)
 	switch {
-	case !ok && isCommonRequest(line):
+	case !ok && parseCommon(line, &entry{}) == request:
 		return otherMessage
 	case !ok:
 		return badLine

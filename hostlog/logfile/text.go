@@ -3,9 +3,7 @@ package logfile
 import (
 	"context"
 	"fmt"
-	"strings"
 
-	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
@@ -39,12 +37,12 @@ func (open textFormat) match(h *head, options *Options) (int, error) {
 	if err != nil || l.score > 0 {
 		return l.score, err
 	}
-	score := 0
+	score, e := 0, new(entry)
 	for _, line := range h.lines {
 		if line == "" {
 			continue
 		}
-		switch l.parser.parse(line, &entry{}) {
+		switch *e = (entry{}); l.parser.parse(line, e) {
 		case request, pathOnly, challenge, hidden:
 			score += requestScore
 		case otherMessage:
@@ -63,65 +61,62 @@ func (open textFormat) read(_ context.Context, f *file) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
 	}
-	// A column named "host" may hold the few machines that logged. Then another one names many more.
-	for _, rival := range l.at.Rivals(l.names, f.options.Columns) {
-		options := *f.options
-		options.Columns.Host = rival
-		if other, err := open(f.head, &options); err == nil && other.hostsIn(f.head) >= 2*max(l.hostsIn(f.head), 1) {
-			l = other
+	host, err := f.chooseHost(l.names, l.at, func(column int) ([]string, error) { return open.sample(f, l.names[column]), nil })
+	if err != nil {
+		return err
+	}
+	if host != l.at[schema.Host] {
+		if l, err = open(f.head, withHost(f.options, l.names[host])); err != nil {
+			return fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}
-	f.noteColumns(l.names, l.at)
+	if l.names != nil {
+		f.columns = appendNew(f.columns, l.at.Describe(l.names))
+	}
 	return f.readLines(l)
 }
 
-// hostsIn counts the distinct domain names and addresses that l finds at the start of a file.
-func (l layout) hostsIn(h *head) int {
-	hosts := map[string]bool{}
-	for _, line := range h.lines[min(l.skip, len(h.lines)):] {
+// sample returns the first values of a column that could be the host.
+func (open textFormat) sample(f *file, column string) (values []string) {
+	l, err := open(f.head, withHost(f.options, column))
+	if err != nil {
+		return nil
+	}
+	for _, line := range f.head.lines[min(l.skip, len(f.head.lines)):] {
 		var e entry
-		if line != "" && l.parser.parse(line, &e) == request {
-			if host := hostlog.NormalizeHost(e.host); strings.Contains(host, ".") && !strings.ContainsAny(host, " =&%") {
-				hosts[host] = true
-			}
+		if line != "" && len(values) < schema.SampleRows && l.parser.parse(line, &e) == request {
+			values = append(values, e.host)
 		}
 	}
-	return len(hosts)
+	return values
+}
+
+func withHost(options *Options, column string) *Options {
+	options = new(*options)
+	options.Columns.Host = column
+	return options
 }
 
 // lineFormat returns the format whose lines all speak for themselves.
-func lineFormat(parse func(string, *entry) verdict) textFormat {
-	p := &lineParser{parse}
-	return func(*head, *Options) (layout, error) { return layout{parser: p}, nil }
+func lineFormat(parse parseFunc) textFormat {
+	return func(h *head, _ *Options) (layout, error) { return layout{parser: &lineParser{parse, h.inJSON}}, nil }
 }
 
-type lineParser struct{ parseLine func(string, *entry) verdict }
+type parseFunc func(line string, e *entry) verdict
 
-func (p *lineParser) parse(line string, e *entry) verdict { return p.parseLine(line, e) }
-
-// nextField returns the first word of s, and what follows the space after it.
-func nextField(s string) (field, rest string) {
-	for s != "" && s[0] == ' ' {
-		s = s[1:]
-	}
-	return cutByte(s, ' ')
+type lineParser struct {
+	parseLine parseFunc
+	inJSON    bool
 }
 
-// cutByte returns what stands before and after the first c, or all of s and nothing.
-func cutByte(s string, c byte) (before, after string) {
-	if i := strings.IndexByte(s, c); i >= 0 {
-		return s[:i], s[i+1:]
+func (p *lineParser) parse(line string, e *entry) verdict {
+	if p.inJSON {
+		if line = lineFromJSON(line); line == "" {
+			return badLine
+		}
 	}
-	return s, ""
-}
-
-// trimLine drops a carriage return, and the padding that editors and crashes leave around a line.
-func trimLine(line string) string {
-	for line != "" && (line[len(line)-1] == '\r' || line[len(line)-1] == ' ' || line[len(line)-1] == 0) {
-		line = line[:len(line)-1]
+	if len(line) < 20 { // too short for a time and a message, which makes quick work of a file of numbers
+		return unknownLine(line)
 	}
-	for line != "" && (line[0] == ' ' || line[0] == 0) {
-		line = line[1:]
-	}
-	return line
+	return p.parseLine(line, e)
 }

@@ -26,6 +26,8 @@ const (
 	whichOrder
 )
 
+const day = 24 * 60 * 60
+
 // Times outside the years from 1970 to 2099 are taken for mistakes.
 const (
 	firstYear = 1970
@@ -115,6 +117,9 @@ func parseTime(s string, options *Options) (at stamp, v verdict, seconds seconds
 	}
 	var c civil
 	if scan := (scanner{s}); !scan.civil(&c) {
+		if isRounded(s) || len(s) == len("mm:ss.0") && s[2] == ':' && s[5] == '.' {
+			return at, rounded, seconds
+		}
 		return at, badTime, seconds
 	}
 	at, v = c.stamp(options)

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	_ "time/tzdata"
 
 	"pgregory.net/rapid"
 
@@ -29,7 +30,7 @@ func TestParseTime(t *testing.T) {
 	}
 	for _, spelling := range []string{
 		"2023-02-29 08:00", "2024-13-01 08:00", "2024-03-14 24:00", "2024-03-14 20:05 IST", "2024-03-14 20:05:00 x", "14/14/2024",
-		"1.71045E+12", "20:05:00", "1234", "0001-01-01T00:00:00Z", "9999-12-31", "99999999999999999999", "Mar 14", "3/14/2024 13:05 AM",
+		"20:05:00", "1234", "0001-01-01T00:00:00Z", "9999-12-31", "99999999999999999999", "Mar 14", "3/14/2024 13:05 AM",
 	} {
 		if at, v, _ := parseTime(spelling, &Options{}); v != badTime {
 			t.Errorf("%q gives %+v, verdict %d", spelling, at, v)
@@ -83,8 +84,8 @@ func TestYears(t *testing.T) {
 	dnsmasq := func(days string) string { return each(days, " 08:00:00 dnsmasq[6]: query[A] a.example from avery") }
 	want := func(days string) string { return each(days, " 08:00:00 avery a.example") }
 	try(t, []trial{ // the files were changed on 2025-06-01
-		{name: "this year", text: dnsmasq("May 31,Jun  1"), want: want("2025-05-31,2025-06-01"), warning: "end in 2025"},
-		{name: "last year", text: dnsmasq("May 31,Jul  1"), want: want("2024-05-31,2024-07-01")},
+		{name: "this year", text: dnsmasq("May 31,Jun  1"), want: want("2025-05-31,2025-06-01")},
+		{name: "last year", text: dnsmasq("May 31,Jul  1"), want: want("2024-05-31,2024-07-01"), warning: "end in 2024"},
 		{name: "New Year out of order", text: dnsmasq("Dec 31,Jan  1,Dec 31,Jan  1"),
 			want: want("2024-12-31,2024-12-31,2025-01-01,2025-01-01")},
 		{name: "over two years", text: dnsmasq("Dec 31,Jan  1,Jun  1,Dec 31,Jan  1"),
@@ -113,5 +114,32 @@ func TestStepEqualsReading(t *testing.T) {
 	})
 	if steps < 50 {
 		t.Errorf("only %d times were read by their seconds alone", steps)
+	}
+}
+
+func TestYearsOfRotatedFiles(t *testing.T) {
+	dnsmasq := func(day string) string { return day + " 08:00:00 dnsmasq[6]: query[A] a.example from avery\n" }
+	for days, want := range map[[2]string]string{ // the files were changed on 2025-06-01
+		{"Dec 31", "Jan  1"}: "2024-12-31,2025-01-01",
+		{"Jun  2", "Jun  3"}: "2024-06-02,2024-06-03",
+		{"Sep  1", "May 31"}: "2024-09-01,2025-05-31",
+	} {
+		folder(t, "log.1", dnsmasq(days[0]), "log", dnsmasq(days[1]))
+		if got, _, err := read(t.Context(), Options{}, "."); err != nil || got != each(want, " 08:00:00 avery a.example") {
+			t.Errorf("%q gives %q, %v", days, got, err)
+		}
+	}
+}
+
+// Paris skips 02:00 to 03:00 on March 31, and has that hour twice on October 27.
+func TestLocalTimesStayInTheirDay(t *testing.T) {
+	paris, err := time.LoadLocation("Europe/Paris")
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder(t, "log", table("2024-03-31 00:00,2024-03-31 02:30,2024-03-31 23:59,2024-10-27 00:00,2024-10-27 02:30,2024-10-27 23:59"))
+	r, err := hostlog.Inspect(t.Context(), Open([]string{"log"}, Options{Zone: paris}), hostlog.InspectOptions{Zone: paris})
+	if err != nil || !strings.Contains(r.Finding, "6 requests by 1 user for 1 host, on 2 days") {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }

@@ -25,6 +25,7 @@ const (
 	noTime
 	badTime
 	shortYear
+	rounded
 	longName
 
 	verdicts // how many there are
@@ -34,7 +35,7 @@ func (v verdict) unreadable() bool { return v >= badLine }
 
 // reasons describe the lines with each verdict. The advice is for when there are too many of them.
 var reasons = [verdicts]struct{ what, advice string }{
-	otherMessage:  {what: "messages other than requests"},
+	otherMessage:  {what: "replies and notices, which are not requests"},
 	otherProgram:  {what: "messages of other programs"},
 	outsideSpan:   {what: "requests outside the time range"},
 	reverseLookup: {what: "reverse lookups, which are not visits"},
@@ -49,5 +50,6 @@ var reasons = [verdicts]struct{ what, advice string }{
 	noTime:        {"lines with no time", "have the server log times (in BIND, print-time), or use --time-column"},
 	badTime:       {"lines whose time is not understood", "spell it out with --time-format, such as '%d.%m.%Y %H:%M' or '%s'"},
 	shortYear:     {"dates with a two-digit year", "settle them with --date-order or --time-format"},
+	rounded:       {"times or users that a spreadsheet has rounded", "use the file as it was before, or import these columns as text"},
 	longName:      {"lines with a user or host above the limit of 1,024 bytes", "check the columns"},
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
@@ -28,7 +29,6 @@ const (
 type columns struct {
 	time, user, client, host column
 	day                      column // the date by which the table is partitioned
-	doubt                    string
 	description              string
 }
 
@@ -61,19 +61,48 @@ func (t *Table) describe(ctx context.Context) (*columns, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w (its columns are %s)", table, err, strings.Join(names, ", "))
 	}
-	c := &columns{time: all[at[schema.Time]], user: all[at[schema.User]], host: all[at[schema.Host]]}
+	c := &columns{time: all[at[schema.Time]], user: all[at[schema.User]]}
 	if i := at[schema.Client]; i >= 0 {
 		c.client = all[i]
 	}
 	if i := at[schema.Date]; i >= 0 && partitions[i] && (all[i].kind == date || all[i].kind == text) {
 		c.day = all[i]
 	}
-	at[schema.Date] = -1
-	c.description, c.doubt = at.Describe(names), at.Doubt(names, t.options.Columns)
-	switch c.time.kind {
-	case timestamp, zonedTimestamp, date, number, text:
-		return c, nil
+	if !slices.Contains([]string{timestamp, zonedTimestamp, date, number, text}, c.time.kind) {
+		return nil, fmt.Errorf("%s: the column %s is of type %s, which is no point in time; name another with --time-column",
+			table, c.time.sql(), c.time.kind)
 	}
-	return nil, fmt.Errorf("%s: the column %s is of type %s, which is no point in time; name another with --time-column",
-		table, c.time.sql(), c.time.kind)
+	if candidates := at.HostCandidates(names, t.options.Columns); candidates != nil {
+		values, err := t.sample(ctx, c, all, candidates)
+		if err != nil {
+			return nil, err
+		}
+		if at[schema.Host], err = schema.ChooseHost(names, candidates, values); err != nil {
+			return nil, fmt.Errorf("%s: %w", table, err)
+		}
+	}
+	at[schema.Date] = -1
+	c.host, c.description = all[at[schema.Host]], at.Describe(names)
+	return c, nil
+}
+
+// sample returns some values of each candidate for the host.
+func (t *Table) sample(ctx context.Context, c *columns, all []column, candidates []int) ([][]string, error) {
+	selected, row, values := make([]string, len(candidates)), make([]any, len(candidates)), make([][]string, len(candidates))
+	for i, candidate := range candidates {
+		selected[i], row[i] = "''", new(string)
+		if column := all[candidate]; !strings.Contains(column.kind, "(") && column.kind != "varbinary" { // which have no text
+			selected[i] = "coalesce(TRY_CAST(" + column.sql() + " AS varchar), '')"
+		}
+	}
+	q := t.addScan(new(query).add("SELECT "+strings.Join(selected, ", ")), c).add(" LIMIT ?", schema.SampleRows)
+	for err := range t.client.rows(ctx, "Choosing columns", q, row...) {
+		if err != nil {
+			return nil, err
+		}
+		for i, value := range row {
+			values[i] = append(values[i], *value.(*string))
+		}
+	}
+	return values, nil
 }

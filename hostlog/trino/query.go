@@ -8,6 +8,7 @@ import (
 	driver "github.com/trinodb/trino-go-client/trino"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
 )
 
 // A query is SQL with its bound values.
@@ -28,13 +29,12 @@ func (t *Table) requests() *query {
 	c := t.columns
 	who := "CAST(" + c.user.sql() + " AS varchar)"
 	if c.client.name != "" {
-		who = "IF(trim(" + who + ") NOT IN ('', '-'), " + who + ", CAST(" + c.client.sql() + " AS varchar))"
+		who = "IF(" + isThere(who) + ", " + who + ", CAST(" + c.client.sql() + " AS varchar))"
 	}
 	q := new(query).add("WITH raw AS (SELECT " + c.seconds(t.options.Zone) + " AS t, coalesce(" + who + ", '') AS who, " +
-		"coalesce(CAST(" + c.host.sql() + " AS varchar), '') AS host FROM " + t.address.table() + " WHERE true")
+		"coalesce(CAST(" + c.host.sql() + " AS varchar), '') AS host")
+	t.addScan(q, c)
 	span := t.options.Span
-	c.prune(q, ">=", span.From, -1)
-	c.prune(q, "<=", span.Until, +1)
 	q.add("), requests AS (SELECT IF(t BETWEEN 0 AND 4102444799, t) AS t, who, host FROM raw WHERE true")
 	if !span.From.IsZero() {
 		q.add(" AND coalesce(t >= ?, true)", span.From.Unix())
@@ -43,6 +43,19 @@ func (t *Table) requests() *query {
 		q.add(" AND coalesce(t < ?, true)", span.Until.Unix())
 	}
 	return q.add(") ")
+}
+
+// addScan adds the table, less what the cluster can tell to be outside the span.
+func (t *Table) addScan(q *query, c *columns) *query {
+	q.add(" FROM " + t.address.table() + " WHERE true")
+	c.prune(q, ">=", t.options.Span.From, -1)
+	c.prune(q, "<=", t.options.Span.Until, +1)
+	return q
+}
+
+// isThere returns the condition that a value is no spelling of a missing one.
+func isThere(value string) string {
+	return "trim(" + value + ") NOT IN ('" + strings.Join(missing.Spellings, "', '") + "')"
 }
 
 // seconds returns the time column in Unix seconds. The session's zone is that of times that name none.

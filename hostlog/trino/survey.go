@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
 )
 
 // nobody is the number of a spelling that names no user.
@@ -29,10 +30,10 @@ type survey struct {
 
 func (t *Table) surveyQuery() *query {
 	q := t.requests().add("SELECT who, count(t), count(*) - count(t), coalesce(min(t), ?), coalesce(max(t), 0), ", int64(math.MaxInt64))
-	t.addRank(q).add(" AS place, count_if(trim(who) NOT IN ('', '-')) OVER () FROM requests GROUP BY who")
+	t.addRank(q).add(" AS place, count_if(" + isThere("who") + ") OVER () FROM requests GROUP BY who")
 	if t.options.Users > 0 {
-		const blanks = 4 // spellings of no user, which take no place in the sample
-		q.add(" ORDER BY place LIMIT ?", int64(t.options.Users)+blanks)
+		blanks := len(missing.Spellings) // spellings of no user, which take no place in the sample
+		q.add(" ORDER BY place LIMIT ?", t.options.Users+blanks)
 	}
 	return q
 }

@@ -8,10 +8,10 @@ package trino
 import (
 	"context"
 	"errors"
-	"iter"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/annotate"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -46,13 +46,6 @@ type Table struct {
 	survey  *survey
 
 	latest tally
-}
-
-// A tally is what the latest pass over the counts saw.
-type tally struct {
-	rows                   int // that crossed the wire
-	requests               int
-	noHost, reverseLookups int
 }
 
 // Open returns the table at trino://USER@HOST:PORT/CATALOG/SCHEMA/TABLE, or at trino+http://… for a local cluster
@@ -96,81 +89,6 @@ func (t *Table) Sessions(ctx context.Context, cut hostlog.Cut) (*hostlog.Session
 	return sessions, nil
 }
 
-var errChanged = errors.New("the table changed while it was read; stop at a time that is complete with --until")
-
-// sums streams the cluster's counts, and adds new hosts to sessions.
-func (t *Table) sums(ctx context.Context, sessions *hostlog.Sessions) iter.Seq2[hostlog.Sum, error] {
-	numbers := map[string]uint32{}
-	number := func(host string) uint32 {
-		n, known := numbers[host]
-		if !known {
-			n = uint32(len(numbers))
-			numbers[host], sessions.Hosts = n, append(sessions.Hosts, host)
-		}
-		return n
-	}
-	return func(yield func(hostlog.Sum, error) bool) {
-		for c, err := range t.counts(ctx, sessions.Cut) {
-			if err != nil {
-				yield(hostlog.Sum{}, err)
-				return
-			}
-			if host := hostlog.NormalizeHost(c.host); c.User != nobody && t.latest.admit(host, int(c.Count)) {
-				if c.Host = number(host); !yield(c.Sum, nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// A count is a sum whose host is still as the table spells it.
-type count struct {
-	hostlog.Sum
-	host string
-}
-
-// counts streams the rows of the count query, and ends with an error unless they are all that the survey saw.
-func (t *Table) counts(ctx context.Context, cut hostlog.Cut) iter.Seq2[count, error] {
-	return func(yield func(count, error) bool) {
-		if t.latest = (tally{}); t.survey.requests == 0 {
-			return
-		}
-		var c count
-		var user string
-		progress := t.options.Progress("Receiving counts")
-		for err := range t.client.rows(ctx, "Counting", t.countQuery(cut), &user, &c.host, &c.Count, &c.First, &c.Last, &c.Slots) {
-			var known bool
-			if c.User, known = t.survey.numbers[user]; err == nil && !known {
-				err = errChanged
-			}
-			if !yield(c, err) || err != nil {
-				return
-			}
-			t.latest.rows++
-			if t.latest.requests += int(c.Count); t.latest.rows%1024 == 0 {
-				progress(t.latest.requests, t.survey.requests)
-			}
-		}
-		if t.latest.requests < t.survey.requests {
-			yield(c, errChanged)
-		}
-	}
-}
-
-// admit reports whether requests for a normalized host are visits, and counts them if not.
-func (t *tally) admit(host string, requests int) bool {
-	switch {
-	case host == "":
-		t.noHost += requests
-	case hostlog.IsReverseLookup(host):
-		t.reverseLookups += requests
-	default:
-		return true
-	}
-	return false
-}
-
 // Annotate adds to r what was read of the table, and what was left out.
 func (t *Table) Annotate(r *result.Result) {
 	if t.survey == nil {
@@ -179,9 +97,9 @@ func (t *Table) Annotate(r *result.Result) {
 	r.Set("format", "trino")
 	r.Set("columns", t.columns.description)
 	if t.columns.zoneless() {
-		hostlog.AnnotateZone(r, t.options.Zone)
+		annotate.Zone(r, t.options.Zone)
 	}
-	if t.options.Span.Annotate(r); t.columns.day.name != "" && t.options.Span != (hostlog.Span{}) {
+	if annotate.Span(r, t.options.Span); t.columns.day.name != "" && t.options.Span != (hostlog.Span{}) {
 		r.Set("partition_column", t.columns.day.name)
 	}
 	r.AddCount("rows_transferred", "Rows that the cluster sent", t.survey.rows+t.latest.rows)
@@ -199,9 +117,6 @@ func (t *Table) Annotate(r *result.Result) {
 			r.Warnf("left out %s: %d", left.what, left.count)
 		}
 	}
-	if t.columns.doubt != "" {
-		r.Warnf("%s", t.columns.doubt)
-	}
 	if t.options.Users > 0 {
 		r.Set("users", t.options.Users)
 		r.AddCount("population", "Users that the sample was drawn from", t.survey.population)
@@ -213,5 +128,5 @@ func (t *Table) Annotate(r *result.Result) {
 	if !t.address.secure && !t.address.isLoopback() {
 		r.Warnf("user and host names crossed the network unencrypted; use trino://")
 	}
-	hostlog.WarnAboutUsers(r, t.survey.users)
+	annotate.Users(r, t.survey.users)
 }

@@ -66,6 +66,7 @@ func madeUp(t *testing.T) []byte {
 2026-03-03T12:40:00+02:00,192.0.2.1:1024,https://www.site1.example:443/page
 1772534460,192.0.2.1,bücher.example
 2026-03-03 10:00:00,,www.site1.example
+2026-03-03 10:00:00,NULL,www.site1.example
 2026-03-03 10:00:00,person0001,-
 `)
 	return csv.Bytes()
@@ -85,7 +86,7 @@ func TestTableGivesTheSessionsOfItsFile(t *testing.T) {
 	}
 	var r result.Result
 	table.Annotate(&r)
-	for _, want := range []string{"no user: 1", "no host: 1", "not visits: 1"} {
+	for _, want := range []string{"no user: 2", "no host: 1", "not visits: 1"} {
 		if !strings.Contains(strings.Join(r.Warnings, "\n"), want) {
 			t.Errorf("the warnings %q lack %q", r.Warnings, want)
 		}
@@ -210,6 +211,21 @@ func TestNullsAndQuotes(t *testing.T) {
 	}
 	if m, _ := r.Metric("requests"); m.Value != 1 || !slices.Equal(r.Warnings, want) {
 		t.Errorf("got %v requests and the warnings %q", m.Value, r.Warnings)
+	}
+}
+
+func TestDoubtfulHost(t *testing.T) {
+	c := connect(t)
+	view := func(queries string) *Table {
+		return c.open(c.view("doubtful", `SELECT 1709539200 AS time, 'NA' AS "user", 'a' AS client, 'dns.example' AS host, query,
+			ARRAY['x'] AS url FROM (VALUES `+queries+`) t(query)`), Options{})
+	}
+	got, err := lines(t.Context(), view("'a.example', 'b.example'"), hostlog.Cut{})
+	if err != nil || len(got) != 1 || !strings.HasPrefix(got[0], "19786 a ") || !strings.Contains(got[0], "b.example") {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := lines(t.Context(), view("'a.example'"), hostlog.Cut{}); err == nil || !strings.Contains(err.Error(), "--host-column") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -56,6 +56,8 @@ func (w walker) open(f File, r io.Reader) error {
 		return w.untar(f)
 	case hasPrefix(head, "PK\x03\x04", "PK\x05\x06"):
 		return w.unzip(f)
+	case isUnmarkedUTF16(head):
+		return fmt.Errorf("%s: the text seems to be UTF-16 without a byte order mark; save it as UTF-8", f.Path)
 	}
 	decoded, err := decoder(head, f.Reader)
 	if err != nil {
@@ -65,7 +67,7 @@ func (w walker) open(f File, r io.Reader) error {
 		return w.visit(&f)
 	}
 	defer decoded.Close()
-	inner := File{Path: f.Path, Name: plainName(f.Name), ModTime: f.ModTime, Size: -1, named: f.named, layers: f.layers + 1}
+	inner := File{Path: f.Path, Name: PlainName(f.Name), ModTime: f.ModTime, Size: -1, named: f.named, layers: f.layers + 1}
 	return w.open(inner, decoded)
 }
 
@@ -92,6 +94,23 @@ func decoder(head []byte, r io.Reader) (io.ReadCloser, error) {
 	return nil, nil
 }
 
+// isUnmarkedUTF16 reports whether head begins with 16 characters of ASCII text, each with a zero byte before or after it.
+func isUnmarkedUTF16(head []byte) bool {
+	if len(head) < 32 {
+		return false
+	}
+	zero := bytes.IndexByte(head[:2], 0)
+	for i := 0; i < 32; i += 2 {
+		if zero < 0 || head[i+zero] != 0 {
+			return false
+		}
+		if c := head[i+1-zero]; c > '~' || c < ' ' && c != '\t' && c != '\r' && c != '\n' {
+			return false
+		}
+	}
+	return true
+}
+
 func isCutOff(err error) bool {
 	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, xz.ErrBuf)
 }
@@ -104,7 +123,8 @@ func hasPrefix(b []byte, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(p string) bool { return bytes.HasPrefix(b, []byte(p)) })
 }
 
-func plainName(name string) string {
+// PlainName returns a name or a path without a compression ending such as ".gz".
+func PlainName(name string) string {
 	switch ext := path.Ext(name); strings.ToLower(ext) {
 	case ".gz", ".zst", ".zstd", ".xz", ".bz2":
 		return strings.TrimSuffix(name, ext)

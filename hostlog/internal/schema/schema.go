@@ -21,11 +21,11 @@ const (
 	User        // an authenticated name
 	Client      // stands in for User where that is missing or empty
 	Host
-	Roles // how many there are
+	roles // how many there are
 )
 
 // common lists the names of each role, folded and most telling first.
-var common = [Roles]string{
+var common = [roles]string{
 	Time: "timestamp time ts datetime eventtime eventtimestamp requesttime querytime logtime timeutc timestamputc " +
 		"datetimeutc timegenerated timelocal timeiso8601 unixtime epoch timestampms timems createdat starttime frametimeepoch",
 	Date: "date eventdate logdate dateutc day dt",
@@ -33,13 +33,16 @@ var common = [Roles]string{
 		"subscriber subscriberid clientid deviceid device",
 	Client: "client clientip clientipaddress clientaddress clientaddr srcip sourceip ipsrc src srcaddr sourceaddress " +
 		"idorigh remoteaddr remoteip cip ip ipaddress uid",
-	Host: "qname queryname dnsquestionname dnsqryname host hostname fqdn domain domainname query question servername " +
+	Host: queriedNames + " host hostname fqdn domain domainname query question servername " +
 		"sni httphost cshost urldomain desthost dsthost destinationhost destinationdomain site website destination " +
 		"url requesturl urlfull uri",
 }
 
+// queriedNames can only mean the host.
+const queriedNames = "qname queryname dnsquestionname dnsqryname"
+
 // A Layout holds the position of each role's column, or -1.
-type Layout [Roles]int
+type Layout [roles]int
 
 // Match finds the columns among names: those that were asked for, and the others by their common names.
 // A log needs a time and a host. It may lack a user only if it has no column that could be one.
@@ -51,7 +54,7 @@ func Match(names []string, asked hostlog.Columns, needUser bool) (Layout, error)
 	}
 	layout := Layout{-1, -1, -1, -1, -1}
 	var missing error
-	for role, name := range [Roles]string{Time: asked.Time, User: asked.User, Host: asked.Host} {
+	for role, name := range [roles]string{Time: asked.Time, User: asked.User, Host: asked.Host} {
 		if name == "" {
 			continue
 		}
@@ -62,7 +65,7 @@ func Match(names []string, asked hostlog.Columns, needUser bool) (Layout, error)
 			missing = fmt.Errorf("no column is named %q; check %s", name, flags[role])
 		}
 	}
-	for role := range Roles {
+	for role := range roles {
 		if layout[role] < 0 && (role != Client || asked.User == "") {
 			layout[role] = layout.firstFree(folded, role)
 		}
@@ -76,7 +79,7 @@ func Match(names []string, asked hostlog.Columns, needUser bool) (Layout, error)
 	return layout, cmp.Or(missing, layout.check(folded, needUser))
 }
 
-var flags = [Roles]string{Time: "--time-column", User: "--user-column", Host: "--host-column"}
+var flags = [roles]string{Time: "--time-column", User: "--user-column", Host: "--host-column"}
 
 func (l Layout) firstFree(folded []string, role Role) int {
 	for name := range strings.FieldsSeq(common[role]) {
@@ -107,30 +110,6 @@ func (l Layout) check(folded []string, needUser bool) error {
 	return nil
 }
 
-// Rivals returns the other columns that might as well be the host, if that was found by its name.
-func (l Layout) Rivals(names []string, asked hostlog.Columns) []string {
-	// In exports, a host is often the machine that logged.
-	alike := []string{"host", "hostname", "domain", "query", "url", "requesturl", "urlfull", "urldomain", "desthost", "servername"}
-	if names == nil || asked.Host != "" || !slices.Contains(alike, fold(names[l[Host]])) {
-		return nil
-	}
-	var rivals []string
-	for i, name := range names {
-		if !slices.Contains(l[:], i) && slices.Contains(alike, fold(name)) {
-			rivals = append(rivals, name)
-		}
-	}
-	return rivals
-}
-
-// Doubt returns a warning if the host's column has rivals, and otherwise "".
-func (l Layout) Doubt(names []string, asked hostlog.Columns) string {
-	if rivals := l.Rivals(names, asked); len(rivals) > 0 {
-		return fmt.Sprintf("the hosts were read from the column %q, not %q; --host-column changes that", names[l[Host]], rivals[0])
-	}
-	return ""
-}
-
 // Found returns how many roles have a column.
 func (l Layout) Found() int {
 	n := 0
@@ -145,7 +124,7 @@ func (l Layout) Found() int {
 // Describe says which column has which role, such as "time=ts user=login|ip host=qname".
 func (l Layout) Describe(names []string) string {
 	var b strings.Builder
-	for role, prefix := range [Roles]string{"time=", "+", " user=", "|", " host="} {
+	for role, prefix := range [roles]string{"time=", "+", " user=", "|", " host="} {
 		if l[role] >= 0 {
 			b.WriteString(prefix + strings.TrimSpace(names[l[role]]))
 		}
