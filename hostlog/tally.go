@@ -32,21 +32,19 @@ type summer struct {
 	places []uint32
 }
 
-// add includes a tally, with shift added to its times. It uses up the tally's marks.
+// add includes a tally, with shift added to its times.
 func (s *summer) add(t *tally, shift uint32) {
 	known := len(s.visits)
 	s.visits = slices.Grow(s.visits, len(t.visits)+len(t.pending))
 	// Whether a host is new cannot be guessed, so all hosts get their places first, without a branch.
 	places, n := s.places, uint32(known)
-	place := func(host uint32) uint32 {
+	place := func(host uint32) {
 		p, fresh := places[host], uint32(0)
 		if p == 0 {
 			fresh = 1
 		}
 		n += fresh
-		p |= n & -fresh
-		places[host] = p
-		return p - 1
+		places[host] = p | n&-fresh
 	}
 	for _, v := range t.visits {
 		place(v.Host)

@@ -1,8 +1,6 @@
 package logfile
 
-import (
-	"github.com/telltale-privacy/telltale/hostlog"
-)
+import "github.com/telltale-privacy/telltale/hostlog"
 
 const (
 	maxName   = 1024 // bytes of a user or host; DNS allows 253
@@ -74,10 +72,10 @@ func (b *batch) add(e *entry) verdict {
 	if e.time == b.times.text && e.date == b.times.date {
 		return b.addNames(e)
 	}
-	if unix, ok := b.times.step(e.date, e.time); ok && !b.spanned {
-		b.at.unix = unix
-	} else {
+	if unix, ok := b.times.step(e.date, e.time); !ok {
 		b.setTime(b.times.read(e.date, e.time))
+	} else if b.at.unix = unix; b.spanned {
+		b.setTime(b.at, request)
 	}
 	return b.addNames(e)
 }

@@ -64,7 +64,8 @@ func TestTables(t *testing.T) {
 			want: byName, warning: "no host: 2"},
 		{name: "Windows-1252", text: header + "1709539200,Zo\xeb,b\xfccher.example\n", want: "2024-03-04 08:00:00 Zoë xn--bcher-kva.example"},
 		{name: "UTF-16 without a mark", text: inUTF16(header + goodRow)[2:], refusal: "UTF-16 without a byte order mark"},
-		{name: "rounded times", text: header + "1.70954E+09,avery,a.example\n00:53.1,avery,a.example\n", refusal: "2 of 2 lines cannot be read: times"},
+		{name: "rounded times", text: header + "1.70954E+09,avery,a.example\n00:53.1,avery,a.example\n",
+			refusal: "2 of 2 lines cannot be read: times"},
 		{name: "rounded users", text: header + "1709539200,1.23457E+15,a.example\n", refusal: "a spreadsheet has rounded"},
 		{name: "cut off in the host", text: header + goodRow + "1709539200,avery,a.ex", want: byName, warning: "cut off or in another format: 1"},
 		{name: "no last line end", text: header + goodRow + "1709539200,avery,b.example", want: byName + "\n" + byOther},
@@ -156,7 +157,8 @@ Mar  4 08:00:00 box dnsmasq[6]: query[NS] . from 192.0.2.1`},
 			text: each("Mar  4 08:00:00 dnsmasq[6]: query[A] a.example,Mar  4 08:00:00 dnsmasq[6]: query[AAAA] a.example,"+
 				"Mar  4 08:00:00 dnsmasq[6]: query[A] printer.local", " from 192.0.2.1")},
 		{name: "cut off in the client", options: in2024, want: byAddress, warning: "log:2",
-			text: each("Mar  4 08:00:00 dnsmasq[6]: query[A] a.example from 192.0.2.1,Mar  4 08:00:00 dnsmasq[6]: query[A] a.example from 192.", "")},
+			text: "Mar  4 08:00:00 dnsmasq[6]: query[A] a.example from 192.0.2.1\n" +
+				"Mar  4 08:00:00 dnsmasq[6]: query[A] a.example from 192."},
 		{name: "a privacy level", text: "Mar  4 08:00:00 dnsmasq[6]: query[A] hidden from 0.0.0.0", refusal: "privacy level"},
 		{name: "BIND through syslog", options: in2024, want: byAddress,
 			text: `Mar  4 08:00:00 box named[7]: client @0x7f 192.0.2.1#41000/key k (a.example): view v: query: a.example IN A + (192.0.2.53)

@@ -37,10 +37,13 @@ func (r *plainRows) add(b *batch, p *tableParser, rest string) string {
 	}
 	ahead, width := r.ahead, len(r.fields)
 	for ; len(ahead) >= width && r.split(start, ahead[:width]); ahead = ahead[width:] {
-		if b.lines++; b.add(&r.entry) != request {
+		b.lines++
+		v := b.add(&r.entry)
+		if v.unreadable() { // it may be a header or an empty row
 			b.lines--
 			break
 		}
+		b.note(v)
 		start = int(ahead[width-1]) + 1
 	}
 	r.ahead = ahead

@@ -100,9 +100,10 @@ func (s *scanner) clock(c *civil) bool {
 	minute, minuteDigits := s.int(2)
 	second := 0
 	if !colons || s.skip(":") {
-		left, secondDigits := len(s.rest), 0
-		second, secondDigits = s.int(2)
-		if s.fraction(); secondDigits == 2 && second < 60 {
+		left := len(s.rest)
+		second, _ = s.int(2)
+		padded := left-len(s.rest) == 2
+		if s.fraction(); padded && second < 60 {
 			c.seconds = secondsPart{left, len(s.rest), 60}
 		}
 	}

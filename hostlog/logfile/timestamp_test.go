@@ -73,6 +73,8 @@ func TestDateOrderAndZone(t *testing.T) {
 		{name: "spelled out with no year", text: table("0304 0900"), options: Options{TimeFormat: "%m%d %H%M"}, refusal: "not understood"},
 		{name: "zone", text: table("2024-03-04 09:00,2024-03-04T08:00Z,1709539200"), options: Options{Zone: east},
 			want: byName + "\n" + byName + "\n" + byName},
+		{name: "span within a minute", text: table("1709539199,1709539200,1709539201,1709539200"), want: byName + "\n" + byName,
+			options: Options{Span: hostlog.Span{From: time.Unix(1709539200, 0), Until: time.Unix(1709539201, 0)}}},
 		{name: "span", text: table("04/03/2024 8:00,05/03/2024,13/03/2024,1709539199"), want: byName,
 			options: Options{Span: hostlog.Span{From: time.Unix(1709539200, 0), Until: time.Unix(1709596800, 0)}}},
 	})
