@@ -32,6 +32,7 @@ func Audit(ctx context.Context, sessions *hostlog.Sessions, options Options) (*r
 		return nil, err
 	}
 	c := newContest(options.Attacker, sessions.Cut, options.Learning, options.Seed)
+	c.staying = []Attacker{{Paper, TFN}} // to compare with
 	links := newLinkability(sessions.Cut)
 	for period, err := range sessions.Periods {
 		if err != nil {

@@ -28,27 +28,26 @@ var caseLabels = [...]string{
 func caseName(c attack.Case) string { return fmt.Sprint("case_", int(c)) }
 
 func auditReport(c *contest, links *linkability, sessions *hostlog.Sessions, options Options) *result.Result {
-	lead := c.playing(options.lead())
-	if lead.Linker == Best {
+	lead, byDefault := c.playing(options.lead()), options.lead().Linker == Best
+	if byDefault {
 		lead = c.strongest()
 	}
-	rates, exposure, signatures := lead.tally.Rates(options.Seed), c.exposure(options.Seed), links.signatures()
-	if options.lead().Linker == Best {
-		rates.Exposed = exposure.Best
+	rates, signatures := lead.rates(options.Seed), links.signatures()
+	if byDefault {
+		rates.Exposed = c.exposure(options.Seed).Best
 	}
 
 	r := &result.Result{}
 	doubt := doubtNames(rates.Exposed, rates.Chance.Value, c.players[0].tally.Total())
 	r.Finding, r.Advice = verdict(rates, doubt, c.pairs, sessions)
 	addRates(r, rates, lead.tally.Total())
-	switch {
-	case options.lead().Linker == Best:
+	if byDefault {
 		r.Tables = append(r.Tables, linkersTable(c, lead, options.Seed))
-	case options.Transform == AllTransforms:
-		r.Tables = append(r.Tables, transformsTable(c, options.Seed))
-		fallthrough
-	default:
+	} else {
 		r.Advice += " These figures are for the 2010 paper's method; the default linker is usually stronger."
+	}
+	if options.Transform == AllTransforms {
+		r.Tables = append(r.Tables, transformsTable(c, options.Seed))
 	}
 	addSpread(r, lead.tally)
 	links.report(r, signatures, options.Seed)
@@ -61,8 +60,8 @@ func auditReport(c *contest, links *linkability, sessions *hostlog.Sessions, opt
 	if doubt != "" {
 		MarkInconclusive(r, doubt)
 	}
-	if exposure.Warning != "" {
-		r.Warnf("%s", exposure.Warning)
+	if warning := coverageDoubt(lead.tally.Users()); warning != "" {
+		r.Warnf("%s", warning)
 	}
 	options.record(r)
 	r.Set("learning", options.Learning)
@@ -98,7 +97,7 @@ func addRates(r *result.Result, rates attack.Rates, total attack.Record) {
 func transformsTable(c *contest, seed uint64) result.Table {
 	table := comparison("transforms", "The paper's eight transforms", "Each weighs the counts in its own way.", "Transform")
 	for _, p := range c.players {
-		table.Rows = append(table.Rows, comparisonRow(string(p.Transform), p.tally, seed))
+		table.Rows = append(table.Rows, comparisonRow(string(p.Transform), p, seed))
 	}
 	return table
 }
@@ -110,15 +109,15 @@ func linkersTable(c *contest, best *player, seed uint64) result.Table {
 	}
 	table := comparison("linkers", "The best linker and the 2010 paper's", caption, "Linker")
 	table.Rows = [][]any{
-		comparisonRow(string(Best), best.tally, seed),
-		comparisonRow(string(Paper), c.playing(Attacker{Paper, TFN}).tally, seed),
+		comparisonRow(string(Best), best, seed),
+		comparisonRow(string(Paper), c.playing(Attacker{Paper, TFN}), seed),
 	}
 	return table
 }
 
 // comparison returns a table that awaits a comparisonRow for each attacker.
 func comparison(name, title, caption, attacker string) result.Table {
-	table := result.Table{Name: name, Title: title, Caption: caption + " The columns 1 to 6 count the cases.", Columns: []result.Column{
+	table := result.Table{Name: name, Title: title, Caption: caption, Columns: []result.Column{
 		{Name: strings.ToLower(attacker), Label: attacker},
 		{Name: "link_rate", Label: "Linked", Unit: result.Rate},
 		{Name: "link_precision", Label: "Right", Unit: result.Rate},
@@ -127,13 +126,13 @@ func comparison(name, title, caption, attacker string) result.Table {
 		{Name: "baseline_accuracy", Label: "Baseline", Unit: result.Rate},
 	}}
 	for c := attack.Linked; c <= attack.Mistaken; c++ {
-		table.Columns = append(table.Columns, result.Column{Name: caseName(c), Label: fmt.Sprint(int(c)), Unit: result.Count})
+		table.Columns = append(table.Columns, result.Column{Name: caseName(c), Label: fmt.Sprint("Case ", int(c)), Unit: result.Count})
 	}
 	return table
 }
 
-func comparisonRow(name string, tally attack.Tally, seed uint64) []any {
-	rates, total := tally.Rates(seed), tally.Total()
+func comparisonRow(name string, p *player, seed uint64) []any {
+	rates, total := p.rates(seed), p.tally.Total()
 	row := []any{name, rates.Linked, rates.Precision, rates.F1, rates.Accuracy, rates.Absent}
 	for _, n := range total.Cases[attack.Linked:] {
 		row = append(row, n)

@@ -1,6 +1,7 @@
 package linkage
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -20,21 +21,31 @@ func trails(hits, leader int) bool { return float64(leader-hits) > 4*math.Sqrt(f
 // A contest plays several attackers on the same periods.
 //
 // No model is the strongest on every log, so under Best the paper's linker plays too, with every transform. To save
-// time, those that have fallen far behind leave, other than the paper's own choice, which reports compare with.
+// time, transforms that have fallen far behind the model leave.
 type contest struct {
 	coverage
-	players  []*player // the fitted model first, if it plays
-	thorough bool      // whether all stay to the end
+	players []*player // the fitted model first, if it plays
+	left    []*player
+	staying []Attacker // those who play to the end in any case
 }
 
 type player struct {
 	Attacker
 	follower attack.Follower
 	tally    attack.Tally
+	final    *attack.Rates
+}
+
+// rates returns those of a player who has finished.
+func (p *player) rates(seed uint64) attack.Rates {
+	if p.final == nil {
+		p.final = new(p.tally.Rates(seed))
+	}
+	return *p.final
 }
 
 func newContest(a Attacker, cut hostlog.Cut, learning bool, seed uint64) *contest {
-	c, attackers := &contest{thorough: a.lead().Linker == Paper}, []Attacker{a.lead()}
+	c, attackers := &contest{}, []Attacker{a.lead()}
 	if a.Transform == AllTransforms {
 		attackers = papers()
 	} else if a.lead().Linker == Best {
@@ -52,7 +63,7 @@ func (c *contest) follow(ctx context.Context, period *hostlog.Period) error {
 		p.tally.Add(outcomes)
 		return err
 	})
-	if !c.thorough && len(c.players) > 2 {
+	if c.players[0].Linker == Best {
 		c.dismissStragglers()
 	}
 	return err
@@ -65,7 +76,12 @@ func (c *contest) dismissStragglers() {
 	}
 	c.players = slices.DeleteFunc(c.players, func(p *player) bool {
 		own := p.tally.Total()
-		return p.Transform != TFN && trails(own.Exposed, model.Exposed) && trails(own.Cases[attack.Linked], model.Cases[attack.Linked])
+		if slices.Contains(c.staying, p.Attacker) || !trails(own.Exposed, model.Exposed) ||
+			!trails(own.Cases[attack.Linked], model.Cases[attack.Linked]) {
+			return false
+		}
+		p.follower, c.left = attack.Follower{}, append(c.left, p)
+		return true
 	})
 }
 
@@ -91,22 +107,25 @@ func (c *contest) strongest() *player {
 	})
 }
 
-// exposure sums up what the players found when they had to guess.
+// exposure sums up what the fitted model and its rivals found when they had to guess.
 func (c *contest) exposure(seed uint64) Exposure {
-	tallies := make([]attack.Tally, len(c.players))
-	for i, p := range c.players {
-		tallies[i] = p.tally
+	var tallies []attack.Tally
+	for _, p := range c.players {
+		tallies = append(tallies, p.tally)
 	}
 	found, chance := attack.Exposures(tallies, seed)
 	e := Exposure{Chance: chance, Warning: coverageDoubt(tallies[0].Users())}
-	for i, p := range c.players {
-		if p.Linker == Best {
-			e.Best = found[i]
-		} else {
-			e.Paper = higher(found[i], e.Paper)
-		}
+	for _, rival := range found[1:] {
+		e.Paper = higher(rival, e.Paper)
 	}
-	e.Best = higher(e.Paper, e.Best)
+	e.Best = higher(found[0], e.Paper)
+	if len(c.players) == 1 { // the last to leave speaks for the paper, with the returns that it saw
+		last := slices.MaxFunc(c.left, func(a, b *player) int {
+			x, y := a.tally.Total(), b.tally.Total()
+			return cmp.Or(x.Returned-y.Returned, x.Exposed-y.Exposed)
+		})
+		e.Paper = last.rates(seed).Exposed
+	}
 	e.Doubt = doubtNames(e.Best, chance.Value, tallies[0].Total())
 	return e
 }

@@ -3,86 +3,137 @@ package linkage
 import (
 	"cmp"
 	"context"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
-	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// draws returns those of one repeat. Settings that have the same choices get the same draws, so that they differ by
-// their setting alone. A user's picks repeat only once all are used.
-func (run *simulator) draws(choices [][]pick, s setting, repeat int) [][]pick {
-	random := rand.New(rand.NewPCG(run.Seed, uint64(repeat)))
-	draws := make([][]pick, run.Draws)
-	for _, user := range random.Perm(len(choices))[:s.users] {
-		order := random.Perm(len(choices[user]))
-		for d := range draws {
-			draws[d] = append(draws[d], choices[user][order[d%len(order)]])
-		}
-	}
-	return draws
+// pilotRepeats is how many repeats show which transform, if any, may beat the fitted model in a setting.
+const pilotRepeats = 2
+
+// An experiment is a setting with its draws.
+type experiment struct {
+	setting
+	pool    *pool
+	choices [][]pick   // by user who is eligible
+	repeats [][][]pick // the draws of each, or nil if too few users are
+	seed    uint64
 }
 
-func (run *simulator) experiment(ctx context.Context, p *pool, s setting) (outcome, error) {
-	choices, hidden := p.choices(s), remedy.DroppedByRank(p.requests, s.keepTop, s.skipTop)
-	o := outcome{accuracy: result.Undefined(), eligible: len(choices), kept: s.share(p.requests, hidden)}
-	if len(choices) < s.users {
+// plan makes the draws for a setting. Settings that have the same choices get the same draws, so that they differ by
+// their setting alone. A user's picks come up again only once all are used.
+func (run *simulator) plan(p *pool, s setting) *experiment {
+	e := &experiment{setting: s, pool: p, choices: p.choices(s), seed: run.Seed}
+	for repeat := 0; repeat < run.Repeats && len(e.choices) >= s.users; repeat++ {
+		random := rand.New(rand.NewPCG(run.Seed, uint64(repeat)))
+		draws := make([][]pick, run.Draws)
+		for _, user := range random.Perm(len(e.choices))[:s.users] {
+			order := random.Perm(len(e.choices[user]))
+			for d := range draws {
+				draws[d] = append(draws[d], e.choices[user][order[d%len(order)]])
+			}
+		}
+		e.repeats = append(e.repeats, draws)
+	}
+	return e
+}
+
+func (e *experiment) run(ctx context.Context) (outcome, error) {
+	lens := e.pool.lens(e.view)
+	o := outcome{accuracy: result.Undefined(), eligible: len(e.choices), kept: lens.share(e.pool.requests)}
+	if e.repeats == nil {
 		return o, nil
 	}
-	drawn, found, errs := make([][]pick, run.Repeats), make([][]int, run.Repeats), make([]error, run.Repeats)
-	err := parallel.Chunks(ctx, run.Repeats, 1, func(repeat, _ int) {
-		random := rand.New(rand.NewPCG(run.Seed, ^uint64(repeat)))
-		t := trial{pool: p, setting: s, hidden: hidden, random: random, linker: s.attacker.newLinker(p.sessions.Cut, random.Uint64())}
-		for _, draw := range run.draws(choices, s, repeat) {
-			users, err := t.run(ctx, draw)
-			drawn[repeat], found[repeat], errs[repeat] = append(drawn[repeat], draw...), append(found[repeat], users...), cmp.Or(errs[repeat], err)
+	found, err := e.play(ctx, e.attacker, lens, len(e.repeats))
+	if err == nil && e.attacker.Linker == Best {
+		found, err = e.challenge(ctx, lens, found)
+	}
+	if err == nil {
+		o.accuracy = e.accuracy(slices.Concat(found...))
+	}
+	return o, err
+}
+
+// play returns, for each of the first repeats, the user of each session that an attacker recognizes.
+func (e *experiment) play(ctx context.Context, a Attacker, lens *lens, repeats int) ([][]int, error) {
+	found, errs := make([][]int, repeats), make([]error, repeats)
+	err := parallel.Chunks(ctx, repeats, 1, func(repeat, _ int) {
+		own := lot.Lot(e.seed).For(uint64(repeat))
+		t := trial{experiment: e, lens: lens, linker: a.newLinker(e.pool.sessions.Cut, uint64(own))}
+		for d, draw := range e.repeats[repeat] {
+			users, err := t.run(ctx, draw, own.For(uint64(d)))
+			found[repeat], errs[repeat] = append(found[repeat], users...), cmp.Or(errs[repeat], err)
 		}
 	})
-	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
-		return o, err
+	return found, cmp.Or(err, cmp.Or(errs...))
+}
+
+// challenge returns what the fitted model found, or what the paper's linker finds under its most promising transform
+// if that is more.
+func (e *experiment) challenge(ctx context.Context, lens *lens, model [][]int) ([][]int, error) {
+	hits := func(found [][]int) int { return len(slices.Concat(found...)) }
+	pilot, most := min(pilotRepeats, len(e.repeats)), -1
+	var rival Attacker
+	for _, a := range papers() {
+		found, err := e.play(ctx, a, lens, pilot)
+		if err != nil {
+			return nil, err
+		}
+		if hits(found) > most {
+			rival, most = a, hits(found)
+		}
 	}
-	hitsByUser, trialsByUser := make([]int, len(p.users)), make([]int, len(p.users))
-	for _, pick := range slices.Concat(drawn...) {
+	if trails(most, hits(model[:pilot])) {
+		return model, nil
+	}
+	found, err := e.play(ctx, rival, lens, len(e.repeats))
+	if hits(found) > hits(model) {
+		return found, err
+	}
+	return model, err
+}
+
+// accuracy estimates the share of sessions that were recognized, given the user of each.
+func (e *experiment) accuracy(found []int) result.Estimate {
+	hitsByUser, trialsByUser := make([]int, len(e.pool.users)), make([]int, len(e.pool.users))
+	for _, pick := range slices.Concat(slices.Concat(e.repeats...)...) {
 		trialsByUser[pick.user]++
 	}
-	for _, user := range slices.Concat(found...) {
+	for _, user := range found {
 		hitsByUser[user]++
 	}
 	var hits, trials []int
 	distinct := 0 // picks that were drawn again are no new evidence
-	for _, picks := range choices {
+	for _, picks := range e.choices {
 		if user := picks[0].user; trialsByUser[user] > 0 {
 			hits, trials = append(hits, hitsByUser[user]), append(trials, trialsByUser[user])
 			distinct += min(trialsByUser[user], len(picks))
 		}
 	}
-	share := result.Share(run.Seed, hits, trials)
-	o.accuracy = share.AsRate(distinct)
-	o.accuracy.N = share.N
-	return o, nil
+	share := result.Share(e.seed, hits, trials)
+	accuracy := share.AsRate(distinct)
+	accuracy.N = share.N
+	return accuracy
 }
 
 // A trial scores the draws of one repeat.
 type trial struct {
-	setting
-	pool   *pool
-	hidden []bool // by host
+	*experiment
+	lens   *lens
 	linker attack.Linker
-	random *rand.Rand
 }
 
 // run returns the users of a draw whose session was recognized. One of whom the observer sees nothing is not.
-func (t *trial) run(ctx context.Context, draw []pick) (found []int, err error) {
+func (t *trial) run(ctx context.Context, draw []pick, chance lot.Lot) (found []int, err error) {
 	t.linker.Forget()
-	salt := t.random.Uint64()
 	profiles := make([]attack.Profile, len(draw))
 	for back := t.training - 1; back >= 0; back-- {
-		samples, places, err := t.observe(ctx, draw, salt, func(p pick) int { return p.train - back })
+		samples, places, err := t.observe(ctx, draw, chance, func(p pick) int { return p.train - back })
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +147,7 @@ func (t *trial) run(ctx context.Context, draw []pick) (found []int, err error) {
 			profiles[len(owners)], owners = profile, append(owners, place)
 		}
 	}
-	samples, places, err := t.observe(ctx, draw, salt, func(p pick) int { return p.test })
+	samples, places, err := t.observe(ctx, draw, chance, func(p pick) int { return p.test })
 	if err != nil || len(owners) == 0 || len(samples) == 0 {
 		return nil, err
 	}
@@ -111,80 +162,14 @@ func (t *trial) run(ctx context.Context, draw []pick) (found []int, err error) {
 
 // observe shows the linker one session for each pick. It returns the samples of those that the observer sees
 // anything of, and their places in the draw.
-func (t *trial) observe(ctx context.Context, draw []pick, salt uint64, which func(pick) int) ([]*attack.Sample, []int, error) {
-	var sessions []hostlog.Session
-	var places []int
+func (t *trial) observe(ctx context.Context, draw []pick, chance lot.Lot, which func(pick) int) ([]*attack.Sample, []int, error) {
+	sessions, places := make([]hostlog.Session, 0, len(draw)), make([]int, 0, len(draw))
 	for place, p := range draw {
 		s := *t.pool.users[p.user].loaded[which(p)]
-		if t.ownChoice {
-			salt++
-		}
-		if s.Visits = t.see(s.Visits, t.hidden, salt, t.random); len(s.Visits) > 0 {
+		if s.Visits = t.lens.see(&s, chance); len(s.Visits) > 0 {
 			sessions, places = append(sessions, s), append(places, place)
 		}
 	}
 	samples, err := t.linker.Observe(ctx, sessions)
 	return samples, places, err
-}
-
-// A view is what the observer gets to see after one of the countermeasures of the paper's section 6.
-// The zero view is everything.
-type view struct {
-	proxies          int // the observer runs one of them
-	splitBy          remedy.Strategy
-	ownChoice        bool // whether each user assigns hosts to proxies in their own way
-	keepTop, skipTop float64
-}
-
-// share returns the share of all requests that the observer can expect to see.
-func (v view) share(requests []int, hidden []bool) float64 {
-	var seen, all int
-	for host, n := range requests {
-		if all += n; !hidden[host] {
-			seen += n
-		}
-	}
-	return float64(seen) / float64(all) / float64(max(v.proxies, 1))
-}
-
-// see returns what the observer sees of a session. It works on counts, so that it needs no single requests.
-// Salt stands for one assignment of hosts to proxies.
-func (v view) see(visits []hostlog.Visit, hidden []bool, salt uint64, random *rand.Rand) []hostlog.Visit {
-	if v == (view{}) {
-		return visits
-	}
-	var watched uint32 // the 24ths of the session in which the user is on the observer's proxy
-	for slot := 0; slot < 24 && v.splitBy == remedy.ByTime; slot++ {
-		if random.IntN(v.proxies) == 0 {
-			watched |= 1 << slot
-		}
-	}
-	var seen []hostlog.Visit
-	for _, visit := range visits {
-		switch {
-		case hidden[visit.Host]:
-			continue
-		case v.splitBy == remedy.AtRandom:
-			visit.Count = thin(visit.Count, v.proxies, random)
-		case v.splitBy == remedy.ByTime:
-			had, has := uint64(bits.OnesCount32(visit.Slots)), uint64(bits.OnesCount32(visit.Slots&watched))
-			visit.Count, visit.Slots = uint32(uint64(visit.Count)*has/had), visit.Slots&watched
-		case v.splitBy == remedy.ByHost && rand.NewPCG(salt, uint64(visit.Host)).Uint64()%uint64(v.proxies) != 0:
-			continue
-		}
-		if visit.Count > 0 {
-			seen = append(seen, visit)
-		}
-	}
-	return seen
-}
-
-// thin returns how many of some requests go to the first of several proxies, when each picks one at random.
-func thin(requests uint32, proxies int, random *rand.Rand) (kept uint32) {
-	for range requests {
-		if random.IntN(proxies) == 0 {
-			kept++
-		}
-	}
-	return kept
 }

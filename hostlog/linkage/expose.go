@@ -11,7 +11,7 @@ import (
 // A linker cannot lower it by holding back. A user with several sessions in a period is found if any of them is.
 type Exposure struct {
 	Best   result.Estimate // the highest rate of any linker, with the highest of each of their bounds
-	Paper  result.Estimate // the same for the paper's linker alone, under the transforms that played to the end
+	Paper  result.Estimate // the same for the paper's linker alone, which may have been tried on fewer returns
 	Chance result.Estimate // what guessing finds
 	// Doubt, if set, says why the names may not follow people. If that is so of an original log, no rate that is
 	// measured against them means anything.
@@ -43,7 +43,9 @@ func Expose(ctx context.Context, sessions *hostlog.Sessions, options ExposeOptio
 	unknown := Exposure{Best: result.Undefined(), Paper: result.Undefined(), Chance: result.Undefined()}
 	within := func(index int64) bool { return options.Within == nil || options.Within(index) }
 	c := newContest(Attacker{}, sessions.Cut, false, options.Seed)
-	c.thorough = options.Thorough
+	if options.Thorough {
+		c.staying = papers()
+	}
 	for period, err := range sessions.Periods {
 		if err != nil {
 			return unknown, err

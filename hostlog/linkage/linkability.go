@@ -103,40 +103,30 @@ func addRequests(requests []int, visits []hostlog.Visit) []int {
 
 // add merges a session's visits into the hosts, in place and from the back.
 func (h *habits) add(visits []hostlog.Visit, period int64) {
-	old, fresh, i := len(h.hosts), 0, 0
-	var slots uint32
-	for _, v := range visits {
-		for i < old && h.hosts[i].host < v.Host {
-			i++
+	old := len(h.hosts)
+	hosts := slices.Grow(h.hosts, len(visits))[:old+len(visits)]
+	to, slots := len(hosts), uint32(0)
+	for i := len(visits) - 1; i >= 0; i-- {
+		v := &visits[i]
+		for ; old > 0 && hosts[old-1].host > v.Host; old, to = old-1, to-1 {
+			hosts[to-1] = hosts[old-1]
 		}
-		if i == old || h.hosts[i].host != v.Host {
-			fresh++
+		if to--; old > 0 && hosts[old-1].host == v.Host {
+			old--
+			hosts[to] = hosts[old]
+		} else {
+			hosts[to] = usage{host: v.Host}
 		}
+		hosts[to].count(v.Count, v.Slots, period)
 		slots |= v.Slots
 	}
+	h.hosts = slices.Delete(hosts, old, to) // the room that known hosts did not need
 	h.count(1, slots, period)
-	h.hosts = slices.Grow(h.hosts, fresh)[:old+fresh]
-	from, to := old-1, old+fresh-1
-	for _, v := range slices.Backward(visits) {
-		for ; from >= 0 && h.hosts[from].host > v.Host; from, to = from-1, to-1 {
-			h.hosts[to] = h.hosts[from]
-		}
-		if from >= 0 && h.hosts[from].host == v.Host {
-			h.hosts[to], from = h.hosts[from], from-1
-		} else {
-			h.hosts[to] = usage{host: v.Host}
-		}
-		h.hosts[to].count(v.Count, v.Slots, period)
-		to--
-	}
 }
 
-// of returns L for one of a user's hosts, at each scale.
-func (l *linkability) of(h *habits, u *usage) (values [scales]float64) {
-	for scale := range values {
-		values[scale] = float64(u.requests) * float64(u.sessions[scale]) / (float64(l.requests[u.host]) * float64(h.sessions[scale]))
-	}
-	return values
+// of returns L for one of a user's hosts, at a scale.
+func (l *linkability) of(h *habits, u *usage, scale int) float64 {
+	return float64(u.requests) * float64(u.sessions[scale]) / (float64(l.requests[u.host]) * float64(h.sessions[scale]))
 }
 
 // prune keeps each user's most linkable hosts once there are too many pairs. From then on, L is a lower bound.
@@ -190,21 +180,32 @@ func (l *linkability) signatures() []signature {
 	all := make([]signature, len(l.users))
 	_ = parallel.Chunks(context.Background(), len(all), 64, func(from, to int) { // fails only with its context
 		for user := from; user < to; user++ {
-			h, s := &l.users[user], &all[user]
-			s.user, s.sessions = user, h.sessions
-			for i := range h.hosts {
-				for scale, value := range l.of(h, &h.hosts[i]) {
-					if value > s.highest[scale] {
-						s.highest[scale] = value
-					}
-					if value == 1 {
-						s.distinctive[scale]++
-					}
-				}
-			}
+			all[user] = l.signatureOf(user)
 		}
 	})
 	return slices.DeleteFunc(all, func(s signature) bool { return s.sessions[whole] == 0 })
+}
+
+func (l *linkability) signatureOf(user int) signature {
+	h := &l.users[user]
+	s := signature{user: user, sessions: h.sessions}
+	var toBeat [scales]uint32 // a host in fewer of the user's sessions cannot be the highest, whatever its share
+	for i := range h.hosts {
+		u := &h.hosts[i]
+		for scale := range scales {
+			if u.sessions[scale] < toBeat[scale] {
+				continue
+			}
+			value := l.of(h, u, scale)
+			if value > s.highest[scale] {
+				s.highest[scale], toBeat[scale] = value, uint32(value*float64(h.sessions[scale]))
+			}
+			if value == 1 {
+				s.distinctive[scale]++
+			}
+		}
+	}
+	return s
 }
 
 // mostTelling returns the name of the host with a user's highest L, or the first name of several.
@@ -212,7 +213,7 @@ func (l *linkability) mostTelling(s signature, names []string) string {
 	var tied []string
 	h := &l.users[s.user]
 	for i := range h.hosts {
-		if l.of(h, &h.hosts[i])[whole] == s.highest[whole] {
+		if l.of(h, &h.hosts[i], whole) == s.highest[whole] {
 			tied = append(tied, names[h.hosts[i].host])
 		}
 	}

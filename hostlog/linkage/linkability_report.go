@@ -97,7 +97,7 @@ func addDistinctions(r *result.Result, distinctions []distinction) {
 	}, result.Figure{
 		Name: "distinctive_hosts", Title: "Distinctive hosts by session length",
 		Caption: "Hosts that one user alone asks for, in every one of their sessions.",
-		X:       lengths, Y: result.Axis{Label: "Number", Unit: result.Count}, Series: []result.Series{hosts, users},
+		X:       lengths, Y: result.Axis{Label: "Hosts, or users", Unit: result.Count}, Series: []result.Series{hosts, users},
 	})
 }
 

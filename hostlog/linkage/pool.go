@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 )
 
 // A pool is a log at one session length, to draw sessions from.
@@ -12,8 +13,10 @@ type pool struct {
 	coverage
 	sessions *hostlog.Sessions
 	users    []timeline
-	requests []int // by host
-	attempts int   // the sessions whose next period has any
+	requests []int               // by host
+	marks    []lot.Lot           // by host, see lot.OfUse
+	suitable map[[2]int][][]pick // the latest choices, by their offset and training
+	attempts int                 // the sessions whose next period has any
 }
 
 // A timeline lists a user's sessions in time order.
@@ -36,12 +39,20 @@ func (p *pool) note(period *hostlog.Period) {
 		t := &p.users[s.User]
 		t.periods, t.wanted = append(t.periods, period.Index), append(t.wanted, false)
 		p.requests = addRequests(p.requests, s.Visits)
+		p.marks = append(p.marks, make([]lot.Lot, len(p.requests)-len(p.marks))...)
+		for _, v := range s.Visits {
+			p.marks[v.Host] += lot.OfUse(s.User, s.Start+int64(v.First))
+		}
 	}
 }
 
 // choices returns, for each user who has any, the picks that suit a setting.
 func (p *pool) choices(s setting) [][]pick {
-	var choices [][]pick
+	key := [2]int{s.offset, s.training}
+	choices, ok := p.suitable[key]
+	if ok {
+		return choices
+	}
 	for user, t := range p.users {
 		var picks []pick
 		for train := s.training - 1; train < len(t.periods); train++ {
@@ -53,6 +64,7 @@ func (p *pool) choices(s setting) [][]pick {
 			choices = append(choices, picks)
 		}
 	}
+	p.suitable = map[[2]int][][]pick{key: choices}
 	return choices
 }
 
@@ -83,7 +95,7 @@ func (p *pool) load() error {
 			}
 			var kept *hostlog.Session
 			if t.wanted[len(t.loaded)] {
-				kept = &hostlog.Session{Start: s.Start, End: s.End, Visits: s.Visits}
+				kept = new(s)
 			}
 			t.loaded = append(t.loaded, kept)
 		}

@@ -37,7 +37,7 @@ type Simulation struct {
 func (s Simulation) Validate() error {
 	for _, f := range s.Vary {
 		if !slices.Contains(Factors(), f) {
-			return fmt.Errorf("cannot vary %q; choose among %v", f, Factors())
+			return fmt.Errorf("cannot vary %q; choose among duration, users, offset, training, proxies, keep-top and skip-top", f)
 		}
 	}
 	switch {
@@ -183,21 +183,19 @@ func (run *simulator) survey(ctx context.Context, length time.Duration) (*pool, 
 	return p, nil
 }
 
-// play runs the settings of one session length. It goes through their draws twice: to learn which sessions to load,
-// and to score them.
+// play runs the settings of one session length. It plans each twice, which costs less than holding all their draws:
+// to learn which sessions to load, and to score them.
 func (run *simulator) play(ctx context.Context, p *pool, settings []setting) error {
 	for _, s := range settings {
-		if choices := p.choices(s); len(choices) >= s.users {
-			for repeat := range run.Repeats {
-				p.want(run.draws(choices, s, repeat), s)
-			}
+		for _, draws := range run.plan(p, s).repeats {
+			p.want(draws, s)
 		}
 	}
 	if err := p.load(); err != nil {
 		return err
 	}
 	for _, s := range settings {
-		o, err := run.experiment(ctx, p, s)
+		o, err := run.plan(p, s).run(ctx)
 		if err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func (f Factor) presentation() presentation {
 			result.Axis{Label: "Users in a draw", Unit: result.Count, Log: true}}
 	case Offset:
 		return presentation{"By time between sessions", "The flatter a line, the longer a profile stays good.",
-			result.Axis{Label: "Hours from training to test"}}
+			result.Axis{Label: "Hours from training to test", Log: true}}
 	case Training:
 		return presentation{"By number of training sessions", "What an observer gains by knowing more of each user's past.",
 			result.Axis{Label: "Training sessions", Unit: result.Count}}

@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/result"
@@ -74,25 +74,41 @@ func TestFactorsMoveAccuracyTheRightWay(t *testing.T) {
 }
 
 func TestSimulationDependsOnItsSeedAlone(t *testing.T) {
-	log := loggen.Office(30, 6, 1).Log()
-	run := func(seed uint64, cores int) string {
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-		return fmt.Sprint(simulate(t, log, Simulation{Users: 10, Repeats: 4, Draws: 3, Seed: seed}).Metrics)
+	log := loggen.Office(12, 4, 1).Log()
+	backward := &hostlog.Log{Users: log.Users, Hosts: log.Hosts}
+	for _, r := range slices.Backward(log.Requests) {
+		r.Host = uint32(len(log.Hosts)-1) - r.Host
+		backward.Requests = append(backward.Requests, r)
 	}
-	if first := run(1, 1); first != run(1, 4) || first == run(2, 1) {
-		t.Error("want the same result for the same seed, and another for another")
+	run := func(log *hostlog.Log, seed uint64, cores int) string {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		return fmt.Sprint(simulate(t, log, Simulation{Vary: []Factor{Proxies}, Users: 6, Repeats: 3, Draws: 2, Seed: seed}))
+	}
+	if first := run(log, 1, 1); first != run(backward, 1, 4) || first == run(log, 2, 1) {
+		t.Error("want the same result for the same seed, on any cores and in any order of rows, and another for another")
+	}
+}
+
+func TestNoTransformBeatsTheBestLinkerInASimulation(t *testing.T) {
+	log := ratioLog(30, 2)
+	best := value(simulate(t, log, Simulation{Repeats: 3, Draws: 2}), "accuracy")
+	for _, row := range rows(simulate(t, log, Simulation{Attacker: Attacker{Transform: AllTransforms}, Repeats: 3, Draws: 2}), "transforms") {
+		if row[1].(result.Estimate).Value > best {
+			t.Errorf("got %v, and %v by default", row, best)
+		}
 	}
 }
 
 func TestAProxySeesItsShare(t *testing.T) {
-	visits, random := make([]hostlog.Visit, 200), rand.New(rand.NewPCG(1, 1))
-	for host := range visits {
-		visits[host] = hostlog.Visit{Host: uint32(host), Count: 6, Slots: 7 << (host % 20)}
+	var s hostlog.Session
+	var marks []lot.Lot
+	for host := range uint32(200) {
+		s.Visits, marks = append(s.Visits, hostlog.Visit{Host: host, Count: 6, Slots: 7 << (host % 20)}), append(marks, lot.Lot(host))
 	}
 	for _, by := range []remedy.Strategy{remedy.AtRandom, remedy.ByTime, remedy.ByHost} {
-		seen := 0
-		for salt := range uint64(200) {
-			seen += (&hostlog.Session{Visits: view{proxies: 4, splitBy: by}.see(visits, make([]bool, len(visits)), salt, random)}).Requests()
+		l, seen := &lens{view: view{proxies: 4, splitBy: by}, hidden: make([]bool, len(marks)), marks: marks}, 0
+		for draw := range lot.Lot(200) {
+			seen += (&hostlog.Session{Visits: l.see(&s, draw)}).Requests()
 		}
 		if share := float64(seen) / (200 * 1200); math.Abs(share-0.25) > 0.02 {
 			t.Errorf("%s: saw %v", by, share)

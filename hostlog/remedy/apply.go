@@ -83,6 +83,18 @@ func (t *Treated) Sessions() *hostlog.Sessions {
 	return owners
 }
 
+// The purposes of lots, which must not follow from each other.
+const (
+	forSamples = iota
+	forSplits
+	forQueues
+)
+
+// lotOfAll returns a lot that depends on every request of the log.
+func (t *hostTable) lotOfAll(seed, purpose uint64) lot.Lot {
+	return sum(t.marks()).For(seed).For(purpose)
+}
+
 // A dealer makes the random choices of a remedy.
 type dealer struct {
 	Remedy
@@ -99,7 +111,7 @@ func newDealer(r Remedy, hosts *hostTable, remaining []int, cut hostlog.Cut, see
 		d.marks, d.sample, d.split = hosts.marks(), hosts.lotOfAll(seed, forSamples), hosts.lotOfAll(seed, forSplits)
 	}
 	if r.MaxHosts > 0 {
-		d.rationer = &rationer{queues: hosts.queuesFor(cut, seed), most: r.MaxHosts, remaining: remaining, rations: map[userPeriod][]uint32{}}
+		d.rationer = hosts.rationer(r.MaxHosts, remaining, cut, seed)
 	}
 	return d
 }

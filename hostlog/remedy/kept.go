@@ -31,10 +31,9 @@ func (s *Subject) Kept(r Remedy, cut hostlog.Cut, seed uint64) Kept {
 	cut = cut.WithDefaults()
 	before, after := s.hosts().requests, s.hostsUnder(r).remaining(r)
 	if r.MaxHosts > 0 {
-		rationed, ration := make([]int, len(after)), queue(nil)
+		rationed := make([]int, len(after))
 		for _, q := range s.hostsUnder(r).queuesFor(cut, seed) {
-			ration = q.ration(ration[:0], r.MaxHosts, after)
-			for _, kept := range ration {
+			for kept := range q.first(r.MaxHosts, after) {
 				rationed[kept.host] += int(kept.requests)
 			}
 		}
@@ -47,7 +46,7 @@ func (s *Subject) Kept(r Remedy, cut hostlog.Cut, seed uint64) Kept {
 		TimeDetail: (1 + math.Log2(length/max(r.TimeStep, time.Second).Seconds())) / (1 + math.Log2(length)),
 		Sessions:   1 / float64(max(r.Split, 1)),
 	}
-	if bits := entropy(before); bits > 0 {
+	if bits := s.hosts().entropy(); bits > 0 {
 		k.HostDetail = min(entropy(after)/bits, 1)
 	}
 	if r.Sample > 0 {

@@ -2,12 +2,12 @@ package remedy
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 )
 
 // A queue lists the hosts that one user asked for in one period, in the order in which Remedy.MaxHosts keeps them.
@@ -67,16 +67,18 @@ func (t *hostTable) drawQueues(d draw) map[userPeriod]queue {
 	return queues
 }
 
-// ration appends to kept the first n hosts of q that have requests remaining.
-func (q queue) ration(kept queue, n int, remaining []int) queue {
-	for _, next := range q {
-		if remaining[next.host] > 0 {
-			if kept, n = append(kept, next), n-1; n == 0 {
-				break
+// first yields the first n hosts of q that have requests remaining.
+func (q queue) first(n int, remaining []int) iter.Seq[queued] {
+	return func(yield func(queued) bool) {
+		left := n
+		for _, next := range q {
+			if remaining[next.host] > 0 {
+				if left--; !yield(next) || left == 0 {
+					return
+				}
 			}
 		}
 	}
-	return kept
 }
 
 // A rationer says which requests Remedy.MaxHosts keeps.
@@ -84,30 +86,33 @@ type rationer struct {
 	queues    map[userPeriod]queue
 	most      int
 	remaining []int
-	rations   map[userPeriod][]uint32 // the hosts, sorted
+	latest    []ration // by user, who in most logs stays in a period for long
+	all       map[userPeriod][]uint32
+}
+
+// A ration is the hosts that a user keeps in a period, sorted.
+type ration struct {
+	period int64
+	hosts  []uint32
+}
+
+func (t *hostTable) rationer(most int, remaining []int, cut hostlog.Cut, seed uint64) *rationer {
+	return &rationer{t.queuesFor(cut, seed), most, remaining, make([]ration, len(t.log.Users)), map[userPeriod][]uint32{}}
 }
 
 func (r *rationer) keeps(host uint32, of userPeriod) bool {
-	hosts, ok := r.rations[of]
-	if !ok {
-		for _, kept := range r.queues[of].ration(nil, r.most, r.remaining) {
-			hosts = append(hosts, kept.host)
+	own := &r.latest[of.user]
+	if own.hosts == nil || own.period != of.period {
+		if r.all[of] == nil {
+			var hosts []uint32
+			for kept := range r.queues[of].first(r.most, r.remaining) {
+				hosts = append(hosts, kept.host)
+			}
+			slices.Sort(hosts)
+			r.all[of] = hosts
 		}
-		slices.Sort(hosts)
-		r.rations[of] = hosts
+		*own = ration{of.period, r.all[of]}
 	}
-	_, ok = slices.BinarySearch(hosts, host)
-	return ok
-}
-
-// The purposes of lots, which must not follow from each other.
-const (
-	forSamples = iota
-	forSplits
-	forQueues
-)
-
-// lotOfAll returns a lot that depends on every request of the log.
-func (t *hostTable) lotOfAll(seed, purpose uint64) lot.Lot {
-	return sum(t.marks()).For(seed).For(purpose)
+	_, found := slices.BinarySearch(own.hosts, host)
+	return found
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
-// MaxSplit is the most fragments that a user can be split into.
-const MaxSplit = 100
+// maxSplit is the most fragments that a user can be split into.
+const maxSplit = 100
 
 // A Remedy is a set of changes to a log. The zero Remedy changes nothing.
 type Remedy struct {
@@ -58,7 +58,7 @@ func (r Remedy) Validate(cut hostlog.Cut) error {
 		return errors.New("a share of hosts or requests must lie between 0 and 1, such as 0.05 for 5%")
 	case r.MinUsers < 0 || r.MaxHosts < 0:
 		return errors.New("a number of users or hosts cannot be negative")
-	case r.Split < 0 || r.Split > MaxSplit:
+	case r.Split < 0 || r.Split > maxSplit:
 		return errors.New("a user can be split into 1 to 100 fragments")
 	case !slices.Contains([]Strategy{"", AtRandom, ByTime, ByHost}, r.SplitBy):
 		return errors.New("users are split by random, time or host")

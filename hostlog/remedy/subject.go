@@ -61,6 +61,7 @@ type hostTable struct {
 	names    []string
 	requests []int
 	users    func() []int
+	entropy  func() float64
 	marks    func() []lot.Lot // see lot.OfUse
 
 	drawing sync.Mutex // guards the next two
@@ -73,6 +74,7 @@ func newHostTable(log *hostlog.Log, names []string, numbers []uint32) *hostTable
 	for _, r := range log.Requests {
 		t.requests[numbers[r.Host]]++
 	}
+	t.entropy = sync.OnceValue(func() float64 { return entropy(t.requests) })
 	t.users = sync.OnceValue(t.countUsers)
 	t.marks = sync.OnceValue(func() []lot.Lot {
 		marks := make([]lot.Lot, len(names))

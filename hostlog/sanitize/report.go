@@ -156,7 +156,7 @@ func (t *treatment) record(r *result.Result, applied remedy.Remedy) {
 	}
 	r.Set("host_key", "destroyed")
 	if t.Secret != nil {
-		r.Set("host_key", "from a key file, with the check code "+t.Secret.Check())
+		r.Set("host_key", "from a key file, with the check code "+t.Secret.checkCode())
 	}
 }
 

@@ -55,5 +55,5 @@ func ReadSecret(r io.Reader) (*Secret, error) {
 	return &Secret{key: key, weak: len(secret) < weakSecret}, nil
 }
 
-// Check returns a short code that contributors can compare, to see that they have the same secret.
-func (s *Secret) Check() string { return s.key().Of("key check")[:8] } // no host has a space in its name
+// checkCode returns a short code that contributors can compare, to see that they have the same secret.
+func (s *Secret) checkCode() string { return s.key().Of("key check")[:8] } // no host has a space in its name

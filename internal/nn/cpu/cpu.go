@@ -58,6 +58,9 @@ func Multiply(c, a, b []float32, rows, depth, cols int) {
 	fastest().multiplyWide(p, cols)
 }
 
+// Rectify sets the negative values of x to zero. Its length is a multiple of 32.
+func Rectify(x []float32) { fastest().relu(x[:len(x)&^31], x) }
+
 // zeros starts a product from nothing.
 var zeros [32]float32
 

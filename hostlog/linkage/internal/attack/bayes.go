@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 )
@@ -27,6 +25,9 @@ type Bayes struct {
 
 	known  vocabulary
 	rarity []float64 // by word, if IDF is set
+	// Scratch, for the profiles.
+	rows     [][]term
+	products index
 }
 
 // Observe implements [Linker].
@@ -44,34 +45,78 @@ func (*Bayes) Forget() {}
 // Link implements [Linker].
 //
 // A sample x scores the sum of x[h] log((1 + p[h]) / (hosts + total of p)) against a profile p. That splits into a
-// sparse product with log(1 + p) and one term that depends on the two totals alone.
+// sparse product with log(1 + p), and the total of x times a term of p alone, which is treated as one more word.
 func (b *Bayes) Link(ctx context.Context, profiles []Profile, samples []*Sample) (Guesses, error) {
 	b.learnHosts(profiles)
-	rows, logTotals := make([][]term, len(profiles)), make([]float64, len(profiles))
+	b.rows = extend(b.rows, len(profiles))
+	rows, logTotals, extra := b.rows[:len(profiles)], make([]float64, len(profiles)), uint32(b.known.size())
 	err := parallel.Chunks(ctx, len(profiles), chunkSize, func(from, to int) {
 		for i := from; i < to; i++ {
-			rows[i] = b.sum(profiles[i])
+			rows[i] = b.sum(rows[i][:0], profiles[i])
 			logTotals[i] = math.Log(float64(max(b.known.size(), 1)) + total(rows[i]))
-			for j, t := range rows[i] {
-				rows[i][j].weight = math.Log(1 + t.weight)
-			}
+			takeLogsOfNext(rows[i])
 		}
 	})
 	if err != nil {
 		return Guesses{}, err
 	}
-	products, links := newIndex(rows, b.known.size()), make([]Link, len(samples))
-	err = parallel.Chunks(ctx, len(samples), chunkSize, func(from, to int) {
-		scores := make([]float64, len(profiles))
-		var query []term
-		for i := from; i < to; i++ {
-			query = b.transform(query[:0], samples[i])
-			floats.ScaleTo(scores, -total(query), logTotals)
-			products.addProducts(scores, query)
-			links[i] = Link{Profile: firstBest(scores), Sample: i}
-		}
+	highest := slices.Max(logTotals) // adding it to all changes no rank, and leaves no weight below zero
+	for i := range rows {
+		rows[i] = append(rows[i], term{extra, highest - logTotals[i]})
+	}
+	b.products.build(rows, int(extra)+1)
+	links := make([]Link, len(samples))
+	err = b.products.multiply(ctx, len(samples), func(terms []term, i int) []term {
+		terms = b.transform(terms, samples[i])
+		return append(terms, term{extra, total(terms)})
+	}, func(i int, query []term, scores []float32) {
+		links[i] = Link{Profile: likeliest(rows, query, scores), Sample: i}
 	})
 	return Guesses{Claimed: links, Forced: links}, err
+}
+
+// A runoff is the scratch of likeliest.
+type runoff struct {
+	rows    []int
+	scores  []float64
+	weights []float64 // by word; all zero between uses
+}
+
+var runoffs spares[runoff]
+
+// likeliest returns the first of the rows whose product with query is the highest. It is given those products in single
+// precision, and works out again the ones that rounding may have put behind.
+func likeliest(rows [][]term, query []term, rough []float32) int {
+	last := query[len(query)-1] // has the highest word, and the total
+	if last.weight == 0 {
+		return 0
+	}
+	r := runoffs.get()
+	defer runoffs.put(r)
+	r.rows, r.scores = r.rows[:0], r.scores[:0]
+	// No term is negative, so each can put a sum off by its last bit at most.
+	slack, bar := 1-float32(len(query)+4)/(1<<22), float32(-1)
+	for row := 0; row < len(rough); row = nextAbove(rough, row+1, bar) {
+		r.rows, bar = append(r.rows, row), atLeast(bar, rough[row]*slack-2*tieMargin)
+	}
+	if r.rows = slices.DeleteFunc(r.rows, func(row int) bool { return rough[row] < bar }); len(r.rows) == 1 {
+		return r.rows[0]
+	}
+	r.weights = extend(r.weights, int(last.word)+1)
+	for _, t := range query {
+		r.weights[t.word] = t.weight
+	}
+	for _, row := range r.rows {
+		score := 0.0
+		for _, t := range rows[row] {
+			score += t.weight * r.weights[t.word]
+		}
+		r.scores = append(r.scores, score)
+	}
+	for _, t := range query {
+		r.weights[t.word] = 0
+	}
+	return r.rows[firstBest(r.scores)]
 }
 
 func (b *Bayes) learnHosts(profiles []Profile) {
@@ -93,31 +138,31 @@ func (b *Bayes) learnHosts(profiles []Profile) {
 
 // transform appends the vector of s to terms.
 func (b *Bayes) transform(terms []term, s *Sample) []term {
-	terms = slices.Grow(terms, len(s.visits))
-	start, squares := len(terms), 0.0
+	terms = slices.Grow(terms, len(s.visits)+1)
+	start := len(terms)
 	for _, v := range s.visits {
-		word, ok := b.known.find(v.Host)
-		if !ok {
-			continue
+		if word, ok := b.known.find(v.Host); ok {
+			terms = append(terms, term{word, float64(v.Count)})
 		}
-		weight := float64(v.Count)
-		if b.TF {
-			weight = logOfNext(v.Count)
-		}
+	}
+	own, squares := terms[start:], 0.0
+	if b.TF {
+		takeLogsOfNext(own)
+	}
+	for i := range own {
 		if b.IDF {
-			weight *= b.rarity[word]
+			own[i].weight *= b.rarity[own[i].word]
 		}
-		terms, squares = append(terms, term{word, weight}), squares+weight*weight
+		squares += own[i].weight * own[i].weight
 	}
 	if b.Normalize && squares > 0 {
-		scale(terms[start:], 1/math.Sqrt(squares))
+		scale(own, 1/math.Sqrt(squares))
 	}
 	return terms
 }
 
-// sum adds up the vectors of a profile's samples.
-func (b *Bayes) sum(profile Profile) []term {
-	var terms []term
+// sum adds up the vectors of a profile's samples, in terms, which is empty.
+func (b *Bayes) sum(terms []term, profile Profile) []term {
 	for _, s := range profile {
 		terms = b.transform(terms, s)
 	}
@@ -136,19 +181,16 @@ func (b *Bayes) sum(profile Profile) []term {
 	return sums
 }
 
-// smallLogs holds log(1 + n) for the counts that nearly all visits have.
-var smallLogs = func() (logs [64]float64) {
-	for n := range logs {
-		logs[n] = math.Log(float64(1 + n))
+// takeLogsOfNext replaces each weight by log(1 + weight). A vector has few different ones, so they are remembered.
+func takeLogsOfNext(terms []term) {
+	var known [32]struct{ weight, log float64 }
+	for i, t := range terms {
+		k := &known[math.Float64bits(t.weight)*0x9e3779b97f4a7c15>>59]
+		if k.weight != t.weight {
+			k.weight, k.log = t.weight, math.Log(1+t.weight)
+		}
+		terms[i].weight = k.log
 	}
-	return logs
-}()
-
-func logOfNext(count uint32) float64 {
-	if int(count) < len(smallLogs) {
-		return smallLogs[count]
-	}
-	return math.Log(1 + float64(count))
 }
 
 func total(terms []term) float64 {
@@ -166,6 +208,6 @@ func scale(terms []term, factor float64) {
 }
 
 func firstBest(scores []float64) int {
-	tied := floats.Max(scores) - tieMargin
+	tied := slices.Max(scores) - tieMargin
 	return slices.IndexFunc(scores, func(score float64) bool { return score >= tied })
 }

@@ -3,6 +3,7 @@ package attack
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -118,18 +119,30 @@ func TestBayesAgreesWithTheTextbook(t *testing.T) {
 	})
 }
 
+func TestBayesTellsApartWhatSinglePrecisionCannot(t *testing.T) {
+	profiles := []Profile{{sampleOf(1000, 1001)}, {sampleOf(1000, 1000)}, {sampleOf(1001, 1000)}, {sampleOf(1000, 1000)}}
+	guesses, err := new(Bayes).Link(t.Context(), profiles, []*Sample{sampleOf(7, 7)})
+	if err != nil || guesses.Claimed[0].Profile != 1 {
+		t.Errorf("got %v, %v", guesses.Claimed, err)
+	}
+}
+
 func TestIndexMultipliesCommonAndRareWords(t *testing.T) {
 	const words = 20
-	rows, want := make([][]term, 300), make([]float64, 300)
+	rows, want := make([][]term, 300), make([]float32, 300)
 	var query []term
 	for word := range uint32(words) {
 		query = append(query, term{word, float64(word) - 3})
 		for i := 0; i < len(rows); i += int(word) + 1 {
-			rows[i], want[i] = append(rows[i], term{word, float64(i)}), want[i]+float64(i)*query[word].weight
+			rows[i], want[i] = append(rows[i], term{word, float64(i)}), want[i]+float32(i)*float32(query[word].weight)
 		}
 	}
-	x, got := newIndex(rows, words), make([]float64, len(rows))
-	if x.addProducts(got, query); !slices.Equal(got, want) || len(x.columns) != 4 {
-		t.Errorf("got %v from %d dense words, want %v", got, len(x.columns), want)
+	var x index
+	x.build(rows, words)
+	var right atomic.Int32
+	err := x.multiply(t.Context(), 100, func(terms []term, _ int) []term { return append(terms, query...) },
+		func(_ int, _ []term, got []float32) { right.Add(int32(oneIf(slices.Equal(got, want)))) })
+	if err != nil || right.Load() != 100 || x.lines != commonFrom {
+		t.Errorf("%d of 100 products are right, with %d common words: %v", right.Load(), x.lines, err)
 	}
 }

@@ -8,8 +8,13 @@ import (
 	"github.com/telltale-privacy/telltale/internal/parallel"
 )
 
-// shortlist is how many sessions of the other period each session proposes for a closer look.
-const shortlist = 32
+const (
+	// shortlist is how many sessions of the other period each session proposes for a closer look.
+	shortlist = 32
+	// Proposals compare vectors of this length, in whole numbers. Their products then add up exactly in single
+	// precision, and so alike in any order of the hosts.
+	vectorLength = 4000
+)
 
 // The two sides of a comparison.
 const (
@@ -19,28 +24,87 @@ const (
 
 // A pair is a session of each side that may have the same user.
 type pair struct {
-	ends    [2]int32 // by side
-	overlap spectrum // the dot product of their weights
+	ends     [2]int32 // by side
+	overlap  spectrum // the dot product of their weights
+	likeness spectrum // see likenessOf
 }
 
-// A comparison holds the likely pairs among the sessions of two periods. Its size is linear in theirs.
+// A comparison holds the likely pairs among the sessions of two periods. Its size is linear in theirs,
+// and it keeps its memory for the next two.
 type comparison struct {
 	sides [2][]*Sample
+	known vocabulary
 	words [2][][]uint32 // by side, session and visit
-	hosts int           // the number of words
 	pairs []pair        // sorted by their later end
 	// starts says, by later session, where its pairs begin.
 	starts []int
 	rivals [2][]rivalry // by side and session
+
+	rows     [][]term // scratch, as is the next
+	products index
 }
 
-// compare shortlists pairs and measures their overlap. known is scratch.
+// compare shortlists pairs, and measures their likeness and that of their rivals.
+func (c *comparison) compare(ctx context.Context, sides [2][]*Sample) error {
+	c.sides = sides
+	c.numberHosts()
+	partners, err := c.partners(ctx)
+	if err != nil {
+		return err
+	}
+	c.listPairs(partners)
+	err = parallel.Chunks(ctx, len(partners), 4*chunkSize, func(from, to int) {
+		c.eachPair(from, to, func(i int, shared [][2]int32) {
+			a, b := c.portraits(i)
+			c.pairs[i].measure(a, b, shared)
+		})
+	})
+	if err == nil {
+		c.findRivals()
+	}
+	return err
+}
+
+// measure sums in double precision, so that the order of the hosts does not show in the rounded result.
+func (p *pair) measure(a, b *portrait, shared [][2]int32) {
+	var s0, s1, s2, s3, s4, s5, s6, s7 float64 // an array would not stay in registers
+	for _, visits := range shared {
+		x, y := &a.weights[visits[earlier]], &b.weights[visits[later]]
+		s0, s1, s2, s3 = s0+float64(x[0]*y[0]), s1+float64(x[1]*y[1]), s2+float64(x[2]*y[2]), s3+float64(x[3]*y[3])
+		s4, s5, s6, s7 = s4+float64(x[4]*y[4]), s5+float64(x[5]*y[5]), s6+float64(x[6]*y[6]), s7+float64(x[7]*y[7])
+	}
+	for channel, sum := range &[channels]float64{s0, s1, s2, s3, s4, s5, s6, s7} {
+		p.overlap[channel] = float32(sum)
+		p.likeness[channel] = likenessOf(float32(sum) / (a.norms[channel] * b.norms[channel]))
+	}
+}
+
+func (c *comparison) numberHosts() {
+	c.known.reset()
+	for side, samples := range c.sides {
+		c.words[side] = extend(c.words[side], len(samples))
+		for i, s := range samples {
+			words := resized(c.words[side][i], len(s.visits))
+			for j := range s.visits {
+				words[j] = c.known.add(s.visits[j].Host)
+			}
+			c.words[side][i] = words
+		}
+	}
+}
+
+// partners returns, for each later session, the earlier ones to pair it with, in order.
 //
 // Earlier sessions propose by the learned weights and later ones by the fixed weights,
 // so that a log unlike those the model was fitted on still gets its pairs looked at.
-func compare(ctx context.Context, sides [2][]*Sample, known *vocabulary) (*comparison, error) {
-	c := &comparison{sides: sides}
-	c.numberHosts(known)
+func (c *comparison) partners(ctx context.Context) ([][]int32, error) {
+	if min(len(c.sides[earlier]), len(c.sides[later])) <= shortlist {
+		everybody := make([]int32, len(c.sides[earlier]))
+		for a := range everybody {
+			everybody[a] = int32(a)
+		}
+		return slices.Repeat([][]int32{everybody}, len(c.sides[later])), nil
+	}
 	fromEarlier, err := c.propose(ctx, earlier, blendedWeight)
 	if err != nil {
 		return nil, err
@@ -54,49 +118,23 @@ func compare(ctx context.Context, sides [2][]*Sample, known *vocabulary) (*compa
 			partners[b] = append(partners[b], int32(a))
 		}
 	}
-	for b, proposed := range partners {
-		slices.Sort(proposed)
-		partners[b] = slices.Compact(proposed)
-	}
-	c.listPairs(partners)
-	err = parallel.Chunks(ctx, len(partners), 4*chunkSize, func(from, to int) {
-		c.eachPair(from, to, func(i int, shared [][2]int32) {
-			a, b := c.portraits(i)
-			var sum [channels]float64
-			for _, visits := range shared {
-				addProduct(&sum, &a.weights[visits[earlier]], &b.weights[visits[later]])
-			}
-			for channel, overlap := range sum {
-				c.pairs[i].overlap[channel] = float32(overlap)
-			}
-		})
-	})
-	return c, err
-}
-
-func (c *comparison) numberHosts(known *vocabulary) {
-	known.reset()
-	for side, samples := range c.sides {
-		c.words[side] = make([][]uint32, len(samples))
-		for i, s := range samples {
-			c.words[side][i] = make([]uint32, len(s.visits))
-			for j, v := range s.visits {
-				c.words[side][i][j] = known.add(v.Host)
-			}
+	return partners, parallel.Chunks(ctx, len(partners), 4*chunkSize, func(from, to int) {
+		for b := from; b < to; b++ {
+			slices.Sort(partners[b])
+			partners[b] = slices.Compact(partners[b])
 		}
-	}
-	c.hosts = known.size()
+	})
 }
 
 func (c *comparison) listPairs(partners [][]int32) {
-	c.starts = make([]int, len(partners)+1)
+	c.starts = zeroed(c.starts, len(partners)+1)
 	for b, proposed := range partners {
 		c.starts[b+1] = c.starts[b] + len(proposed)
 	}
-	c.pairs = make([]pair, 0, c.starts[len(partners)])
+	c.pairs = resized(c.pairs, c.starts[len(partners)])
 	for b, proposed := range partners {
-		for _, a := range proposed {
-			c.pairs = append(c.pairs, pair{ends: [2]int32{a, int32(b)}})
+		for i, a := range proposed {
+			c.pairs[c.starts[b]+i].ends = [2]int32{a, int32(b)}
 		}
 	}
 }
@@ -125,56 +163,68 @@ func (c *comparison) propose(ctx context.Context, side int, weight func(*portrai
 			w := float64(weight(p, visit))
 			terms, squares = append(terms, term{word, w}), squares+w*w
 		}
-		scale(terms, 1/math.Sqrt(squares))
+		factor := vectorLength / math.Sqrt(squares)
+		for i, t := range terms {
+			terms[i].weight = math.Floor(factor*t.weight + 0.5)
+		}
 		return terms
 	}
-	rows := make([][]term, len(c.sides[1-side]))
+	c.rows = extend(c.rows, len(c.sides[1-side]))
+	rows := c.rows[:len(c.sides[1-side])]
 	err := parallel.Chunks(ctx, len(rows), 4*chunkSize, func(from, to int) {
 		for i := from; i < to; i++ {
-			rows[i] = vector(nil, 1-side, i)
+			rows[i] = vector(rows[i][:0], 1-side, i)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	products, proposed := newIndex(rows, c.hosts), make([][]int32, len(c.sides[side]))
-	return proposed, parallel.Chunks(ctx, len(proposed), 2*chunkSize, func(from, to int) {
-		scores := make([]float64, len(rows))
-		var query []term
-		for i := from; i < to; i++ {
-			clear(scores)
-			query = vector(query[:0], side, i)
-			products.addProducts(scores, query)
-			proposed[i] = highest(scores, i*shortlist)
-		}
-	})
+	c.products.build(rows, c.known.size())
+	proposed := make([][]int32, len(c.sides[side]))
+	return proposed, c.products.multiply(ctx, len(proposed),
+		func(terms []term, i int) []term { return vector(terms, side, i) },
+		func(i int, _ []term, scores []float32) { proposed[i] = highest(scores, i*shortlist) })
 }
 
-// highest returns the positions of the shortlist highest scores. Ties go to those from start on, wrapping around,
-// so that sessions which all look alike do not all propose the same few.
-func highest(scores []float64, start int) []int32 {
-	best := make([]int32, 0, shortlist+1)
-	floor, i := float32(-1), start%len(scores)
-	for range scores {
-		if score := float32(scores[i]); score > floor {
-			place := len(best)
-			for place > 0 && float32(scores[best[place-1]]) < score {
-				place--
+// highest returns the positions of the shortlist highest scores, of which there are at least as many and none below 0.
+// Ties go to those from start on, wrapping around, so that sessions which all look alike do not all propose the same few.
+func highest(scores []float32, start int) []int32 {
+	var best [shortlist]posting
+	for i := range best {
+		best[i].weight = -1
+	}
+	start %= len(scores)
+	for _, stretch := range [][2]int{{start, len(scores)}, {0, start}} {
+		part := scores[:stretch[1]]
+		for i := stretch[0]; ; i++ {
+			if i = nextAbove(part, i, best[shortlist-1].weight); i == len(part) {
+				break
 			}
-			if best = slices.Insert(best, place, int32(i)); len(best) >= shortlist {
-				best, floor = best[:shortlist], float32(scores[best[shortlist-1]])
+			place := shortlist - 1
+			for ; place > 0 && best[place-1].weight < part[i]; place-- {
+				best[place] = best[place-1]
 			}
-		}
-		if i++; i == len(scores) {
-			i = 0
+			best[place] = posting{uint32(i), part[i]}
 		}
 	}
-	return best
+	positions := make([]int32, shortlist, 2*shortlist)
+	for i, p := range best {
+		positions[i] = int32(p.row)
+	}
+	return positions
 }
+
+// A lookup says, by word, which visit of one session has it, counted from 1. It is all zero between uses.
+type lookup []int32
+
+var lookups spares[lookup]
 
 // eachPair calls do for the pairs of some later sessions, with the visit on each side of every host that both share.
 func (c *comparison) eachPair(from, to int, do func(pair int, shared [][2]int32)) {
-	visitOf := make([]int32, c.hosts) // one more than the visit of the later session, or 0
+	spare := lookups.get()
+	defer lookups.put(spare)
+	*spare = extend(*spare, c.known.size())
+	visitOf := *spare
 	var shared [][2]int32
 	for b := from; b < to; b++ {
 		for visit, word := range c.words[later][b] {

@@ -15,7 +15,8 @@ const (
 	// earlyVisits is how many hosts count as the opening of a session: home pages and restored tabs.
 	earlyVisits = 5
 
-	visitClues = 21 // the number of values that hostMemory.clues gives for a visit
+	usualVisits = 128 // so many fit in scratch on the stack
+	visitClues  = 21  // the number of values that hostMemory.clues gives for a visit
 )
 
 // A moment places the first request for a host among those of the session's other hosts.
@@ -30,9 +31,9 @@ type moment struct {
 
 // momentsOf returns a moment for each visit, in time order. Hosts of the same second get the same values.
 func momentsOf(visits []hostlog.Visit) []moment {
-	keys := make([]uint64, len(visits))
+	keys := make([]uint64, 0, usualVisits)
 	for i, v := range visits {
-		keys[i] = uint64(v.First)<<32 | uint64(i)
+		keys = append(keys, uint64(v.First)<<32|uint64(i))
 	}
 	slices.Sort(keys)
 	var rank, recent, from, end uint32
@@ -114,47 +115,48 @@ func (m *hostMemory) forget() {
 
 // rarity grows as fewer of the sessions so far asked for a host.
 func (m *hostMemory) rarity(word uint32) float32 {
-	return min(ln(m.sessions+1)-ln(m.habits[word].sessions), 9)
+	return atMost(ln(m.sessions+1)-ln(m.habits[word].sessions), 9)
 }
 
 // clues sets a column of out for each visit of a session in the latest period. Each clue is scaled to lie near 1
 // or below, and capped where a large log would take it beyond anything that the model was fitted on.
 func (m *hostMemory) clues(out *matrix, visits []hostlog.Visit, moments []moment, o *outline) {
 	out.resize(visitClues, len(visits))
-	rarityBefore := make([]float64, len(moments)+1)
-	for i, at := range moments {
-		rarityBefore[i+1] = rarityBefore[i] + float64(m.rarity(at.word))
+	rarityBefore := make([]float64, 1, usualVisits)
+	for i := range moments {
+		rarityBefore = append(rarityBefore, rarityBefore[i]+float64(m.rarity(moments[i].word)))
 	}
-	for _, at := range moments {
-		v, h := visits[at.visit], &m.habits[at.word]
+	for i := range moments {
+		at := &moments[i]
+		v, h := &visits[at.visit], &m.habits[at.word]
 		sessions := float32(h.sessions)
 		column := [visitClues]float32{
 			// How rare the host is.
 			m.rarity(at.word)/3 - 1.3,
-			min(ln(m.crowd+1)-ln(h.lately), 6.5)/2 - 1.2,
-			min(ln(h.sessions), 8)/3 - 1,
-			min(ln(h.lately), 5)/2 - 0.5,
-			min(ln(h.sessions)-ln(h.periods), 5)/2 - 0.4,
+			atMost(ln(m.crowd+1)-ln(h.lately), 6.5)/2 - 1.2,
+			atMost(ln(h.sessions), 8)/3 - 1,
+			atMost(ln(h.lately), 5)/2 - 0.5,
+			atMost(ln(h.sessions)-ln(h.periods), 5)/2 - 0.4,
 			// How sessions tend to use it.
 			3*float32(h.early)/(sessions+1) - 0.3,
 			3*float32(h.lasting)/(sessions+1) - 0.5,
 			2*float32(h.leading)/(sessions+1) - 0.8,
-			min(h.logSizes/sessions, 7)/2 - 2.2,
-			min(h.logBursts/sessions, 6)/2 - 0.9,
+			atMost(h.logSizes/sessions, 7)/2 - 2.2,
+			atMost(h.logBursts/sessions, 6)/2 - 0.9,
 			// How this session used it.
-			min(ln(1+v.Count), 8)/2 - 0.7,
+			atMost(ln(1+v.Count), 8)/2 - 0.7,
 			ln(max(bits.OnesCount32(v.Slots), 1)) - 0.2,
 			logSeconds(v.Last-v.First) - 0.5,
 			// When it came up.
-			min(ln(1+at.rank), 7)/2 - 1.6,
+			atMost(ln(1+at.rank), 7)/2 - 1.6,
 			logSeconds(v.First-o.first) - 1.2,
 			logSeconds(o.last-v.Last) - 1.2,
-			min(ln(len(visits)), 7)/2 - 2.2,
+			atMost(ln(len(visits)), 7)/2 - 2.2,
 			// What came with it.
-			min(ln(at.end-at.from), 6)/2 - 0.9,
-			min(ln(1+at.followed), 6)/2 - 0.5,
+			atMost(ln(at.end-at.from), 6)/2 - 0.9,
+			atMost(ln(1+at.followed), 6)/2 - 0.5,
 			logSeconds(at.pause)*1.5 - 0.6,
-			min(ln(1+float32(rarityBefore[at.end]-rarityBefore[at.from])/5), 6)/2 - 0.8,
+			atMost(ln(1+float32(rarityBefore[at.end]-rarityBefore[at.from])/5), 6)/2 - 0.8,
 		}
 		out.setColumn(int(at.visit), column[:])
 	}

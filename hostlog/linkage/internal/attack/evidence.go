@@ -1,7 +1,5 @@
 package attack
 
-import "math"
-
 // The clues of a pair begin with four views of each channel.
 const (
 	likenessClues = iota * channels // how alike the two sessions are
@@ -32,26 +30,17 @@ type rivalry struct {
 	mean, peak spectrum // peak is a soft maximum
 }
 
-func (c *comparison) cosines(pair int) (cosines spectrum) {
-	a, b := c.portraits(pair)
-	for channel, overlap := range c.pairs[pair].overlap {
-		cosines[channel] = overlap / (a.norms[channel] * b.norms[channel])
-	}
-	return cosines
-}
-
 // likenessOf stretches the small cosines, where most pairs are.
 func likenessOf(cosine float32) float32 { return 4 * sqrt(cosine+1e-4) }
 
 func (c *comparison) findRivals() {
 	for side, samples := range c.sides {
-		c.rivals[side] = make([]rivalry, len(samples))
+		c.rivals[side] = zeroed(c.rivals[side], len(samples))
 	}
 	for i := range c.pairs {
 		a, b := c.rivalries(i)
 		a.pairs, b.pairs = a.pairs+1, b.pairs+1
-		for channel, cosine := range c.cosines(i) {
-			likeness := likenessOf(cosine)
+		for channel, likeness := range &c.pairs[i].likeness {
 			power := exp(sharpness * likeness)
 			a.mean[channel], b.mean[channel] = a.mean[channel]+likeness, b.mean[channel]+likeness
 			a.peak[channel], b.peak[channel] = a.peak[channel]+power, b.peak[channel]+power
@@ -62,7 +51,7 @@ func (c *comparison) findRivals() {
 			r := &rivals[i]
 			for channel := range channels {
 				r.mean[channel] /= r.pairs
-				r.peak[channel] = float32(math.Log(float64(r.peak[channel]))) / sharpness
+				r.peak[channel] = log(r.peak[channel]) / sharpness
 			}
 		}
 	}
@@ -81,10 +70,11 @@ func (c *comparison) clues(out *matrix, from, to int, s setting) {
 	column[pairClues-1] = ln(s.lag) / 2
 	for i := from; i < to; i++ {
 		a, b := c.rivalries(i)
-		for channel, cosine := range c.cosines(i) {
-			likeness, typical := likenessOf(cosine), (a.mean[channel]+b.mean[channel])/2
+		p := &c.pairs[i]
+		for channel, likeness := range &p.likeness {
+			typical := (a.mean[channel] + b.mean[channel]) / 2
 			column[likenessClues+channel] = likeness - 1
-			column[overlapClues+channel] = float32(math.Log(1+float64(c.pairs[i].overlap[channel])))/2 - 0.5
+			column[overlapClues+channel] = log(1+p.overlap[channel])/2 - 0.5
 			column[typicalClues+channel] = likeness - typical
 			column[closestClues+channel] = likeness - (a.peak[channel]+b.peak[channel])/2 + 1
 			if channel < fixedChannels {
@@ -93,14 +83,13 @@ func (c *comparison) clues(out *matrix, from, to int, s setting) {
 			}
 		}
 		first, second := c.portraits(i)
-		outlines := first.compare(&second.outline, s.daily)
-		copy(column[channelClues+fixedChannels:], outlines[:])
+		first.compare((*[outlineClues]float32)(column[channelClues+fixedChannels:]), &second.outline, s.daily)
 		out.setColumn(i-from, column[:])
 	}
 }
 
-// ratioOf turns the network's output for a pair into a likelihood ratio: how much likelier its clues are for one
-// user than for two.
-func ratioOf(output float32) float64 {
-	return math.Exp(float64(min(max(evidenceScale*output, -maxLogRatio), maxLogRatio)))
+// logRatioOf turns the network's output for a pair into the logarithm of a likelihood ratio: how much likelier its
+// clues are for one user than for two.
+func logRatioOf(output float32) float64 {
+	return float64(clamp(evidenceScale*output, -maxLogRatio, maxLogRatio))
 }

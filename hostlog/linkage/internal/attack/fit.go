@@ -51,7 +51,8 @@ func (c *Course) Add(ctx context.Context, log *hostlog.Sessions, share float64, 
 		}
 		l := &lesson{index: period.Index, clues: make([]matrix, len(period.Sessions))}
 		l.samples, err = hosts.portray(ctx, period.Sessions, func(i int, _ *portrait, work *pass) {
-			l.clues[i], work.in = work.in, matrix{}
+			l.clues[i] = work.in
+			l.clues[i].values = slices.Clone(work.in.values)
 		})
 		if err != nil {
 			return err

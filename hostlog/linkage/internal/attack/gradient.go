@@ -15,7 +15,7 @@ type lesson struct {
 
 // A tutor computes gradients. It holds nothing but scratch.
 type tutor struct {
-	known        vocabulary
+	comparison   comparison
 	visits       [2][]pass // by side and session
 	pairs, slope pass
 }
@@ -30,15 +30,14 @@ func (t *tutor) gradient(ctx context.Context, sum, m *Model, lessons [2]*lesson,
 			m.weigh(sample.portrait, &t.visits[side][i])
 		}
 	}
-	c, err := compare(ctx, [2][]*Sample{lessons[earlier].samples, lessons[later].samples}, &t.known)
-	if err != nil {
+	c := &t.comparison
+	if err := c.compare(ctx, [2][]*Sample{lessons[earlier].samples, lessons[later].samples}); err != nil {
 		return 0, err
 	}
-	c.findRivals()
 	c.clues(&t.pairs.in, 0, len(c.pairs), s)
 	m.Pairs.forward(&t.pairs)
 
-	loss := c.surprise(&t.slope.out, t.pairs.out.values, lessons)
+	loss := c.surprise(&t.slope.out, t.pairs.out.row(0), lessons)
 	m.Pairs.backward(&sum.Pairs, &t.pairs, &t.slope, channelClues)
 	dWeights, dNorms := c.backward(&t.slope.in)
 	for side, samples := range c.sides {
@@ -49,6 +48,8 @@ func (t *tutor) gradient(ctx context.Context, sum, m *Model, lessons [2]*lesson,
 	}
 	return loss, nil
 }
+
+func ratioOf(output float32) float64 { return math.Exp(logRatioOf(output)) }
 
 // surprise returns the loss, and sets dOutputs to its gradient. The odds of a return enter as a prior that is taken
 // from the truth, so that the network learns the evidence alone and suits logs where more users return, or fewer.
@@ -61,7 +62,7 @@ func (c *comparison) surprise(dOutputs *matrix, outputs []float32, lessons [2]*l
 		returning += float64(oneIf(isRight(&c.pairs[i])))
 	}
 	dOutputs.resize(1, len(outputs))
-	clear(dOutputs.values)
+	clear(dOutputs.body())
 	loss := 0.0
 	for side, samples := range c.sides {
 		prior := (returning + 1) / (float64(len(samples)) - returning + 1) / float64(len(c.sides[1-side]))
@@ -79,7 +80,7 @@ func (c *comparison) surprise(dOutputs *matrix, outputs []float32, lessons [2]*l
 				loss, slope = loss-math.Log(odds), slope-1
 			}
 			if math.Abs(slope) > 1e-9 { // tiny numbers would slow the arithmetic down
-				dOutputs.values[i] += evidenceScale * float32(slope)
+				dOutputs.row(0)[i] += evidenceScale * float32(slope)
 			}
 		}
 	}
@@ -97,13 +98,13 @@ func (c *comparison) backward(dClues *matrix) (dWeights [2][][]spectrum, dNorms 
 	dLikenesses := c.likenessGradients(dClues)
 	c.eachPair(0, len(c.sides[later]), func(i int, shared [][2]int32) {
 		a, b := c.portraits(i)
-		ends, cosines := c.pairs[i].ends, c.cosines(i)
+		ends := c.pairs[i].ends
 		var dOverlap spectrum
 		for ch := fixedChannels; ch < channels; ch++ {
-			dCosine := dLikenesses[i][ch] * 8 / likenessOf(cosines[ch])
+			dCosine, cosine := dLikenesses[i][ch]*8/c.pairs[i].likeness[ch], c.pairs[i].overlap[ch]/(a.norms[ch]*b.norms[ch])
 			dOverlap[ch] = dCosine/(a.norms[ch]*b.norms[ch]) + dClues.at(overlapClues+ch, i)/(2+2*c.pairs[i].overlap[ch])
-			dNorms[earlier][ends[earlier]][ch] -= dCosine * cosines[ch] / a.norms[ch]
-			dNorms[later][ends[later]][ch] -= dCosine * cosines[ch] / b.norms[ch]
+			dNorms[earlier][ends[earlier]][ch] -= dCosine * cosine / a.norms[ch]
+			dNorms[later][ends[later]][ch] -= dCosine * cosine / b.norms[ch]
 		}
 		for _, visits := range shared {
 			dA, dB := &dWeights[earlier][ends[earlier]][visits[earlier]], &dWeights[later][ends[later]][visits[later]]
@@ -136,9 +137,9 @@ func (c *comparison) likenessGradients(dClues *matrix) []spectrum {
 			}
 		}
 		for i := range c.pairs {
-			r, d, cosines := &rivals[c.pairs[i].ends[side]], &dRivals[c.pairs[i].ends[side]], c.cosines(i)
+			r, d := &rivals[c.pairs[i].ends[side]], &dRivals[c.pairs[i].ends[side]]
 			for ch := fixedChannels; ch < channels; ch++ {
-				gradients[i][ch] += d.mean[ch]/r.pairs + d.peak[ch]*exp(sharpness*(likenessOf(cosines[ch])-r.peak[ch]))
+				gradients[i][ch] += d.mean[ch]/r.pairs + d.peak[ch]*exp(sharpness*(c.pairs[i].likeness[ch]-r.peak[ch]))
 			}
 		}
 	}
@@ -148,7 +149,7 @@ func (c *comparison) likenessGradients(dClues *matrix) []spectrum {
 // backward sets dLogWeights to the gradient of the outputs that Model.weigh made the portrait from.
 func (p *portrait) backward(dLogWeights, logWeights *matrix, dWeights []spectrum, dNorms *spectrum) {
 	dLogWeights.resize(learnedChannels, len(p.weights))
-	clear(dLogWeights.values)
+	clear(dLogWeights.body())
 	for row := range learnedChannels {
 		ch := fixedChannels + row
 		for i, logWeight := range logWeights.row(row) {

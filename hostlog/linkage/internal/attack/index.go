@@ -1,45 +1,19 @@
 package attack
 
 import (
-	"math"
+	"context"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
+	"github.com/telltale-privacy/telltale/internal/parallel"
 )
 
-// A vocabulary numbers some of the hosts densely, as words. Emptying it costs nothing, whatever the log's size.
-type vocabulary struct {
-	// marks holds, by host, one more than its word plus spent. A mark of spent or less is from before a reset.
-	marks       []uint32
-	spent, used uint32
-}
-
-func (v *vocabulary) reset() {
-	if v.spent, v.used = v.spent+v.used, 0; v.spent > math.MaxUint32/2 {
-		v.marks, v.spent = nil, 0
-	}
-}
-
-func (v *vocabulary) size() int { return int(v.used) }
-
-// find returns the word of host, if it has one. It is safe for concurrent use.
-func (v *vocabulary) find(host uint32) (word uint32, ok bool) {
-	if int(host) >= len(v.marks) {
-		return 0, false
-	}
-	return v.marks[host] - v.spent - 1, v.marks[host] > v.spent
-}
-
-// add returns the word of host, which is the next free one if the host is new.
-func (v *vocabulary) add(host uint32) uint32 {
-	if int(host) >= len(v.marks) {
-		v.marks = extend(v.marks, int(host)+1)
-	}
-	if v.marks[host] <= v.spent {
-		v.used++
-		v.marks[host] = v.spent + v.used
-	}
-	return v.marks[host] - v.spent - 1
-}
+const (
+	// A word that one row in commonFrom has is cheaper in a matrix product, zeros and all, than on its own.
+	commonFrom = 6
+	// queryBatch is how many queries go through that product at once.
+	queryBatch = 48
+)
 
 // A term is one entry of a sparse vector.
 type term struct {
@@ -47,62 +21,114 @@ type term struct {
 	weight float64
 }
 
-// An index multiplies a sparse vector with many others at once. For each word it lists the rows that have it, so
-// that the work follows the hosts that sessions share, and no table of all pairs is ever held.
+// An index multiplies sparse vectors, the queries, with many others, the rows, in single precision.
+// The work follows the hosts that sessions share, and no table of all pairs is ever held.
 type index struct {
-	starts  []int // by word, where its rows and weights begin
-	rows    []uint32
-	weights []float64
-	// columns holds the words that many rows have once more, with a weight for every row. Most of the work is theirs,
-	// and a plain vector sum does it several times as fast.
-	columns   map[uint32][]float64
-	denseFrom int // the rows that make a word one of those
+	rows     int
+	entries  []entry // by word
+	postings []posting
+	common   []float32 // a line for each common word, with its weight in every row
+	lines    int
 }
 
-func newIndex(rows [][]term, words int) *index {
-	starts := make([]int, words+2)
+// An entry says where the weights of a word are: in a stretch of the postings or, if that is empty, perhaps in a line.
+type entry struct {
+	from, to uint32
+	line     uint32 // counted from 1
+}
+
+type posting struct {
+	row    uint32
+	weight float32
+}
+
+// build fills the index anew.
+func (x *index) build(rows [][]term, words int) {
+	x.rows, x.lines, x.entries = len(rows), 0, zeroed(x.entries, words)
 	for _, row := range rows {
 		for _, t := range row {
-			starts[t.word+2]++
+			x.entries[t.word].to++
 		}
 	}
-	x := &index{starts: starts, columns: map[uint32][]float64{}, denseFrom: max(len(rows)/4, 64)}
-	for word := range words {
-		if starts[word+2] >= x.denseFrom {
-			x.columns[uint32(word)] = make([]float64, len(rows))
+	postings, many := uint32(0), uint32(max(len(rows)/commonFrom, 8))
+	for word, e := range x.entries {
+		if e.to >= many {
+			x.lines++
+			x.entries[word] = entry{line: uint32(x.lines)}
+		} else {
+			x.entries[word], postings = entry{from: postings, to: postings}, postings+e.to
 		}
-		starts[word+2] += starts[word+1]
 	}
-	x.rows, x.weights = make([]uint32, starts[words+1]), make([]float64, starts[words+1])
+	stride := padded(len(rows))
+	x.postings, x.common = resized(x.postings, int(postings)), zeroed(x.common, x.lines*stride)
 	for i, row := range rows {
 		for _, t := range row {
-			next := &starts[t.word+1] // moves from the word's start to its end, which is the next word's start
-			x.rows[*next], x.weights[*next] = uint32(i), t.weight
-			*next++
+			if e := &x.entries[t.word]; e.line > 0 {
+				x.common[int(e.line-1)*stride+i] = float32(t.weight)
+			} else {
+				x.postings[e.to] = posting{uint32(i), float32(t.weight)}
+				e.to++
+			}
 		}
 	}
-	for word, column := range x.columns {
-		for i := starts[word]; i < starts[word+1]; i++ {
-			column[x.rows[i]] = x.weights[i]
-		}
-	}
-	return x
 }
 
-// addProducts adds to each score the dot product of query with that row.
-func (x *index) addProducts(scores []float64, query []term) {
-	for _, t := range query {
-		if from, to := x.starts[t.word], x.starts[t.word+1]; to-from >= x.denseFrom {
-			floats.AddScaled(scores, t.weight, x.columns[t.word])
+// A batch is the scratch of one core in index.multiply.
+type batch struct {
+	queries        [queryBatch][]term
+	common, scores []float32
+}
+
+var batches spares[batch]
+
+// multiply calls use, concurrently, with each of n queries and its dot product with every row.
+// The function query appends one of them to terms.
+func (x *index) multiply(
+	ctx context.Context, n int, query func(terms []term, i int) []term, use func(i int, query []term, scores []float32),
+) error {
+	stride := padded(x.rows)
+	return parallel.Chunks(ctx, n, queryBatch, func(from, to int) {
+		b := batches.get()
+		defer batches.put(b)
+		b.common, b.scores = zeroed(b.common, (to-from)*x.lines), resized(b.scores, (to-from)*stride)
+		for i := range to - from {
+			b.queries[i] = query(b.queries[i][:0], from+i)
+			for _, t := range b.queries[i] {
+				if line := x.entries[t.word].line; line > 0 {
+					b.common[i*x.lines+int(line-1)] = float32(t.weight)
+				}
+			}
+		}
+		if x.lines > 0 {
+			cpu.Multiply(b.scores, b.common, x.common, to-from, x.lines, stride)
 		} else {
-			scatter(scores, t.weight, x.rows[from:to], x.weights[from:to])
+			clear(b.scores)
+		}
+		for i, terms := range b.queries[:to-from] {
+			scores := slices.Clip(b.scores[i*stride:][:x.rows])
+			x.addRare(scores, terms)
+			use(from+i, terms, scores)
+		}
+	})
+}
+
+func (x *index) addRare(scores []float32, query []term) {
+	for _, t := range query {
+		e, factor := x.entries[t.word], float32(t.weight)
+		for _, p := range x.postings[e.from:e.to] {
+			scores[p.row] += factor * p.weight
 		}
 	}
 }
 
-func scatter(scores []float64, factor float64, rows []uint32, weights []float64) {
-	weights = weights[:len(rows)]
-	for i, row := range rows {
-		scores[row] += factor * weights[i]
+// nextAbove returns the position of the next score above bar from i on, or the end. Few are, and this loop is most of
+// the work of finding the highest.
+func nextAbove(scores []float32, i int, bar float32) int {
+	for rest := scores[i:]; len(rest) > 4 && rest[0] <= bar && rest[1] <= bar && rest[2] <= bar && rest[3] <= bar; rest = rest[4:] {
+		i += 4
 	}
+	for i < len(scores) && scores[i] <= bar {
+		i++
+	}
+	return i
 }

@@ -16,7 +16,7 @@ const (
 	// profileDepth is how many of a profile's latest samples Learned looks at.
 	profileDepth = 8
 	// pairBatch is how many pairs go through the network at once.
-	pairBatch = 256
+	pairBatch = 96
 )
 
 // A Model holds the settings of Learned: about two thousand numbers, none of which is about any host or user.
@@ -44,7 +44,9 @@ type Learned struct {
 	daily  bool
 	random *rand.Rand
 	memory hostMemory
-	known  vocabulary
+	// Scratch.
+	comparison comparison
+	matching   matching
 }
 
 // NewLearned returns a linker for sessions that were cut this way. The seed settles ties.
@@ -70,11 +72,12 @@ func (m *hostMemory) portray(ctx context.Context, sessions []hostlog.Session, fi
 	}
 	samples := make([]*Sample, len(sessions))
 	return samples, parallel.Chunks(ctx, len(sessions), chunkSize, func(from, to int) {
-		var work pass
+		work := passes.get()
+		defer passes.put(work)
 		for i := from; i < to; i++ {
 			p := newPortrait(&sessions[i], moments[i], m)
 			m.clues(&work.in, sessions[i].Visits, moments[i], &p.outline)
-			finish(i, p, &work)
+			finish(i, p, work)
 			samples[i] = &Sample{visits: sessions[i].Visits, portrait: p}
 		}
 	})
@@ -95,24 +98,18 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 	for _, i := range sampleAt {
 		sides[later] = append(sides[later], samples[i])
 	}
-	c, err := compare(ctx, sides, &l.known)
-	if err != nil {
+	if err := l.comparison.compare(ctx, sides); err != nil {
 		return Guesses{}, err
 	}
-	ratios, err := l.ratios(ctx, c)
-	if err != nil {
+	m := &l.matching
+	m.profiles, m.samples = len(profiles), len(samples)
+	if err := l.weighPairs(ctx, owners); err != nil {
 		return Guesses{}, err
 	}
-	// A profile's ratio is the mean of its samples' ratios, and their pairs lie side by side.
-	prospects := make([]prospect, 0, len(c.pairs))
-	for i := range c.pairs {
-		link := Link{Profile: owners[c.pairs[i].ends[earlier]], Sample: int(c.pairs[i].ends[later])}
-		if len(prospects) == 0 || prospects[len(prospects)-1].Link != link {
-			prospects = append(prospects, prospect{Link: link})
-		}
-		prospects[len(prospects)-1].ratio += ratios[i] / float64(min(len(profiles[profileAt[link.Profile]]), profileDepth))
+	if len(owners) > len(profiles) {
+		m.average(func(place int) int { return min(len(profiles[profileAt[place]]), profileDepth) })
 	}
-	guesses := decide(prospects, len(profiles), len(samples))
+	guesses := m.decide()
 	for _, links := range [][]Link{guesses.Claimed, guesses.Forced} {
 		for i, link := range links {
 			links[i] = Link{Profile: profileAt[link.Profile], Sample: sampleAt[link.Sample]}
@@ -121,17 +118,20 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 	return guesses, nil
 }
 
-// ratios returns the likelihood ratio of each pair.
-func (l *Learned) ratios(ctx context.Context, c *comparison) ([]float64, error) {
-	c.findRivals()
-	ratios := make([]float64, len(c.pairs))
-	return ratios, parallel.Chunks(ctx, len(ratios), 8*pairBatch, func(from, to int) {
-		var work pass
+// weighPairs makes a prospect of each pair, given the profile that each earlier session is of.
+func (l *Learned) weighPairs(ctx context.Context, owners []int) error {
+	c := &l.comparison
+	prospects := resized(l.matching.prospects, len(c.pairs))
+	l.matching.prospects = prospects
+	return parallel.Chunks(ctx, len(prospects), 32*pairBatch, func(from, to int) {
+		work := passes.get()
+		defer passes.put(work)
 		for ; from < to; from += pairBatch {
 			c.clues(&work.in, from, min(from+pairBatch, to), setting{daily: l.daily, lag: 1})
-			l.model.Pairs.forward(&work)
-			for i, output := range work.out.values {
-				ratios[from+i] = ratioOf(output)
+			l.model.Pairs.forward(work)
+			for i, output := range work.out.row(0) {
+				ends := c.pairs[from+i].ends
+				prospects[from+i] = prospect{profile: int32(owners[ends[earlier]]), sample: ends[later], logRatio: logRatioOf(output)}
 			}
 		}
 	})

@@ -95,24 +95,27 @@ func TestAHostOfOnesOwnIsFound(t *testing.T) {
 	}
 }
 
-func TestCoresDoNotMatter(t *testing.T) {
-	periods := periodsOf(loggen.Office(250, 3, 1).Log())
+func TestCoresAndHostNumbersDoNotMatter(t *testing.T) {
+	log := loggen.Office(250, 3, 1).Log()
+	periods := periodsOf(log)
+	for i, r := range log.Requests {
+		log.Requests[i].Host = uint32(len(log.Hosts)-1) - r.Host
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := follow(t, &Follower{Linker: builtinLinker(), Learning: true}, periods...)
 	runtime.GOMAXPROCS(5)
-	if five := follow(t, &Follower{Linker: builtinLinker(), Learning: true}, periods...); !slices.Equal(one, five) {
+	if five := follow(t, &Follower{Linker: builtinLinker(), Learning: true}, periodsOf(log)...); !slices.Equal(one, five) {
 		t.Error("the outcomes differ")
 	}
 }
 
 func TestDecideLinksOneToOne(t *testing.T) {
 	// Profile 1 likes sample 0 best, but profile 0 has a far better claim to it. Profile 2 resembles nobody.
-	prospects := []prospect{
-		{Link: Link{0, 0}, ratio: 1e6}, {Link: Link{0, 1}, ratio: 1},
-		{Link: Link{1, 0}, ratio: 1e3}, {Link: Link{1, 1}, ratio: 1e2},
-		{Link: Link{2, 2}, ratio: 1e-3},
+	m := matching{profiles: 3, samples: 3}
+	for _, p := range [][3]float64{{0, 0, 1e6}, {1, 0, 1e3}, {0, 1, 1}, {1, 1, 1e2}, {2, 2, 1e-3}} {
+		m.prospects = append(m.prospects, prospect{profile: int32(p[0]), sample: int32(p[1]), logRatio: math.Log(p[2])})
 	}
-	g := decide(prospects, 3, 3)
+	g := m.decide()
 	if !slices.Equal(g.Claimed, []Link{{0, 0}, {1, 1}}) || !slices.Equal(g.Forced, []Link{{0, 0}, {1, 1}, {2, 2}}) {
 		t.Errorf("got %+v", g)
 	}
@@ -121,22 +124,22 @@ func TestDecideLinksOneToOne(t *testing.T) {
 func TestDecideTrustsAClearRankingOverTheModelsDoubt(t *testing.T) {
 	const n = 40
 	random := rand.New(rand.NewPCG(1, 1))
-	var prospects []prospect
-	for i := range n * n {
-		p := prospect{Link: Link{i / n, i % n}, ratio: math.Exp(-12 + 0.3*random.NormFloat64())}
-		if p.Profile == p.Sample && p.Profile < 30 {
-			p.ratio *= 50
+	m := matching{profiles: n, samples: n}
+	for i := range int32(n * n) {
+		p := prospect{profile: i % n, sample: i / n, logRatio: -12 + 0.3*random.NormFloat64()}
+		if p.profile == p.sample && p.profile < 30 {
+			p.logRatio += math.Log(50)
 		}
-		prospects = append(prospects, p)
+		m.prospects = append(m.prospects, p)
 	}
-	right := slices.DeleteFunc(decide(prospects, n, n).Claimed, func(l Link) bool { return l.Profile != l.Sample || l.Profile >= 30 })
+	right := slices.DeleteFunc(m.decide().Claimed, func(l Link) bool { return l.Profile != l.Sample || l.Profile >= 30 })
 	if len(right) != 30 {
 		t.Errorf("claimed %d of 30 clear links", len(right))
 	}
 }
 
 func TestHighest(t *testing.T) {
-	scores := make([]float64, 100)
+	scores := make([]float32, 100)
 	scores[7], scores[90] = 0.5, 0.9
 	got := highest(scores, 95)
 	if len(got) != shortlist || !slices.Equal(got[:9], []int32{90, 7, 95, 96, 97, 98, 99, 0, 1}) {
@@ -211,6 +214,9 @@ func TestTheBuiltinModelHasTheShapeThatFitMakes(t *testing.T) {
 
 func TestQuickArithmetic(t *testing.T) {
 	for x := -30.0; x < 30; x += 0.013 {
+		if got := float64(log(float32(math.Exp(x)))); math.Abs(got-x) > 1e-5 {
+			t.Fatalf("%v: log gives %v", x, got)
+		}
 		if got := float64(exp(float32(x))); math.Abs(got/math.Exp(x)-1) > 1e-5 || math.Abs(float64(ln(float32(got)))-x) > 0.06 {
 			t.Fatalf("%v: exp gives %v, and ln takes that to %v", x, got, ln(float32(got)))
 		}

@@ -3,29 +3,40 @@ package attack
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/blas/blas32"
+
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 )
 
-// A matrix has a row for each feature and a column for each item, so that a layer's work is a few long vector sums.
+// A matrix has a row for each feature and a column for each item. Above them lies a row of ones, which gives a layer its
+// biases in the same product as its weights.
 type matrix struct {
-	columns int
-	values  []float32
+	columns, stride int
+	values          []float32
 }
 
 // resize gives m a new shape. What it holds is then undefined.
 func (m *matrix) resize(rows, columns int) {
-	m.columns, m.values = columns, slices.Grow(m.values[:0], rows*columns)[:rows*columns]
+	m.columns, m.stride = columns, padded(columns)
+	m.values = resized(m.values, (1+rows)*m.stride)
+	for i := range m.values[:m.stride] {
+		m.values[i] = 1
+	}
 }
 
-func (m *matrix) row(i int) []float32 { return m.values[i*m.columns : (i+1)*m.columns] }
+// body returns all rows but that of ones, with their padding.
+func (m *matrix) body() []float32 { return m.values[m.stride:] }
 
-func (m *matrix) at(row, column int) float32 { return m.values[row*m.columns+column] }
+func (m *matrix) row(i int) []float32 { return m.body()[i*m.stride:][:m.columns] }
+
+func (m *matrix) at(row, column int) float32 { return m.values[(1+row)*m.stride+column] }
 
 func (m *matrix) setColumn(column int, values []float32) {
-	for row, value := range values {
-		m.values[row*m.columns+column] = value
+	all, stride := m.values, m.stride
+	for _, value := range values {
+		column += stride
+		all[column] = value
 	}
 }
 
@@ -49,17 +60,14 @@ func newLayer(inputs, outputs int, gain float64, random *rand.Rand) layer {
 	return l
 }
 
-func (l layer) forward(out, in *matrix) {
-	out.resize(len(l), in.columns)
-	for i, unit := range l {
-		sums := out.row(i)
-		for j := range sums {
-			sums[j] = unit[0]
-		}
-		for j, weight := range unit[1:] {
-			addScaled(sums, weight, in.row(j))
-		}
+// forward sets out to the outputs for in. Flat is scratch.
+func (l layer) forward(out, in *matrix, flat *[]float32) {
+	*flat = (*flat)[:0]
+	for _, unit := range l {
+		*flat = append(*flat, unit...)
 	}
+	out.resize(len(l), in.columns)
+	cpu.Multiply(out.body(), *flat, in.values, len(l), len(l[0]), in.stride)
 }
 
 // accumulate adds to l the gradient of a layer that was given in, and whose outputs have the gradient dOut.
@@ -78,7 +86,7 @@ func (l layer) accumulate(in, dOut *matrix) {
 // backward sets dIn to the gradient of the first inputs of l.
 func (l layer) backward(dIn, dOut *matrix, inputs int) {
 	dIn.resize(inputs, dOut.columns)
-	clear(dIn.values)
+	clear(dIn.body())
 	for i, unit := range l {
 		for j := range inputs {
 			addScaled(dIn.row(j), unit[1+j], dOut.row(i))
@@ -93,16 +101,17 @@ type network struct {
 }
 
 // A pass holds what a network computes for one batch. It can be reused for the next.
-type pass struct{ in, hidden, out matrix }
+type pass struct {
+	in, hidden, out matrix
+	flat            []float32
+}
+
+var passes spares[pass]
 
 func (n *network) forward(p *pass) {
-	n.Hidden.forward(&p.hidden, &p.in)
-	for i, value := range p.hidden.values {
-		// Zero for a negative value, without a branch that would be mispredicted half of the time.
-		bits := math.Float32bits(value)
-		p.hidden.values[i] = math.Float32frombits(bits &^ uint32(int32(bits)>>31))
-	}
-	n.Output.forward(&p.out, &p.hidden)
+	n.Hidden.forward(&p.hidden, &p.in, &p.flat)
+	cpu.Rectify(p.hidden.body())
+	n.Output.forward(&p.out, &p.hidden, &p.flat)
 }
 
 // backward adds the gradient of a pass to sum. Given d.out, it sets d.hidden, and d.in for the first inputs.

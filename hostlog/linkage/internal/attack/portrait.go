@@ -48,22 +48,15 @@ func (m *Model) weigh(p *portrait, work *pass) {
 	m.Visits.forward(work)
 	for c := range learnedChannels {
 		for i, logWeight := range work.out.row(c) {
-			p.weights[i][fixedChannels+c] = exp(min(max(logWeight, -20), maxLogWeight))
+			p.weights[i][fixedChannels+c] = exp(clamp(logWeight, -20, maxLogWeight))
 		}
 	}
-	var squares [channels]float64
-	for i := range p.weights {
-		addProduct(&squares, &p.weights[i], &p.weights[i])
-	}
-	for c, sum := range squares {
-		p.norms[c] = float32(math.Sqrt(sum + 1))
-	}
-}
-
-// addProduct sums in double precision, so that the order of the hosts does not show in the rounded result.
-func addProduct(sum *[channels]float64, a, b *spectrum) {
-	for c := range sum {
-		sum[c] += float64(a[c]) * float64(b[c])
+	for c := range channels {
+		squares := 1.0 // in double precision, so that the order of the hosts does not show in the rounded result
+		for i := range p.weights {
+			squares += float64(p.weights[i][c] * p.weights[i][c])
+		}
+		p.norms[c] = float32(math.Sqrt(squares))
 	}
 }
 
@@ -104,23 +97,24 @@ func outlineOf(s *hostlog.Session) outline {
 
 const outlineClues = 13
 
-// compare gives the clues that two outlines offer. The time of day counts only where periods are whole days, and
+// compare sets the clues that two outlines offer. The time of day counts only where periods are whole days, and
 // otherwise how closely b picks up where o left off. Dates never count: a simulation mixes them.
-func (o *outline) compare(b *outline, daily bool) (clues [outlineClues]float32) {
+func (o *outline) compare(clues *[outlineClues]float32, b *outline, daily bool) {
 	for i, size := range o.sizes {
-		clues[2*i], clues[2*i+1] = (size+b.sizes[i])/2, max(size-b.sizes[i], b.sizes[i]-size)
+		clues[2*i], clues[2*i+1] = (size+b.sizes[i])/2, abs(size-b.sizes[i])
 	}
 	rest := clues[2*len(o.sizes):]
+	clear(rest)
 	if !daily {
 		rest[0], rest[1] = 1, ln(1+slots-bits.Len32(o.active)+min(bits.TrailingZeros32(b.active), slots))-2.5
-		return clues
+		return
 	}
-	for slot, busy := range o.rhythm {
-		rest[2] += 2 * busy * b.rhythm[slot]
+	for both := o.active & b.active; both != 0; both &= both - 1 {
+		slot := bits.TrailingZeros32(both)
+		rest[2] += 2 * o.rhythm[slot] * b.rhythm[slot]
 	}
 	rest[3] = clockDistance(o.start+int64(o.first), b.start+int64(b.first))
 	rest[4] = clockDistance(o.start+int64(o.last), b.start+int64(b.last))
-	return clues
 }
 
 // clockDistance grows with how far apart two times are on the clock.

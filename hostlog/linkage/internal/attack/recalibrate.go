@@ -59,41 +59,42 @@ func (f *field) logChance(spreadOfAll float64, crowd int) float64 {
 //
 // A prospect that leads on both sides earns at least the ratio that its lead justifies. If most such leaders need
 // raising, all prospects are raised with them.
-func recalibrate(prospects []prospect, profiles, samples int) {
-	logRatios, fields := make([]float64, len(prospects)), [2][]field{make([]field, profiles), make([]field, samples)}
-	for i, p := range prospects {
-		logRatios[i] = math.Log(p.ratio)
-		fields[earlier][p.Profile].add(logRatios[i])
-		fields[later][p.Sample].add(logRatios[i])
+func (m *matching) recalibrate() {
+	fields := make([]field, m.profiles+m.samples)
+	byProfile, bySample := fields[:m.profiles], fields[m.profiles:]
+	for i := range m.prospects {
+		p := &m.prospects[i]
+		byProfile[p.profile].add(p.logRatio)
+		bySample[p.sample].add(p.logRatio)
 	}
 	var gaps, count float64
-	for _, f := range slices.Concat(fields[:]...) {
-		sum, n := f.gaps()
+	for i := range fields {
+		sum, n := fields[i].gaps()
 		gaps, count = gaps+sum, count+n
 	}
 	if count == 0 {
 		return
 	}
 	spread := max(gaps/count, leastSpread)
-	earned := map[int]float64{} // by position, the log ratio of each leader
-	var shortfalls []float64
-	for i, p := range prospects {
-		if a, b := &fields[earlier][p.Profile], &fields[later][p.Sample]; a.isLedBy(logRatios[i]) && b.isLedBy(logRatios[i]) {
-			logChance := (a.logChance(spread, samples) + b.logChance(spread, profiles)) / 2
-			earned[i] = min(math.Log(caution)+(caution-1)*logChance, mostEarned)
-			shortfalls = append(shortfalls, earned[i]-logRatios[i])
+	var leaders []*prospect
+	var earned, shortfalls []float64
+	for i := range m.prospects {
+		p := &m.prospects[i]
+		if a, b := &byProfile[p.profile], &bySample[p.sample]; a.isLedBy(p.logRatio) && b.isLedBy(p.logRatio) {
+			logChance := (a.logChance(spread, m.samples) + b.logChance(spread, m.profiles)) / 2
+			least := min(math.Log(caution)+(caution-1)*logChance, mostEarned)
+			leaders, earned, shortfalls = append(leaders, p), append(earned, least), append(shortfalls, least-p.logRatio)
 		}
 	}
-	if len(earned) == 0 {
+	if len(leaders) == 0 {
 		return
 	}
 	slices.Sort(shortfalls)
 	raise := max(shortfalls[len(shortfalls)/2], 0)
-	for i, logRatio := range logRatios {
-		logRatio += raise
-		if least, ok := earned[i]; ok {
-			logRatio = max(logRatio, least)
-		}
-		prospects[i].ratio = math.Exp(min(logRatio, maxLogRatio))
+	for i := range m.prospects {
+		m.prospects[i].logRatio = atMost(m.prospects[i].logRatio+raise, maxLogRatio)
+	}
+	for i, p := range leaders {
+		p.logRatio = max(p.logRatio, earned[i])
 	}
 }
