@@ -60,3 +60,13 @@ func completeMetrics(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
+
+func completeCommands(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	parent, _, _ := cmd.Root().Find(args) // it cannot fail, since the root checks its own arguments
+	for _, member := range parent.Commands() {
+		if member.IsAvailableCommand() {
+			names = append(names, member.Name())
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

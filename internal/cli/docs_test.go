@@ -56,7 +56,8 @@ func TestLibraryExample(t *testing.T) {
 		t.Fatal(err)
 	}
 	program := filepath.Join(dir, "audits.exe")
-	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, filepath.Join(dir, "main.go")).CombinedOutput(); err != nil {
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s", "-o", program, filepath.Join(dir, "main.go")) // -s links sooner
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	cmd := exec.CommandContext(t.Context(), program)

@@ -54,13 +54,19 @@ func givenFlags(cmd *cobra.Command) []*pflag.Flag {
 
 // newHelp is cobra's help command, but for an unknown command being wrong usage.
 func newHelp() *cobra.Command {
-	return &cobra.Command{Use: "help [COMMAND]", Short: "Describe a command", RunE: func(cmd *cobra.Command, args []string) error {
-		topic, rest, _ := cmd.Root().Find(args) // the root takes any words, so they all come back in rest
-		if err := noUnknownCommand(topic, rest); err != nil {
-			return err
-		}
-		return topic.Help()
-	}}
+	return &cobra.Command{
+		Use:               "help [COMMAND]",
+		Short:             "Describe a command",
+		Example:           "  telltale help logs audit",
+		ValidArgsFunction: completeCommands,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, rest, _ := cmd.Root().Find(args) // unknown words come back in rest
+			if err := noUnknownCommand(topic, rest); err != nil {
+				return err
+			}
+			return topic.Help()
+		},
+	}
 }
 
 // A helpPage is the help of one command, laid out for the width of a terminal.

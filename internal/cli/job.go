@@ -35,8 +35,8 @@ type job struct {
 // A command that has results uses reporting instead.
 func running(cmd *cobra.Command, work func(context.Context, *job) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		j := &job{cmd: cmd, args: args, meter: newMeter(cmd.ErrOrStderr())}
-		defer j.meter.clear()
+		j := &job{cmd: cmd, args: args, meter: startMeter(cmd.Context(), cmd.ErrOrStderr())}
+		defer j.meter.stop()
 		return withStatus(cmd.Context(), work(cmd.Context(), j))
 	}
 	return cmd
@@ -49,12 +49,11 @@ func (j *job) progress(step string) func(done, total int) { return j.meter.step(
 // notef prints a note on standard error at once. What belongs in a report goes in the result's warnings.
 // In a pipe a note stays on one line, where a search can find it.
 func (j *job) notef(format string, args ...any) {
-	j.meter.clear()
 	note := "telltale: " + report.Printable(fmt.Sprintf(format, args...))
 	if width := j.meter.width; width > 0 {
 		note = strings.Join(fill(note, min(width, widestText)-3), "\n  ")
 	}
-	fmt.Fprintln(j.cmd.ErrOrStderr(), note)
+	j.meter.println(note)
 }
 
 // checkFile returns an error if path cannot be written, or is one of the job's inputs.
@@ -87,6 +86,9 @@ var inputFlags = []string{"model", "compare-model", "embeddings", "crawl", "defe
 
 // checkInputsExist returns an error if one of the inputFlags names nothing, so that a slip costs no wait.
 func (j *job) checkInputsExist() error {
+	if slices.Contains(j.inputs(), input.Stdin) && term.IsTerminal(int(os.Stdin.Fd())) {
+		return usagef("- reads standard input, but nothing is piped in; name a file, or pipe one to telltale")
+	}
 	for _, flag := range givenFlags(j.cmd) {
 		if !slices.Contains(inputFlags, flag.Name) || placeholder(flag) == "SOCKET" {
 			continue

@@ -77,7 +77,7 @@ func (j *job) stamp(r *result.Result) *result.Result {
 }
 
 func (f *reportFlags) print(j *job, r *result.Result) error {
-	j.meter.clear()
+	j.meter.stop()
 	defer func() { // last, where they are seen
 		for _, warning := range r.Warnings {
 			j.notef("warning: %s", warning)

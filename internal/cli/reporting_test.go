@@ -103,21 +103,24 @@ func TestReportsCanBeWrittenAgain(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	var screen, pipe strings.Builder
-	var now time.Time
-	clock := func() time.Time {
-		now = now.Add(10 * time.Second)
-		return now
-	}
-	for _, m := range []*meter{{out: &screen, width: 80}, newMeter(&pipe)} {
-		m.now = clock
-		step := m.step("Training")
-		step(40, 100) // as after resuming
-		step(50, 100)
-		m.clear()
-	}
-	line := "Training  ██████████░░░░░░░░░░  50%  50s left"
-	if want := "\r" + line + "\r\r" + strings.Repeat(" ", len([]rune(line))) + "\r"; screen.String() != want || pipe.Len() > 0 {
-		t.Errorf("a terminal got %q, want %q; a pipe got %q", screen.String(), want, pipe.String())
+	var screen strings.Builder
+	now := time.Unix(1, 0)
+	m := &meter{out: &screen, width: 80, now: func() time.Time { return now }}
+	reading, training := m.step("Reading"), m.step("Training")
+	for _, c := range []struct {
+		event func()
+		want  string
+	}{
+		{func() { reading(1200, 0) }, "| Reading  1,200"},
+		{func() { now = now.Add(2 * quietFor) }, "/ Working       "},
+		{func() { training(40, 100); now = now.Add(10 * time.Second); training(50, 100) }, "- Training  ██████████░░░░░░░░░░  50%  50s left"},
+		{func() { m.println("note"); training(100, 100) }, strings.Repeat(" ", 47) + "\rnote\n\r\\ Working"},
+		{m.stop, strings.Repeat(" ", 9)},
+	} {
+		screen.Reset()
+		c.event()
+		if m.redraw(false); screen.String() != "\r"+c.want+"\r" {
+			t.Errorf("a terminal got %q, want %q", screen.String(), c.want)
+		}
 	}
 }
