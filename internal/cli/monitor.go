@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"os"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -82,9 +81,7 @@ func (f *monitorFlags) run(ctx context.Context, j *job) (*result.Result, error) 
 		f.protocol.record(r, pretrained)
 		showLive(j, r)
 	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40) // a backlog of traces is large, and cheap to collect
-	}
+	collectOften()
 	r, err := monitor.Run(ctx, config)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,9 @@ import (
 	"context"
 	"io"
 	"net/netip"
+	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -44,7 +46,7 @@ func (f *traceFlags) readOptions(j *job) (tracefile.Options, error) {
 		return f.options, usagef("--cut cannot be negative; give a time such as 60s")
 	}
 	o, progress := f.options, j.progress("Reading traces")
-	o.Key, o.Progress = f.key, func(traces int) { progress(traces, 0) }
+	o.Key, o.Packed, o.Progress = f.key, true, func(traces int) { progress(traces, 0) }
 	return o, nil
 }
 
@@ -54,7 +56,15 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 		return nil, err
 	}
 	f.options.UnmonitoredOptional = true // a misspelled label shows in the command's first dataset
+	collectOften()
 	return tracefile.Read(ctx, paths, o)
+}
+
+// collectOften keeps the peak of memory near what is in use. Traces are large and hold few pointers, so they are cheap to collect.
+func collectOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 }
 
 // readUnlabeled is read for a command that makes no use of labels.

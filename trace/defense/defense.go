@@ -20,14 +20,14 @@ import (
 type Defense interface {
 	// Defend returns what an observer would see of a trace with times. Padding marks the dummies.
 	// Every cell of the trace is there, in its order within its direction, and none is early.
-	// Several goroutines call it at once.
+	// [Apply] calls it from several goroutines at once, and never with a packed trace.
 	Defend(t trace.Trace, rng *rand.Rand) trace.Trace
 }
 
 // longestVisit bounds the memory that a constant rate of dummies takes.
 const longestVisit = time.Hour
 
-// Apply defends each trace. The same traces and seed give the same result.
+// Apply defends each trace, and packs it if its original is packed. The same traces and seed give the same result.
 func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([]trace.Trace, error) {
 	if s, ok := d.(simulator); ok {
 		if err := check(s); err != nil {
@@ -35,7 +35,7 @@ func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([
 		}
 	}
 	for _, t := range traces {
-		if len(t.Times) != len(t.Directions) || len(t.Times) == 0 {
+		if !t.Timed() || t.Len() == 0 {
 			return nil, errors.New("a defense needs cell times, and some traces have none; use a dataset that has them")
 		}
 		if t.Duration() > longestVisit {
@@ -47,7 +47,9 @@ func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([
 		seeds := rand.NewPCG(seed, uint64(from))
 		rng := rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
 		for i := from; i < to; i++ {
-			defended[i] = d.Defend(traces[i], rng)
+			if defended[i] = d.Defend(traces[i].Unpack(), rng); traces[i].Packed() {
+				defended[i] = defended[i].Pack()
+			}
 		}
 	})
 	if err != nil {

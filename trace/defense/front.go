@@ -19,6 +19,7 @@ type Front struct {
 
 // Defend implements [Defense].
 func (f *Front) Defend(t trace.Trace, rng *rand.Rand) trace.Trace {
+	t = t.Unpack()
 	end := t.Duration()
 	client := f.dummies(trace.Outgoing, f.ClientBudget, end, rng)
 	proxy := f.dummies(trace.Incoming, f.ProxyBudget, end, rng)

@@ -33,16 +33,16 @@ func Measure(originals, defended []trace.Trace, seed uint64) Overhead {
 			cells, dummies, load, delay = append(cells, 0), append(dummies, 0), append(load, 0), append(delay, 0)
 		}
 		after := defended[i]
-		realCells, end := realPart(after)
+		realCells, end := realPart(after.Unpack())
 		if !marked { // any surplus must be dummies
-			realCells = min(realCells, len(before.Directions))
+			realCells = min(realCells, before.Len())
 		}
-		timed = timed && before.Times != nil && after.Times != nil
-		if realCells != len(before.Directions) {
+		timed = timed && before.Timed() && after.Timed()
+		if realCells != before.Len() {
 			unequal++
 		}
 		cells[site] += float64(realCells)
-		dummies[site] += float64(len(after.Directions) - realCells)
+		dummies[site] += float64(after.Len() - realCells)
 		load[site] += before.Duration().Seconds()
 		delay[site] += (end - before.Duration()).Round(time.Microsecond).Seconds() // less is the rounding of a file
 	}

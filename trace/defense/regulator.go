@@ -27,6 +27,7 @@ type Regulator struct {
 
 // Defend implements [Defense].
 func (r *Regulator) Defend(t trace.Trace, rng *rand.Rand) trace.Trace {
+	t = t.Unpack()
 	download := r.download(timesOf(t, trace.Incoming), rng.IntN(r.Budget+1))
 	upload := r.upload(timesOf(t, trace.Outgoing), r.uploadSlots(download, t.Duration()))
 	return withCells(t, merge(upload, download))

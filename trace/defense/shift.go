@@ -12,6 +12,7 @@ import (
 // so incoming cells pass it a third of a round trip later, and outgoing ones a third earlier.
 // A trace without times, or in which the client never answers, comes back as it is.
 func ToEntry(t trace.Trace) trace.Trace {
+	t = t.Unpack()
 	trip := roundTrip(t)
 	if trip <= 0 {
 		return t

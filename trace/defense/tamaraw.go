@@ -19,6 +19,7 @@ type Tamaraw struct {
 
 // Defend implements [Defense]. It draws no random numbers.
 func (d *Tamaraw) Defend(t trace.Trace, _ *rand.Rand) trace.Trace {
+	t = t.Unpack()
 	client := &metronome{direction: trace.Outgoing, interval: d.OutgoingInterval}
 	proxy := &metronome{direction: trace.Incoming, interval: d.IncomingInterval}
 	for sent := 0; sent < len(t.Directions); {

@@ -35,7 +35,7 @@ func (m *Model) TrainedOn(t trace.Trace) bool {
 	if len(m.digests) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(appendDigests(make([]uint64, 0, 2), t), func(digest uint64) bool {
+	return slices.ContainsFunc(appendDigests(make([]uint64, 0, 2), t.Unpack()), func(digest uint64) bool {
 		_, found := slices.BinarySearch(m.digests, digest)
 		return found
 	})

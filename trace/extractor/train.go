@@ -87,6 +87,7 @@ type trainer struct {
 // Train learns a model from labeled traces. The same traces and settings give the same model, bit
 // for bit, on one kind of device. If the context ends first, the error is an [*InterruptedError].
 func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model, Summary, error) {
+	traces = trace.UnpackAll(traces)
 	t, err := newTrainer(cutAll(traces, training.Cut), training)
 	if err != nil {
 		return nil, Summary{}, err

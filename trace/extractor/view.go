@@ -60,7 +60,7 @@ func (v View) settle(offered View, traces []trace.Trace) (View, error) {
 
 func allTimed(traces []trace.Trace) bool {
 	for i := range traces {
-		if len(traces[i].Times) != len(traces[i].Directions) {
+		if !traces[i].Timed() {
 			return false
 		}
 	}

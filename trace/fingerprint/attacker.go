@@ -27,15 +27,29 @@ type attacker struct {
 	exit, entry tally
 }
 
-// observe is the protocol: guess, score the guess, and only then learn from the label.
-func (a *attacker) observe(role Role, t truth, v []float32) {
+// observeAll takes visits in their order, with the truth and the vector of each.
+func (a *attacker) observeAll(visits []Visit, truths []truth, vectors [][]float32) {
+	for from := 0; from < len(visits); from += queryBlock {
+		to := min(from+queryBlock, len(visits))
+		learning := make([]int, 0, queryBlock)
+		for _, t := range truths[from:to] {
+			learning = append(learning, t.site)
+		}
+		l := a.means.lookUp(vectors[from:to], learning)
+		for i := from; i < to; i++ {
+			a.observe(visits[i].Role, truths[i], vectors[i], a.guess(l.nearest(i-from)))
+		}
+	}
+}
+
+// observe is the protocol: the guess is made and scored, and only then does the attacker learn from the label.
+func (a *attacker) observe(role Role, t truth, v []float32, g guess) {
 	if t.site != nobody && a.watches != nil && !a.watches[t.site] {
 		t = truth{site: nobody, bucket: t.site % otherGroups}
 	}
 	monitored := t.site != nobody
 	switch role {
 	case Genuine:
-		g := a.guess(v)
 		a.exit.add(t, g, len(a.means.sites))
 		a.tuner.add(g.bin, monitored, monitored && g.nearest == t.site)
 		if monitored && !a.frozen {
@@ -46,12 +60,11 @@ func (a *attacker) observe(role Role, t truth, v []float32) {
 			a.means.learn(t.site, v)
 		}
 	case AtEntry:
-		a.entry.add(t, a.guess(v), len(a.means.sites))
+		a.entry.add(t, g, len(a.means.sites))
 	}
 }
 
-func (a *attacker) guess(v []float32) guess {
-	site, distance := a.means.nearest(v)
+func (a *attacker) guess(site int, distance float64) guess {
 	bin := binOf(distance)
 	return guess{nearest: site, bin: bin, named: bin < a.threshold()}
 }

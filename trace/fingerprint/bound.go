@@ -1,12 +1,10 @@
 package fingerprint
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -19,7 +17,7 @@ const (
 type reservoir struct {
 	rng     *rand.Rand
 	offered int
-	units   directions
+	units   unitVectors
 	truths  []truth
 	pages   []string
 }
@@ -38,15 +36,14 @@ func (s *reservoir) add(t truth, page string, v []float32) {
 // neighborError returns the leave-one-out error of the nearest-neighbor rule. All unmonitored traces are one class.
 func (s *reservoir) neighborError(seed uint64) result.Estimate {
 	queries := s.rng.Perm(len(s.truths))[:min(len(s.truths), boundQueries)]
-	wrong := make([]bool, len(queries))
-	_ = parallel.Chunks(context.Background(), len(queries), 64, func(from, to int) {
-		var cosines []float32
-		for q := from; q < to; q++ {
-			own := queries[q]
-			cosines = s.units.cosines(s.units.at(own), cosines)
-			s.hideOwn(cosines, own)
-			wrong[q] = s.truths[argmax(cosines)].site != s.truths[own].site
-		}
+	asked := unitVectors{size: s.units.size}
+	for _, own := range queries {
+		asked.values = append(asked.values, s.units.at(own)...)
+	}
+	// Neither a vector nor another of its page may be its nearest neighbor.
+	neighbors := s.units.nearest(asked, func(q, row int) bool {
+		own := queries[q]
+		return row == own || s.pages[own] != "" && s.pages[row] == s.pages[own] && s.truths[row] == s.truths[own]
 	})
 	var errors, trials []int
 	places := map[truth]int{}
@@ -58,24 +55,11 @@ func (s *reservoir) neighborError(seed uint64) result.Estimate {
 			errors, trials = append(errors, 0), append(trials, 0)
 		}
 		trials[place]++
-		if wrong[q] {
+		if s.truths[neighbors[q].row].site != s.truths[own].site {
 			errors[place]++
 		}
 	}
 	return result.Share(seed, errors, trials)
-}
-
-// hideOwn keeps a vector, and the others of its page, from being its nearest neighbor.
-func (s *reservoir) hideOwn(cosines []float32, own int) {
-	cosines[own] = float32(math.Inf(-1))
-	if s.pages[own] == "" {
-		return
-	}
-	for i, t := range s.truths {
-		if t == s.truths[own] && s.pages[i] == s.pages[own] {
-			cosines[i] = cosines[own]
-		}
-	}
 }
 
 // lowestError turns the nearest-neighbor error into Cover and Hart's bound on the Bayes error,

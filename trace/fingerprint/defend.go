@@ -57,6 +57,7 @@ type trial struct {
 	screen    *screen
 	// The rows of the dataset that the attacker tunes on, and those that it is scored on.
 	tuning, scored []int
+	course         *course // nil if there are too few traces to attack
 	warnings       []string
 }
 
@@ -87,7 +88,11 @@ func Defend(ctx context.Context, data *trace.Dataset, options DefendOptions) (*r
 		return nil, err
 	}
 	defer t.extractor.Close()
-	t.split(rows)
+	if t.split(rows); t.scored != nil {
+		if t.course, err = newCourse(&trace.Dataset{Traces: pick(data.Traces, t.scored), Logged: data.Logged}, t.Seed); err != nil {
+			return nil, err
+		}
+	}
 
 	// The undefended traces come last, so that a defense that cannot be simulated fails at once.
 	verdicts := make([]verdict, len(t.Candidates))
@@ -144,7 +149,7 @@ func (t *trial) pair() (paired [][]trace.Trace, rows []int, err error) {
 		if paired[i], err = lineUp(t.data, &trace.Dataset{Traces: c.Traces, Gaps: c.Gaps}); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
 		}
-		rows = slices.DeleteFunc(rows, func(row int) bool { return len(paired[i][row].Directions) == 0 })
+		rows = slices.DeleteFunc(rows, func(row int) bool { return paired[i][row].Len() == 0 })
 	}
 	if len(rows) == 0 {
 		return nil, nil, errors.New("the defended datasets have no visit in common; compare them one at a time")

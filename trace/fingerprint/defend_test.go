@@ -90,7 +90,7 @@ func TestCellCountsAloneTellSizesApart(t *testing.T) {
 	var known means
 	known.learn(0, vectors[2])
 	known.learn(1, vectors[0])
-	if site, distance := known.nearest(vectors[1]); site != 1 || distance > 0.01 {
+	if site, distance := known.lookUp(vectors, nil).nearest(1); site != 1 || distance > 0.01 {
 		t.Errorf("nearest to site %d, at a distance of %v", site, distance)
 	}
 }
@@ -178,5 +178,31 @@ func TestDurationsThatGiveUnmonitoredTracesAwayGetAWarning(t *testing.T) {
 		if e.Close(); strings.Contains(fmt.Sprint(r.Warnings), "duration alone") != want {
 			t.Errorf("with the %s view: %q", view, r.Warnings)
 		}
+	}
+}
+
+func TestPackedTracesGiveTheSameResults(t *testing.T) {
+	plain, packed := smallCrawl(2, 7, 2), smallCrawl(2, 7, 2)
+	for i, tr := range packed.Traces {
+		packed.Traces[i] = tr.Pack()
+	}
+	e, err := trialOptions(t, DefendOptions{}).Model.Open(extractor.Options{Device: extractor.CPU}, packed.Traces)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
+	results := func(data *trace.Dataset) []result.Result {
+		entry := &trace.Dataset{}
+		for _, tr := range plain.Traces {
+			entry.Traces = append(entry.Traces, tracegen.AtEntry(tr, 30*time.Millisecond))
+		}
+		return []result.Result{
+			*must(t)(Audit(t.Context(), data, Options{Models: []Model{Using(e)}})),
+			*must(t)(Transfer(t.Context(), data, entry, TransferOptions{Model: Using(e)})),
+			*defend(t, data, DefendOptions{NoTuning: true}, pushed(300, 3*time.Second)),
+		}
+	}
+	if got, want := results(packed), results(plain); !sameText(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
 	}
 }

@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -15,33 +16,31 @@ import (
 
 // An attack is one of the ways in which the attacker tried the scored sites.
 type attack struct {
-	tuned        bool
-	view         extractor.View // empty for the attack on cell counts
-	leadIn       leadIn
-	closed, open *result.Result
+	tuned            bool
+	view             extractor.View // empty for the attack on cell counts
+	leadIn           leadIn
+	accuracy, chance result.Estimate // in the closed world
+	open             scores
 }
 
-const fiveShots = "accuracy_5_shot"
+// unmade stands in where there are too few traces to attack.
+func unmade() attack {
+	return attack{accuracy: result.Undefined(), chance: result.Undefined(), open: new(tally).scores(0)}
+}
 
-// strongest returns the attack that is best by a score, which may be undefined.
+// strongest returns the attack that is best by a score, which may be undefined. There must be an attack.
 func strongest(attacks []attack, score func(attack) float64) attack {
-	best := attack{closed: new(result.Result), open: new(result.Result)}
-	for i, a := range attacks {
-		if i == 0 || score(a) > score(best) || math.IsNaN(score(best)) {
-			best = a
-		}
-	}
-	return best
+	return slices.MaxFunc(attacks, func(a, b attack) int { return cmp.Compare(score(a), score(b)) })
 }
 
-func inClosedWorld(a attack) float64 { return value(a.closed, fiveShots) }
+func inClosedWorld(a attack) float64 { return a.accuracy.Value }
 
-func inOpenWorld(a attack) float64 { return value(a.open, "generalized_f1") }
+func inOpenWorld(a attack) float64 { return a.open.f1.Value }
 
 // attack tries the model as it is and fine-tuned. The traces line up with the dataset's.
 func (t *trial) attack(ctx context.Context, name string, traces []trace.Trace) (attacks []attack, err error) {
 	if t.scored == nil {
-		return nil, nil
+		return []attack{unmade()}, nil
 	}
 	scored := pick(traces, t.scored)
 	for _, lead := range leadIns(pick(t.data.Traces, t.scored), scored) {
@@ -53,7 +52,7 @@ func (t *trial) attack(ctx context.Context, name string, traces []trace.Trace) (
 	}
 	lead := strongest(attacks, inClosedWorld).leadIn
 	if t.View == "" {
-		counted, err := t.judge(ctx, attack{}, countVectors(scored))
+		counted, err := t.course.judge(ctx, attack{}, countVectors(scored))
 		if err != nil {
 			return nil, err
 		}
@@ -98,22 +97,11 @@ func (t *trial) score(ctx context.Context, e *extractor.Extractor, traces []trac
 			}
 		}
 		a.view = view
-		if attacks[i], err = t.judge(ctx, a, vectors); err != nil {
+		if attacks[i], err = t.course.judge(ctx, a, vectors); err != nil {
 			return nil, err
 		}
 	}
 	return attacks, nil
-}
-
-// judge completes an attack with its results, given its vectors for the scored traces.
-func (t *trial) judge(ctx context.Context, a attack, vectors [][]float32) (_ attack, err error) {
-	// The originals give the labels and the order, so that every attack meets the same splits.
-	data := &trace.Dataset{Traces: pick(t.data.Traces, t.scored), Logged: t.data.Logged}
-	if a.closed, err = FewShot(ctx, data, FewShotOptions{Model: Given(vectors), Shots: []int{usualShots}, Seed: t.Seed}); err != nil {
-		return a, err
-	}
-	a.open, err = Audit(ctx, data, Options{Models: []Model{Given(vectors)}, Seed: t.Seed})
-	return a, err
 }
 
 // countVectors places traces by their numbers of cells alone, which is all that a fixed rate leaves
@@ -126,10 +114,10 @@ func countVectors(traces []trace.Trace) [][]float32 {
 	vectors := make([][]float32, len(traces))
 	for i, t := range traces {
 		outgoing := 0
-		for _, direction := range t.Directions {
+		for _, direction := range t.Unpack().Directions {
 			outgoing += int(max(direction, 0))
 		}
-		for _, cells := range []int{outgoing, len(t.Directions) - outgoing} {
+		for _, cells := range []int{outgoing, t.Len() - outgoing} {
 			center := min(math.Log1p(float64(cells))/step, points-1)
 			for point := range points {
 				away := float64(point) - center
@@ -138,55 +126,6 @@ func countVectors(traces []trace.Trace) [][]float32 {
 		}
 	}
 	return vectors
-}
-
-// A leadIn is a start that the attacker skips in every trace. Without that, a defense could win by
-// pushing the page out of the model's sight. It counts either cells or time.
-type leadIn struct {
-	cells int
-	time  time.Duration
-}
-
-// leadIns returns none, and then the least that a defense adds to any visit, if that is enough to
-// matter. The attacker can learn this much by running the defense on its own visits.
-func leadIns(originals, defended []trace.Trace) []leadIn {
-	cells, delay := math.MaxInt, time.Duration(math.MaxInt64)
-	for i, t := range defended {
-		cells = min(cells, len(t.Directions)-len(originals[i].Directions))
-		delay = min(delay, t.Duration()-originals[i].Duration())
-	}
-	leads := []leadIn{{}}
-	if cells >= 250 {
-		leads = append(leads, leadIn{cells: cells})
-	}
-	if delay >= 2*time.Second {
-		leads = append(leads, leadIn{time: (delay - time.Microsecond).Truncate(time.Millisecond)})
-	}
-	return leads
-}
-
-// skip returns the traces without the lead-in. One that is no longer than it stays whole.
-func (l leadIn) skip(traces []trace.Trace) []trace.Trace {
-	traces = slices.Clone(traces)
-	for i, t := range traces {
-		first := l.cells
-		if l.time > 0 {
-			first = slices.IndexFunc(t.Times, func(at time.Duration) bool { return at >= l.time })
-		}
-		if first <= 0 || first >= len(t.Directions) {
-			continue
-		}
-		traces[i] = trace.Trace{Site: t.Site, Directions: t.Directions[first:]}
-		if t.Times != nil {
-			times := slices.Clone(t.Times[first:])
-			start := slices.Min(times)
-			for k := range times {
-				times[k] -= start
-			}
-			traces[i].Times = times
-		}
-	}
-	return traces
 }
 
 // String describes the attack, as in "fine-tuned, timing".

@@ -9,31 +9,28 @@ import (
 )
 
 // openWorldMetrics are those of an audit that a trial reports before and after.
-var openWorldMetrics = []struct{ name, label string }{
-	{"generalized_recall", "Open world: visits named rightly"},
-	{"generalized_precision", "Open world: named sites that are right"},
-	{"average_precision", "Open world: average precision"},
+var openWorldMetrics = []struct {
+	name, label string
+	of          func(scores) result.Estimate
+}{
+	{"generalized_recall", "Open world: visits named rightly", func(s scores) result.Estimate { return s.recall }},
+	{"generalized_precision", "Open world: named sites that are right", func(s scores) result.Estimate { return s.precision }},
+	{"average_precision", "Open world: average precision", func(s scores) result.Estimate { return s.averagePrecision }},
 }
 
-func (v verdict) accuracy() result.Estimate {
-	return estimate(strongest(v.attacks, inClosedWorld).closed, fiveShots)
-}
+func (v verdict) accuracy() result.Estimate { return strongest(v.attacks, inClosedWorld).accuracy }
 
 // chance is the accuracy of always naming one site.
-func (v verdict) chance() result.Estimate {
-	return estimate(strongest(v.attacks, inClosedWorld).closed, "baseline_"+fiveShots)
-}
+func (v verdict) chance() result.Estimate { return v.attacks[0].chance }
 
-func (v verdict) openWorld(name string) result.Estimate {
-	return estimate(strongest(v.attacks, inOpenWorld).open, name)
-}
+func (v verdict) openWorld() scores { return strongest(v.attacks, inOpenWorld).open }
 
 func (t *trial) report(before verdict, verdicts []verdict) *result.Result {
 	r := &result.Result{Warnings: t.warnings}
 	addTrialMetrics(r, before, verdicts[0])
 	sites := 0
 	if t.scored != nil {
-		sites = int(value(before.attacks[0].closed, "sites"))
+		sites = len(t.course.world.sites)
 	}
 	r.AddCount("sites", "Sites scored", sites)
 	r.AddCount("traces", "Traces scored", len(t.scored))
@@ -42,7 +39,7 @@ func (t *trial) report(before verdict, verdicts []verdict) *result.Result {
 	r.Finding, r.Advice = trialFinding(before, verdicts, sites), t.advice(before, verdicts)
 	addProtection(r, "data", "Dummy cells, as a share of real ones", before, verdicts, func(v verdict) result.Estimate { return v.cost.Data })
 	addProtection(r, "time", "Added time to load a page", before, verdicts, func(v verdict) result.Estimate { return v.cost.Time })
-	addTrialTables(r, append([]verdict{before}, verdicts...))
+	t.addTables(r, append([]verdict{before}, verdicts...))
 	t.addWarnings(r, before, verdicts)
 
 	var defenses []string
@@ -72,11 +69,11 @@ func addTrialMetrics(r *result.Result, before, after verdict) {
 	)
 	for _, m := range openWorldMetrics {
 		r.Metrics = append(r.Metrics,
-			rate(m.name+"_before", m.label+", with no defense", before.openWorld(m.name)),
-			rate(m.name+"_after", m.label+","+with, after.openWorld(m.name)),
+			rate(m.name+"_before", m.label+", with no defense", m.of(before.openWorld())),
+			rate(m.name+"_after", m.label+","+with, m.of(after.openWorld())),
 		)
 	}
-	r.Metrics = append(r.Metrics, rate("monitored_share", "Open world: average precision of guessing", before.openWorld("monitored_share")))
+	r.Metrics = append(r.Metrics, rate("monitored_share", "Open world: average precision of guessing", before.openWorld().monitoredShare))
 }
 
 func (t *trial) addWarnings(r *result.Result, before verdict, verdicts []verdict) {
@@ -92,11 +89,10 @@ func (t *trial) addWarnings(r *result.Result, before verdict, verdicts []verdict
 		r.Warnf("the attacker saw only the directions of 5,000 cells, and no times, which flatters a defense")
 	}
 	warnOfDurations(r, t.extractor, t.data.Traces)
-	if !before.accuracy().Defined() {
-		r.Warnings = append(r.Warnings, before.attacks[0].closed.Warnings...)
-	}
+	r.Warnings = append(r.Warnings, t.course.warnings...)
 	for _, v := range append([]verdict{before}, verdicts...) {
-		if slices.ContainsFunc(openWorldMetrics, func(m struct{ name, label string }) bool { return !v.openWorld(m.name).Defined() }) {
+		s := v.openWorld()
+		if warnOfWithheld(r, s); !s.withheld && !(s.precision.Defined() && s.averagePrecision.Defined()) {
 			r.Warnf("some open-world figures are undefined: they need unmonitored traces, and an attacker that names a site at times")
 			return
 		}
@@ -125,7 +121,7 @@ func addProtection(r *result.Result, kind, label string, before verdict, verdict
 	addFigure(r, figure)
 }
 
-func addTrialTables(r *result.Result, verdicts []verdict) {
+func (t *trial) addTables(r *result.Result, verdicts []verdict) {
 	column := func(name, label string) result.Column {
 		return result.Column{Name: name, Label: label, Unit: result.Rate}
 	}
@@ -146,18 +142,18 @@ func addTrialTables(r *result.Result, verdicts []verdict) {
 	for _, v := range verdicts {
 		row := []any{v.name, v.cost.Data, v.cost.Time, v.accuracy()}
 		for _, m := range openWorldMetrics {
-			row = append(row, v.openWorld(m.name))
+			row = append(row, m.of(v.openWorld()))
 		}
 		defenses.Rows = append(defenses.Rows, row)
 		for _, tuned := range []bool{false, true} {
 			if tried := slices.DeleteFunc(slices.Clone(v.attacks), func(a attack) bool { return a.tuned != tuned }); len(tried) > 0 {
 				best := strongest(tried, inClosedWorld)
-				attacks.Rows = append(attacks.Rows, []any{v.name, best.String(), estimate(best.closed, fiveShots)})
+				attacks.Rows = append(attacks.Rows, []any{v.name, best.String(), best.accuracy})
 			}
 		}
 	}
 	r.Tables = append(r.Tables, defenses)
-	if attacks.Rows != nil {
+	if t.course != nil {
 		r.Tables = append(r.Tables, attacks)
 	}
 }

@@ -31,7 +31,7 @@ const (
 	testsPerSite = 100 // in each split
 	usualShots   = 5
 
-	sitesPerChunk = 4 // of parallel work
+	sitesPerChunk = 8 // of parallel work
 )
 
 // FewShot runs the N-shot protocol of Sirinam et al. (CCS 2019) in a closed world: it enrolls N traces
@@ -48,12 +48,11 @@ func FewShot(ctx context.Context, data *trace.Dataset, options FewShotOptions) (
 	if err := options.Model.check(len(data.Traces)); err != nil {
 		return nil, err
 	}
-	visits := slices.DeleteFunc(visitsOf(data.Traces, Genuine), func(v Visit) bool { return v.Site == "" })
+	visits := shuffledLabeled(data.Traces, options.Seed)
 	if len(visits) == 0 {
 		return nil, errNoLabels
 	}
 	unmonitored := len(data.Traces) - len(visits)
-	shuffleVisits(visits, options.Seed)
 	screen := newScreen(len(visits), options.Model).skipping(options.SkipRepeats)
 	visits = screen.filter(visits)
 	if err := screen.check(); err != nil {
@@ -82,6 +81,12 @@ func FewShot(ctx context.Context, data *trace.Dataset, options FewShotOptions) (
 		r.Set("skip_repeats", true)
 	}
 	return r, nil
+}
+
+func shuffledLabeled(traces []trace.Trace, seed uint64) []Visit {
+	visits := slices.DeleteFunc(visitsOf(traces, Genuine), func(v Visit) bool { return v.Site == "" })
+	shuffleVisits(visits, seed)
+	return visits
 }
 
 // A closedWorld is labeled visits, sorted by site and page.
@@ -190,13 +195,17 @@ func (w *closedWorld) tryShots(ctx context.Context, vectors [][]float32, shots i
 			}
 		}
 		_ = parallel.Chunks(ctx, len(tests), sitesPerChunk, func(from, to int) { // the caller checks ctx
-			own := enrolled.reader()
+			var block [][]float32
+			var truths []int
 			for i := from; i < to; i++ {
 				t.tests[i] += len(tests[i])
 				for _, visit := range tests[i] {
-					if guessed, _ := own.nearest(vectors[visit]); guessed == i {
-						t.right[i]++
-					}
+					block, truths = append(block, vectors[visit]), append(truths, i)
+				}
+			}
+			for k, guessed := range enrolled.units.nearest(unitsOf(block), nil) {
+				if guessed.row == truths[k] {
+					t.right[guessed.row]++
 				}
 			}
 		})

@@ -10,6 +10,7 @@
 package fingerprint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,11 +132,15 @@ func shuffle[T any](rng *rand.Rand, s []T) {
 // shuffleVisits puts visits in a random order that depends on their cells and the seed alone,
 // so that it is the same for every format and file order of one dataset.
 func shuffleVisits(visits []Visit, seed uint64) {
-	slices.SortStableFunc(visits, func(a, b Visit) int {
-		if c := slices.Compare(a.Directions, b.Directions); c != 0 {
-			return c
-		}
-		return slices.Compare(a.Times, b.Times)
-	})
-	shuffle(random(seed, forOrder), visits)
+	// Moving a visit costs more than comparing two, so their places are sorted.
+	order := make([]int, len(visits))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(trace.CompareCells(visits[a].Trace, visits[b].Trace), a-b) })
+	shuffle(random(seed, forOrder), order)
+	before := slices.Clone(visits)
+	for i, place := range order {
+		visits[i] = before[place]
+	}
 }

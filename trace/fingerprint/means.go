@@ -1,71 +1,12 @@
 package fingerprint
 
 import (
-	"context"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
-
-	"github.com/telltale-privacy/telltale/internal/parallel"
 )
 
 // nobody stands in for a site's number where there is no monitored site.
 const nobody = -1
-
-// directions is a list of vectors of length 1, stored end to end.
-type directions struct {
-	size   int
-	values []float32
-}
-
-func (d *directions) len() int { return len(d.values) / max(d.size, 1) }
-
-func (d *directions) at(i int) []float32 { return d.values[i*d.size:][:d.size] }
-
-func (d *directions) add(v []float32) {
-	d.size = len(v)
-	d.values = append(d.values, v...)
-	normalize(d.at(d.len()-1), v)
-}
-
-// cosines returns the cosine of each vector with a unit vector. It reuses the memory of into.
-func (d *directions) cosines(unit, into []float32) []float32 {
-	n := d.len()
-	into = slices.Grow(into[:0], n)[:n]
-	const rowsPerCore = 2048 // fewer are done before another core wakes
-	_ = parallel.Chunks(context.Background(), n, rowsPerCore, func(from, to int) {
-		gonum.Implementation{}.Sgemv(blas.NoTrans, to-from, d.size, 1, d.values[from*d.size:], d.size, unit, 1, 0, into[from:], 1)
-	})
-	return into
-}
-
-// normalize writes v, scaled to length 1, to unit. A zero vector stays zero.
-func normalize[T float32 | float64](unit []float32, v []T) {
-	var squares float64
-	for _, x := range v {
-		squares += float64(x) * float64(x)
-	}
-	scale := 0.0
-	if squares > 0 {
-		scale = 1 / math.Sqrt(squares)
-	}
-	for i, x := range v {
-		unit[i] = float32(float64(x) * scale)
-	}
-}
-
-// argmax returns the place of the first of the largest values.
-func argmax(values []float32) int {
-	best, largest := 0, values[0]
-	for i, x := range values {
-		if x > largest {
-			best, largest = i, x
-		}
-	}
-	return best
-}
 
 // means is the nearest-mean classifier. Its zero value knows no site and weighs all visits equally.
 type means struct {
@@ -75,9 +16,7 @@ type means struct {
 	sites []int       // in the order in which they were first learned
 	rows  map[int]int // each site's place in sites, sums and units
 	sums  [][]float64 // a cosine ignores scale, so a sum serves for a mean
-	units directions
-
-	unit, cosines []float32 // scratch
+	units unitVectors
 }
 
 func (m *means) learn(site int, v []float32) {
@@ -99,23 +38,39 @@ func (m *means) learn(site int, v []float32) {
 	normalize(m.units.at(row), sum)
 }
 
-// compare returns the cosine of v with the mean of each of m.sites. The next call reuses the slice.
-func (m *means) compare(v []float32) []float32 {
-	m.unit = append(m.unit[:0], v...)
-	normalize(m.unit, v)
-	m.cosines = m.units.cosines(m.unit, m.cosines)
-	return m.cosines
+// A lookup finds the nearest means for a block of vectors, while the means of some sites change from one to the next.
+// All other means are compared with the whole block at once, which is several times faster.
+type lookup struct {
+	means   *means
+	queries unitVectors
+	settled []match // for each query, among the means that do not change
+	moving  []int   // rows
+	known   int     // the rows from here on are of sites that are new in the block
 }
 
-// nearest returns the site whose mean has the least cosine distance to v, or nobody if none is known.
-func (m *means) nearest(v []float32) (site int, distance float64) {
-	if len(m.sites) == 0 {
+// lookUp prepares for the vectors. Until the last is asked for, only the given sites may be learned.
+func (m *means) lookUp(vectors [][]float32, learning []int) *lookup {
+	l := &lookup{means: m, queries: unitsOf(vectors), known: len(m.sites)}
+	for _, site := range learning {
+		if row, known := m.rows[site]; known && !slices.Contains(l.moving, row) {
+			l.moving = append(l.moving, row)
+		}
+	}
+	l.settled = m.units.nearest(l.queries, func(_, row int) bool { return slices.Contains(l.moving, row) })
+	return l
+}
+
+// nearest returns the site whose mean now has the least cosine distance to a vector of the block, or nobody if none is known.
+func (l *lookup) nearest(query int) (site int, distance float64) {
+	m, best, unit := l.means, l.settled[query], l.queries.at(query)
+	for _, row := range l.moving {
+		best = best.or(m.units.match(row, unit))
+	}
+	for row := l.known; row < len(m.sites); row++ {
+		best = best.or(m.units.match(row, unit))
+	}
+	if best == noMatch {
 		return nobody, math.Inf(1)
 	}
-	cosines := m.compare(v)
-	row := argmax(cosines)
-	return m.sites[row], 1 - float64(cosines[row])
+	return m.sites[best.row], 1 - float64(best.cosine)
 }
-
-// reader returns a copy with scratch memory of its own, for one goroutine to guess with while nothing is learned.
-func (m *means) reader() *means { return &means{sites: m.sites, units: m.units} }

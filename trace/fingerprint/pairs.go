@@ -126,15 +126,11 @@ func sides(pairs []pair, s *screen, seed uint64) (visits [2][]Visit) {
 	shuffleVisits(exits, seed)
 	for _, v := range exits {
 		p := pairs[v.row]
-		if exit, entry := s.admits(p[atExit]), s.admits(p[atEntry]); exit && entry {
+		if exit, entry := s.admits(s.identify(p[atExit])), s.admits(s.identify(p[atEntry])); exit && entry {
 			visits[atExit], visits[atEntry] = append(visits[atExit], p[atExit]), append(visits[atEntry], p[atEntry])
 		}
 	}
 	return visits
-}
-
-func sameCells(a, b trace.Trace) bool {
-	return slices.Equal(a.Directions, b.Directions) && slices.Equal(a.Times, b.Times)
 }
 
 // lineUp returns the defended trace of each original, or a zero one.

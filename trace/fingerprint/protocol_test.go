@@ -2,8 +2,10 @@ package fingerprint
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -29,13 +31,22 @@ func randomSteps(seed uint64, n int) []step {
 	return steps
 }
 
-// play returns the guess behind each score.
+func (a *attacker) observeSteps(steps []step) {
+	var truths []truth
+	var vectors [][]float32
+	for _, s := range steps {
+		truths, vectors = append(truths, s.truth), append(vectors, s.vector)
+	}
+	a.observeAll(make([]Visit, len(steps)), truths, vectors)
+}
+
+// play takes the steps one at a time, and returns the guess behind each score.
 func play(steps []step) (*attacker, []guess) {
 	a := &attacker{}
 	var guesses []guess
 	for _, s := range steps {
-		g, before := a.guess(s.vector), a.exit.total
-		a.observe(Genuine, s.truth, s.vector)
+		g, before := a.guess(a.means.lookUp([][]float32{s.vector}, nil).nearest(0)), a.exit.total
+		a.observeSteps([]step{s})
 		if a.exit.total != before.plus(1, outcomeOf(s.truth, g)) {
 			panic("the guess that was scored is not the one made before the label was seen")
 		}
@@ -192,28 +203,56 @@ func TestTimelineSlidesInBoundedMemory(t *testing.T) {
 	}
 }
 
-func BenchmarkProtocol(b *testing.B) {
-	c := newCloud(1, 0.8)
-	var steps []step
-	for i := range 10_000 {
-		c.add(traceOf(site(i % 100)))
-		steps = append(steps, step{truth{site: i % 100}, slices.Repeat(c.vectors[i], 8)})
-	}
-	a := &attacker{}
-	for i := 0; b.Loop(); i++ {
-		a.observe(Genuine, steps[i%len(steps)].truth, steps[i%len(steps)].vector)
-	}
+func TestBlocksOfTracesAreGuessedAsSingleOnesAre(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := world(rapid.Uint64().Draw(t, "seed"), rapid.IntRange(1, 100).Draw(t, "sites"), 3, 0, 0.8)
+		size, sites := rapid.IntRange(1, 16).Draw(t, "size"), len(c.vectors)/3 // vectors of size 1 all tie
+		var steps []step
+		for i, v := range c.vectors {
+			steps = append(steps, step{truth{site: i % sites}, v[:size]})
+		}
+		shuffle(c.rng, steps)
+		want, _ := play(steps)
+		got := &attacker{}
+		if got.observeSteps(steps); !reflect.DeepEqual(got.exit.sites, want.exit.sites) || got.tuner != want.tuner {
+			t.Fatalf("got %v, want %v", got.exit.sites, want.exit.sites)
+		}
+	})
 }
 
 func TestNearestAmongManySites(t *testing.T) {
-	c := world(1, 5000, 1, 0, 0) // enough to be shared among cores
-	var m means
-	for site, v := range c.vectors {
-		m.learn(site, v)
+	vectors := world(1, 5000, 1, 0, 0).vectors // enough to be shared among cores
+	sites, queries := unitsOf(vectors), unitsOf(vectors[4900:])
+	for query, got := range sites.nearest(queries, func(query, row int) bool { return query%2 == 0 && row == 4900+query }) {
+		want := noMatch
+		for row := range vectors {
+			if query%2 != 0 || row != 4900+query {
+				want = want.or(sites.match(row, queries.at(query)))
+			}
+		}
+		if got != want {
+			t.Errorf("query %d: got %v, want %v", query, got, want)
+		}
 	}
-	for site := 0; site < len(c.vectors); site += 499 {
-		if got, distance := m.nearest(c.vectors[site]); got != site || distance > 1e-6 {
-			t.Errorf("site %d was taken for %d, at %v", site, got, distance)
+}
+
+// BenchmarkScoring times whole experiments on known vectors, which is all but reading where a GPU embeds.
+func BenchmarkScoring(b *testing.B) {
+	for _, size := range []struct{ sites, visits int }{{100, 200}, {100, 2000}, {1000, 20}, {1000, 200}, {10_000, 20}} {
+		c := world(1, size.sites, size.visits, 0, 0.8)
+		for i, v := range c.vectors {
+			c.vectors[i] = slices.Repeat(v, 8)
+		}
+		for name, run := range map[string]func(*testing.B){
+			"audit":   func(b *testing.B) { c.audit(b, Options{}) },
+			"fewshot": func(b *testing.B) { c.fewShot(b, 5) },
+		} {
+			b.Run(fmt.Sprintf("%s/sites=%d/visits=%d", name, size.sites, size.visits), func(b *testing.B) {
+				for b.Loop() {
+					run(b)
+				}
+				b.ReportMetric(float64(b.N*len(c.vectors))/b.Elapsed().Seconds(), "traces/s")
+			})
 		}
 	}
 }

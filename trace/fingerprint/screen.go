@@ -1,12 +1,14 @@
 package fingerprint
 
 import (
+	"context"
 	"errors"
 	"hash/maphash"
 	"slices"
 	"unsafe"
 
 	"github.com/telltale-privacy/telltale/internal/giveaway"
+	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -41,15 +43,30 @@ func (s *screen) skipping(skipRepeats bool) *screen {
 
 // filter removes from visits those that must not be scored.
 func (s *screen) filter(visits []Visit) []Visit {
-	return slices.DeleteFunc(visits, func(v Visit) bool { return !s.admits(v) })
+	identities := make([]identity, len(visits))
+	_ = parallel.Chunks(context.Background(), len(visits), 64, func(from, to int) { // it fails only with its context
+		for i := from; i < to; i++ {
+			identities[i] = s.identify(visits[i])
+		}
+	})
+	kept := visits[:0]
+	for i, v := range visits {
+		if s.admits(identities[i]) {
+			kept = append(kept, v)
+		}
+	}
+	clear(visits[len(kept):])
+	return kept
 }
 
-func (s *screen) admits(v Visit) bool {
-	s.seen++
-	if slices.ContainsFunc(s.models, func(m Model) bool { return m.trainedOn(v.Trace) }) {
-		s.trained++
-		return false
-	}
+// An identity is what a screen knows a visit by.
+type identity struct {
+	trained         bool
+	sequence, whole uint64
+}
+
+func (s *screen) identify(v Visit) identity {
+	t := v.Unpack()
 	// The two sides of one visit are no copies of each other, however alike.
 	type sequence struct {
 		directions uint64
@@ -61,9 +78,20 @@ func (s *screen) admits(v Visit) bool {
 		site      string
 		collected int64
 	}
-	seq := sequence{hashValues(s.hashSeed, v.Directions), v.Role == AtEntry}
-	repeat := s.sequences.add(maphash.Comparable(s.hashSeed, seq))
-	copied := s.whole.add(maphash.Comparable(s.hashSeed, whole{seq, hashValues(s.hashSeed, v.Times), v.Site, v.Collected.UnixMicro()}))
+	seq := sequence{hashValues(s.hashSeed, t.Directions), v.Role == AtEntry}
+	return identity{
+		trained:  slices.ContainsFunc(s.models, func(m Model) bool { return m.trainedOn(t) }),
+		sequence: maphash.Comparable(s.hashSeed, seq),
+		whole:    maphash.Comparable(s.hashSeed, whole{seq, hashValues(s.hashSeed, t.Times), t.Site, t.Collected.UnixMicro()}),
+	}
+}
+
+func (s *screen) admits(id identity) bool {
+	if s.seen++; id.trained {
+		s.trained++
+		return false
+	}
+	repeat, copied := s.sequences.add(id.sequence), s.whole.add(id.whole)
 	if repeat {
 		s.repeats++
 	}

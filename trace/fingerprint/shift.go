@@ -12,7 +12,7 @@ const shiftedExit = atEntry + 1
 func shifted(exits []Visit) []Visit {
 	exits = slices.Clone(exits)
 	for i := range exits {
-		exits[i].Trace = defense.ToEntry(exits[i].Trace)
+		exits[i].Trace = defense.ToEntry(exits[i].Trace).Pack()
 	}
 	return exits
 }

@@ -203,11 +203,7 @@ func (s *stream) score(ctx context.Context, visits []Visit) error {
 	var wg sync.WaitGroup
 	for _, a := range s.attackers {
 		a.exit.private = s.private > 0
-		wg.Go(func() {
-			for i, v := range visits {
-				a.observe(v.Role, truths[i], vectors[a.model][i])
-			}
-		})
+		wg.Go(func() { a.observeAll(visits, truths, vectors[a.model]) })
 	}
 	wg.Wait()
 	return nil

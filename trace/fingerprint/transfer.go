@@ -84,7 +84,7 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, options TransferO
 		return nil, err
 	}
 	addUnpaired(r, exit.Traces, entry.Traces, len(pairs))
-	if !slices.ContainsFunc(pairs, func(p pair) bool { return !sameCells(p[atExit].Trace, p[atEntry].Trace) }) {
+	if !slices.ContainsFunc(pairs, func(p pair) bool { return trace.CompareCells(p[atExit].Trace, p[atEntry].Trace) != 0 }) {
 		r.Warnf("every visit has the same cells on both sides; check that --exit and --entry name different traces")
 	}
 	screen.report(r)
@@ -145,18 +145,19 @@ func (t *transfer) score(ctx context.Context, seed uint64) error {
 	}
 	for number := range splits {
 		order, learn, test := t.halve(seed, number)
-		var learned [3]means
+		var learned [3]columns
 		for side := range learned {
+			var m means
 			for _, site := range order {
 				for _, visit := range learn[site] {
-					learned[side].learn(site, t.vectors[side][visit])
+					m.learn(site, t.vectors[side][visit])
 				}
 			}
+			learned[side] = m.units.columns()
 		}
 		err := parallel.Chunks(ctx, len(order), sitesPerChunk, func(from, to int) {
-			own := [3]*means{learned[atExit].reader(), learned[atEntry].reader(), learned[shiftedExit].reader()}
 			for place := from; place < to; place++ {
-				t.testSite(own, place, test[order[place]])
+				t.testSite(learned, order[place], place, test[order[place]])
 			}
 		})
 		if err != nil {
@@ -178,25 +179,43 @@ func (t *transfer) halve(seed uint64, number int) (order []int, learn, test [][]
 	return rng.Perm(len(t.sites)), learn, test
 }
 
-// testSite scores the site at a place in the random order. Each run of a set's size in that order
-// is one closed world, so every size is measured on nearly all sites. A shorter last run is skipped.
-func (t *transfer) testSite(learned [3]*means, place int, visits []int) {
-	site := learned[atExit].sites[place]
-	for _, visit := range visits {
-		for p, pairing := range pairings {
-			cosines := learned[pairing.learn].compare(t.vectors[pairing.test][visit])
-			for i, size := range t.sizes {
-				first := place - place%size
-				if first+size > len(cosines) {
-					continue
-				}
-				if p == 0 {
-					t.scores[i].tests[site]++
-				}
-				if first+argmax(cosines[first:first+size]) == place {
-					t.scores[i].right[p][site]++
-				}
-			}
+// testSite tries each pairing on visits to the site at a place in the random order.
+func (t *transfer) testSite(learned [3]columns, site, place int, visits []int) {
+	var cosines []float32
+	for p, pairing := range pairings {
+		var tested unitVectors
+		for _, visit := range visits {
+			tested.add(t.vectors[pairing.test][visit])
+		}
+		cosines = tested.cosines(learned[pairing.learn], cosines)
+		for row := range slices.Chunk(cosines, learned[pairing.learn].width) {
+			t.count(p, site, place, row[:len(t.sites)])
+		}
+	}
+}
+
+// count scores one visit to the site at a place in the random order, given its cosines with all sites in that order.
+// Each run of a set's size in the order is one closed world, so every size is measured on nearly all sites.
+// A shorter last run is skipped.
+func (t *transfer) count(pairing, site, place int, cosines []float32) {
+	// The nearest rivals on either side settle every size at once. Of equally near sites, the first is named.
+	before, after := place-1, place+1
+	for before >= 0 && cosines[before] < cosines[place] {
+		before--
+	}
+	for after < len(cosines) && cosines[after] <= cosines[place] {
+		after++
+	}
+	for i, size := range t.sizes {
+		first := place - place%size
+		if first+size > len(cosines) {
+			continue
+		}
+		if pairing == 0 {
+			t.scores[i].tests[site]++
+		}
+		if before < first && after >= first+size {
+			t.scores[i].right[pairing][site]++
 		}
 	}
 }

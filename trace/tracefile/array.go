@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/internal/seconds"
@@ -125,9 +124,8 @@ func (r *reading) readRows(t npy.Type, rows, rowSize int, values io.Reader) erro
 		}
 		r.file.rows += n
 		r.parseLater(block, func(b *batch, data []byte) error {
-			var decoder rowDecoder
 			for i := range n {
-				if err := decoder.decode(b, t, data[i*rowSize:][:rowSize], first+i); err != nil {
+				if err := b.decodeRow(t, data[i*rowSize:][:rowSize], first+i); err != nil {
 					return err
 				}
 			}
@@ -144,22 +142,20 @@ func checkSigned(t npy.Type) error {
 	return nil
 }
 
-// A rowDecoder turns rows of raw values into traces, and reuses its memory from row to row.
-type rowDecoder struct{ values []float64 }
-
-func (d *rowDecoder) decode(b *batch, t npy.Type, raw []byte, row int) error {
+// decodeRow keeps the trace in a row of raw values.
+func (b *batch) decodeRow(t npy.Type, raw []byte, row int) error {
 	if err := checkSigned(t); err != nil {
 		return err
 	}
 	raw = raw[:(lengthWithoutZeros(raw)+t.Size-1)/t.Size*t.Size]
 	if t.Size == 1 {
-		if directions := plainDirections(raw); directions != nil {
+		if directions, _ := b.room(len(raw)); plainDirections(directions, raw) {
 			b.keep(trace.Trace{Directions: directions}, row)
 			return nil
 		}
 	}
-	d.values = t.Numbers(d.values, raw)
-	return keepRow(b, d.values, t.Kind == npy.Float, row)
+	b.values = t.Numbers(b.values, raw)
+	return b.keepRow(b.values, t.Kind == npy.Float, row)
 }
 
 // lengthWithoutZeros is quick, since most of an array is filler.
@@ -175,28 +171,25 @@ func lengthWithoutZeros(raw []byte) int {
 	return len(bytes.TrimRight(raw[:n], "\x00"))
 }
 
-// plainDirections returns nil unless every byte is 1 or -1.
-func plainDirections(raw []byte) []int8 {
-	directions := make([]int8, len(raw))
+// plainDirections copies raw, and reports whether every byte is 1 or -1.
+func plainDirections(directions []int8, raw []byte) bool {
 	var others byte
 	for i, v := range raw {
 		directions[i], others = int8(v), others|(v+1)&^2
 	}
-	if others != 0 {
-		return nil
-	}
-	return directions
+	return others == 0
 }
 
 // keepRow keeps a row whose signs are directions. Its magnitudes are times, or else sizes or marks.
-func keepRow(b *batch, values []float64, mayBeTimes bool, row int) error {
+func (b *batch) keepRow(values []float64, mayBeTimes bool, row int) error {
 	for len(values) > 0 && !(math.Abs(values[len(values)-1]) > 0) { // zeros or NaN fill the row up
 		values = values[:len(values)-1]
 	}
-	t := trace.Trace{Directions: make([]int8, 0, len(values))}
+	directions, times := b.room(len(values))
+	t := trace.Trace{Directions: directions[:0]}
 	timed := mayBeTimes && areTimes(values)
 	if timed {
-		t.Times = make([]time.Duration, 0, len(values))
+		t.Times = times[:0]
 	}
 	atZero := 0
 	for i := 0; i < len(values); i++ {

@@ -39,7 +39,7 @@ func (circpadFormat) read(r *reading) error {
 			parse, atRelay = chosen.parse, chosen.atRelay
 			b.notes.add(otherCircuits, others, b.file.path, 0)
 		}
-		t, err := parseText(b.file.path, data, parse)
+		t, err := b.parseText(data, nil, parse)
 		if err != nil {
 			return err
 		}

@@ -76,10 +76,10 @@ func (r *reading) readPickle(role role, offset int64) error {
 		return errBadIndex
 	}
 	b := r.newBatch()
-	var decoder rowDecoder
+	b.scratch = new(scratch)
 	for row, err := range a.Rows() {
 		if err == nil {
-			err = decoder.readPickledRow(b, row, r.file.rows)
+			err = b.readPickledRow(row, r.file.rows)
 		}
 		if err != nil {
 			return err
@@ -89,7 +89,7 @@ func (r *reading) readPickle(role role, offset int64) error {
 	return nil
 }
 
-func (d *rowDecoder) readPickledRow(b *batch, row *pickle.Array, number int) error {
+func (b *batch) readPickledRow(row *pickle.Array, number int) error {
 	if row.Len() > maxCells {
 		return errTooManyCells
 	}
@@ -101,20 +101,20 @@ func (d *rowDecoder) readPickledRow(b *batch, row *pickle.Array, number int) err
 		if err != nil {
 			return err
 		}
-		return d.decode(b, row.Type, raw, number)
+		return b.decodeRow(row.Type, raw, number)
 	}
-	d.values = d.values[:0]
+	b.values = b.values[:0]
 	for _, item := range row.Items {
 		switch v := item.(type) {
 		case int64:
-			d.values = append(d.values, float64(v))
+			b.values = append(b.values, float64(v))
 		case float64:
-			d.values = append(d.values, v)
+			b.values = append(b.values, v)
 		default:
 			return fmt.Errorf("row %d holds something other than numbers; save one signed number for each cell", number)
 		}
 	}
-	return keepRow(b, d.values, true, number)
+	return b.keepRow(b.values, true, number)
 }
 
 func (r *reading) readPickledLabels(a *pickle.Array) error {

@@ -108,7 +108,7 @@ func (e indexEntry) restore(r *record) {
 	if e.Padding == nil {
 		return
 	}
-	r.summary.padded, r.Padding = true, make([]bool, len(r.Directions))
+	r.summary.padded, r.Padding = true, make([]bool, r.Len())
 	for i := range min(len(r.Padding), 8*len(e.Padding)) {
 		r.Padding[i] = e.Padding[i/8]>>(i%8)&1 == 1
 	}

@@ -31,7 +31,7 @@ var sequenceSeed = maphash.MakeSeed()
 
 // outline returns the parts of a summary that every reading needs.
 func outline(t trace.Trace) summary {
-	return summary{cells: len(t.Directions), duration: t.Duration(), timed: t.Times != nil, padded: t.Padding != nil}
+	return summary{cells: t.Len(), duration: t.Duration(), timed: t.Timed(), padded: t.Padding != nil}
 }
 
 func summarize(t trace.Trace) summary {

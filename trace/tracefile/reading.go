@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/trace"
@@ -45,7 +46,23 @@ func (r *reading) read() error {
 	return r.file.format.read(r)
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var (
+	buffers   = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	scratches = sync.Pool{New: func() any { return new(scratch) }}
+)
+
+// A scratch holds the cells of the trace in hand, until they are packed.
+type scratch struct {
+	directions []int8
+	times      []time.Duration
+	values     []float64 // of a row of an array
+}
+
+// room returns memory for n cells. What it holds is left to chance.
+func (s *scratch) room(n int) ([]int8, []time.Duration) {
+	s.directions, s.times = slices.Grow(s.directions[:0], n), slices.Grow(s.times[:0], n)
+	return s.directions[:n], s.times[:n]
+}
 
 // take returns a buffer that holds the next n bytes of from, or all that are left.
 func take(from io.Reader, n int) (*bytes.Buffer, error) {
@@ -59,7 +76,12 @@ func take(from io.Reader, n int) (*bytes.Buffer, error) {
 func (r *reading) parseLater(buffer *bytes.Buffer, parse func(b *batch, data []byte) error) {
 	b := r.newBatch()
 	r.workers.Go(func() error {
-		defer buffers.Put(buffer)
+		b.scratch, _ = scratches.Get().(*scratch)
+		defer func() {
+			buffers.Put(buffer)
+			scratches.Put(b.scratch)
+			b.scratch = nil
+		}()
 		return b.reader.check(b.file.blame(parse(b, buffer.Bytes())))
 	})
 }
@@ -91,7 +113,8 @@ type batch struct {
 	reader *reader
 	file   *file
 	run
-	notes notes
+	notes    notes
+	*scratch // while a worker has the batch
 }
 
 func (r *reading) newBatch() *batch {
@@ -101,6 +124,7 @@ func (r *reading) newBatch() *batch {
 }
 
 // keep adds t to the batch, unless it is empty. In an array, row is its index; elsewhere it is 0.
+// The caller may reuse the memory of its directions and times.
 func (b *batch) keep(t trace.Trace, row int) {
 	if len(t.Directions) == 0 {
 		if b.note(emptyTrace, 0); !t.Private {
@@ -109,10 +133,13 @@ func (b *batch) keep(t trace.Trace, row int) {
 		return
 	}
 	t.Rebase()
-	r := &record{Trace: t, file: b.file, row: row, summary: outline(t)}
+	r := &record{Trace: t, file: b.file, row: row}
 	if b.reader.summarize {
 		r.summary = summarize(b.reader.cut(t))
 		r.Directions, r.Times, r.Padding = nil, nil, nil
+	} else {
+		r.Trace = t.Pack()
+		r.summary = outline(r.Trace)
 	}
 	b.add(r)
 	b.notes.traces++

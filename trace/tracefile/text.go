@@ -26,6 +26,10 @@ type cell struct {
 // A lineParser reads one line, without its line feed.
 type lineParser func(line []byte) (c cell, ok bool)
 
+// A quickParser reads the first line of data if that is a cell in the usual spelling, and returns its length with
+// the line feed, or else 0. It spares the search for the end of the line.
+type quickParser func(data []byte) (c cell, length int)
+
 // A text is the outcome of parsing a file that has a line for each cell.
 type text struct {
 	trace.Trace
@@ -48,57 +52,71 @@ func checkText(data []byte) error {
 	return nil
 }
 
-func parseText(path string, data []byte, parse lineParser) (text, error) {
+// stride is how many cells are written at a time, also past the end of a burst: most take one turn, which processors foresee.
+const stride = 8
+
+// parseText returns a trace that lies in the batch's scratch. Quick may be nil.
+func (b *batch) parseText(data []byte, quick quickParser, parse lineParser) (t text, err error) {
 	data = withLineFeeds(data)
 	lines := bytes.Count(data, []byte("\n")) + 1
 	if lines > maxCells {
-		return text{}, errTooManyCells
+		return t, errTooManyCells
 	}
-	var (
-		t          text
-		directions = make([]int8, lines)
-		times      = make([]time.Duration, lines)
-		n          int // cells so far
-	)
-	for number := 1; len(data) > 0; number++ {
-		line, rest := data, data[len(data):]
-		if end := bytes.IndexByte(data, '\n'); end >= 0 {
-			line, rest = data[:end], data[end+1:]
+	directions, times := b.room(lines + stride)
+	n := 0 // cells so far
+	for number := 1; len(data) > 0; {
+		c, length := cell{}, 0
+		if quick != nil {
+			c, length = quick(data)
 		}
-		if len(line) > maxTextLine {
-			return t, lineTooLong(number)
+		if length == 0 {
+			if c, length, err = t.parseLine(b.file.path, data, number, parse); err != nil {
+				return t, err
+			}
 		}
-		c, ok := parse(line)
-		if !ok {
-			t.noteUnreadable(path, line, number)
-		} else {
-			t.notes.lines++
-		}
-		if !ok || c.direction == 0 {
-			data = rest
+		if c.direction == 0 {
+			data, number = data[length:], number+1
 			continue
 		}
-		length := len(data) - len(rest)
-		again := repeats(data, length)
-		for i := n; i <= n+again; i++ {
-			directions[i], times[i] = c.direction, c.at
+		burst := 1 + repeats(data, length)
+		for i := n; i < n+burst; i += stride {
+			d, at := (*[stride]int8)(directions[i:]), (*[stride]time.Duration)(times[i:])
+			for k := range stride {
+				d[k], at[k] = c.direction, c.at
+			}
 		}
 		if c.padding {
-			t.markPadding(n, n+again, lines)
+			t.markPadding(n, n+burst, lines)
 		}
-		data, n, number, t.notes.lines = rest[again*length:], n+again+1, number+again, t.notes.lines+again
+		data, n, number, t.notes.lines = data[burst*length:], n+burst, number+burst, t.notes.lines+burst
 	}
-	if t.Directions, t.Times = directions[:n:n], times[:n:n]; t.Padding != nil {
+	if t.Directions, t.Times = directions[:n], times[:n]; t.Padding != nil {
 		t.Padding = t.Padding[:n:n]
 	}
 	return t, nil
 }
 
-func (t *text) markPadding(first, last, cells int) {
+// parseLine reads the first line of data, and returns its length with the line feed. It notes a line that is no cell.
+func (t *text) parseLine(path string, data []byte, number int, parse lineParser) (cell, int, error) {
+	line, rest, _ := bytes.Cut(data, []byte("\n"))
+	if len(line) > maxTextLine {
+		return cell{}, 0, lineTooLong(number)
+	}
+	c, ok := parse(line)
+	if !ok {
+		t.noteUnreadable(path, line, number)
+		c = cell{}
+	} else if c.direction == 0 {
+		t.notes.lines++
+	}
+	return c, len(data) - len(rest), nil
+}
+
+func (t *text) markPadding(from, to, cells int) {
 	if t.Padding == nil {
 		t.Padding = make([]bool, cells)
 	}
-	for i := first; i <= last; i++ {
+	for i := from; i < to; i++ {
 		t.Padding[i] = true
 	}
 }
@@ -106,10 +124,14 @@ func (t *text) markPadding(first, last, cells int) {
 // repeats returns how often the first line of data, of the given length, follows again to the letter.
 // Cells come in bursts, so most lines need no parsing. Near the end of data it may count too few.
 func repeats(data []byte, length int) int {
-	same := 0
-	for ; same+length+8 <= len(data); same += 8 {
-		if differ := binary.LittleEndian.Uint64(data[same:]) ^ binary.LittleEndian.Uint64(data[same+length:]); differ != 0 {
-			same += bits.TrailingZeros64(differ) / 8
+	same, later := 0, data[length:]
+	for ; same+16 <= len(later); same += 16 {
+		a, b := (*[16]byte)(data[same:]), (*[16]byte)(later[same:])
+		low := binary.LittleEndian.Uint64(a[:]) ^ binary.LittleEndian.Uint64(b[:])
+		high := binary.LittleEndian.Uint64(a[8:]) ^ binary.LittleEndian.Uint64(b[8:])
+		if low|high != 0 {
+			inLow := bits.TrailingZeros64(low) // 64 if the difference is in high
+			same += (inLow + inLow/64*bits.TrailingZeros64(high)) / 8
 			break
 		}
 	}
@@ -153,7 +175,7 @@ func (b *batch) keepText(t text) error {
 // readText reads a visit's file with a parser that needs no knowledge of other lines.
 func (r *reading) readText(parse lineParser) error {
 	return r.readVisit(maxTextSize, checkText, func(b *batch, data []byte) error {
-		t, err := parseText(b.file.path, data, parse)
+		t, err := b.parseText(data, nil, parse)
 		if err != nil {
 			return err
 		}

@@ -44,14 +44,14 @@ func (wangFormat) recognize(_ string, head []byte) bool {
 func (wangFormat) read(r *reading) error {
 	return r.readVisit(maxTextSize, checkText, func(b *batch, data []byte) error {
 		p := wangParser{wholeTimes: bytes.IndexByte(data[max(len(data)-256, 0):], '.') < 0}
-		t, err := parseText(b.file.path, data, p.parse)
+		t, err := b.parseText(data, p.quick, p.parse)
 		if p.columns == 1 && t.mostlyUnreadable() { // the first line misled
 			p = wangParser{wholeTimes: p.wholeTimes, columns: 2}
-			t, err = parseText(b.file.path, data, p.parse)
+			t, err = b.parseText(data, p.quick, p.parse)
 		}
 		if p.wholeTimes && p.fractions {
 			p = wangParser{columns: 2}
-			t, err = parseText(b.file.path, data, p.parse)
+			t, err = b.parseText(data, p.quick, p.parse)
 		}
 		if err != nil {
 			return err
@@ -114,15 +114,31 @@ func parseHeader(fields [][]byte) *wangHeader {
 	return nil
 }
 
-func (p *wangParser) parse(line []byte) (cell, bool) {
-	if at, n := seconds.ParsePrefix(line); n > 0 && p.columns == 2 && !p.wholeTimes && p.header == nil {
-		switch string(line[n:]) {
-		case "\t-1", "\t-1\r", " -1", ",-1":
-			return cell{at: at, direction: trace.Incoming}, true
-		case "\t1", "\t1\r", " 1", ",1":
-			return cell{at: at, direction: trace.Outgoing}, true
-		}
+func (p *wangParser) quick(data []byte) (cell, int) {
+	if p.columns != 2 || p.wholeTimes || p.header != nil {
+		return cell{}, 0
 	}
+	at, n := seconds.ParsePrefix(data)
+	const longestEnd = len("\t-1\r\n")
+	if n == 0 || n > maxTextLine-longestEnd || len(data)-n < longestEnd || data[n] != '\t' && data[n] != ' ' && data[n] != ',' {
+		return cell{}, 0
+	}
+	minus := 0
+	if data[n+1] == '-' {
+		minus = 1
+	}
+	c, end := cell{at: at, direction: int8(1 - 2*minus)}, n+1+minus
+	switch {
+	case data[end] != '1':
+	case data[end+1] == '\n':
+		return c, end + 2
+	case data[end+1] == '\r' && data[end+2] == '\n':
+		return c, end + 3
+	}
+	return cell{}, 0
+}
+
+func (p *wangParser) parse(line []byte) (cell, bool) {
 	fields := appendFields(make([][]byte, 0, 8), line)
 	if h, n := p.header, len(fields); h != nil && n >= max(h.when, h.signed) {
 		fields = append(fields[:0], fields[n-h.when], fields[n-h.signed])

@@ -16,7 +16,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/sync/errgroup"
 
@@ -50,7 +49,7 @@ func WriteNPZ(ctx context.Context, w io.Writer, d *trace.Dataset) error {
 	}
 
 	archive := zip.NewWriter(w)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return &deflater{to: w}, nil })
 	x, err := archive.Create("X.npy")
 	if err != nil {
 		return err
@@ -75,7 +74,7 @@ func addMember(archive *zip.Writer, name string, content []byte) error {
 func writeRows(ctx context.Context, w io.Writer, traces []trace.Trace) error {
 	descr, size, width := "|i1", 1, 0
 	for _, t := range traces {
-		if width = max(width, len(t.Directions)); t.Times != nil {
+		if width = max(width, t.Len()); t.Timed() {
 			descr, size = "<f8", 8
 		}
 	}
@@ -84,6 +83,7 @@ func writeRows(ctx context.Context, w io.Writer, traces []trace.Trace) error {
 	}
 	row := make([]byte, width*size)
 	for _, t := range traces {
+		t = t.Unpack()
 		for i, direction := range t.Directions {
 			if size == 1 {
 				row[i] = byte(direction)
@@ -164,7 +164,7 @@ func WriteFolder(ctx context.Context, dir string, d *trace.Dataset) error {
 				return ctx.Err()
 			}
 			const usualLine = 16
-			return os.WriteFile(filepath.Join(dir, e.File), appendWang(make([]byte, 0, usualLine*len(t.Directions)), t), 0o600)
+			return os.WriteFile(filepath.Join(dir, e.File), appendWang(make([]byte, 0, usualLine*t.Len()), t.Unpack()), 0o600)
 		})
 	}
 	if err := writers.Wait(); err != nil || !needsIndex {

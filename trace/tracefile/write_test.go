@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -93,5 +95,19 @@ func TestIndexVersion1(t *testing.T) {
 	f[".telltale-index.json"] = `{"version":1,"sites":{"0":"a.example"},"traces":[{"file":"5"},{"file":"gone"},{"file":"0-1","page":"p"}]}`
 	if got := labelsOf(must(read(Options{}, f.pack(t)))); got != "? a.example/p a.example" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestArraysOfManyPiecesComeBackWhole(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	want := &trace.Dataset{Traces: tracegen.World{Sites: 4, Cells: 20_000}.Crawl(12, 0)}
+	path := writeNPZ(t, want)
+	runtime.GOMAXPROCS(3)
+	packed := must(read(Options{Packed: true}, path))
+	if !packed.Traces[0].Packed() || !reflect.DeepEqual(trace.UnpackAll(packed.Traces), want.Traces) {
+		t.Error("the traces differ")
+	}
+	if !bytes.Equal(must(os.ReadFile(writeNPZ(t, packed))), must(os.ReadFile(path))) {
+		t.Error("the file depends on packing, or on the number of cores")
 	}
 }
