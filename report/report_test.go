@@ -148,3 +148,27 @@ func TestPageOfAHugeTableStaysSmall(t *testing.T) {
 		t.Errorf("the page has %d bytes, or does not say what it leaves out", len(page))
 	}
 }
+
+func BenchmarkReport(b *testing.B) {
+	r := sample(10_000)
+	for _, form := range []struct {
+		name  string
+		write func() error
+	}{
+		{"terminal", func() error { return report.Terminal(io.Discard, r, report.Screen{Width: 80}) }},
+		{"json", func() error { return report.JSON(io.Discard, r, "v1") }},
+		{"html", func() error { return report.HTML(io.Discard, r, "v1") }},
+		{"csv", func() error { return report.CSV(io.Discard, r.Tables[0]) }},
+		{"latex", func() error { return report.LaTeX(io.Discard, r.Tables[0]) }},
+		{"svg", func() error { return report.SVG(io.Discard, r.Figures[0]) }},
+		{"pdf", func() error { return report.PDF(io.Discard, r.Figures[0]) }},
+	} {
+		b.Run(form.name, func(b *testing.B) {
+			for b.Loop() {
+				if err := form.write(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

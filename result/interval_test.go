@@ -84,3 +84,13 @@ func TestOneGroupHasNoInterval(t *testing.T) {
 		t.Errorf("got %+v", e)
 	}
 }
+
+func BenchmarkShare(b *testing.B) {
+	hits, trials := make([]int, 5000), make([]int, 5000)
+	for i := range trials {
+		hits[i], trials[i] = i%7, 10
+	}
+	for b.Loop() {
+		result.Share(1, hits, trials)
+	}
+}

@@ -1,64 +1,100 @@
 package main
 
-import "github.com/telltale-privacy/telltale/internal/madeup"
+import (
+	"path"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/internal/madeup"
+)
 
 // A benchCase is one command to time.
 type benchCase struct {
 	name string
 	// input is the kind of file that the command reads, as in inputs.go, or "" for none.
 	input string
-	// In command, IN stands for the input, SOCKET for a relay that sends it, and OUT for an empty folder.
+	// In command, IN stands for the input, SOCKET for a relay that sends it, OUT for an empty folder,
+	// VISITS for the lab's share of the size, and DEVICE for the value of -device.
 	command string
 	// items names the metric that counts the work done, if that is not the traces or requests of the input.
 	items string
 	env   string
+	// needs names a program without which the case is skipped.
+	needs string
+	// remembers marks a command that carries state along its input, and so might slow down on a longer one.
+	remembers bool
 }
 
-func cases() []benchCase {
-	const (
-		traces, training, log = "traces.wang.tar.zst", "training.npz", "log.csv"
-		train                 = "traces train IN --passes 4000 --out OUT/model --json"
-	)
-	all := []benchCase{
-		{name: "start/help", command: "--help"},
-		{name: "start/demo", command: "demo --out OUT/demo"},
+const (
+	traces, training, hostLog = "traces.wang.tar.zst", "training.npz", "log.csv"
 
+	train = "traces train IN --passes 2000 --out OUT/model --json"
+)
+
+// commandCases has each command that takes input, in the forms whose growth is measured.
+func commandCases() []benchCase {
+	return []benchCase{
+		{name: "traces/inspect", input: traces, command: "traces inspect IN"},
 		{name: "traces/convert-npz", input: traces, command: "traces convert IN --out OUT/traces.npz"},
-		{name: "traces/convert-text", input: traces, command: "traces convert IN --out OUT/traces"},
 		{name: "traces/embed", input: traces, command: "traces embed IN --out OUT/vectors.npy"},
-		{name: "traces/embed-direction", input: traces, command: "traces embed IN --view direction --out OUT/vectors.npy"},
 		{name: "traces/train", input: training, command: train, items: "passes"},
-		{name: "traces/train-paper", input: training, command: train + " --recipe paper --view direction", items: "passes"},
 		{name: "traces/audit", input: traces, command: "traces audit IN"},
 		{name: "traces/fewshot", input: traces, command: "traces fewshot IN --shots 1,5"},
 		{name: "traces/transfer", input: traces, command: "traces transfer --exit IN --entry IN"},
-		{name: "defend/front", input: traces, command: "traces defend IN --defense front --no-tuning"},
-		{name: "defend/tamaraw", input: traces, command: "traces defend IN --defense tamaraw --no-tuning"},
-		{name: "defend/regulator", input: traces, command: "traces defend IN --defense regulator --no-tuning"},
+		{name: "defend/all", input: traces, command: "traces defend IN --defense front,tamaraw,regulator --no-tuning --view direction"},
+		{name: "monitor", input: "circuits.gwf", command: "monitor --exit SOCKET --monitored all --json", items: "traces", remembers: true},
+		{name: "lab", command: "lab run --sites 2 --visits VISITS --json", items: "visits_recorded", needs: "tor"},
+
+		{name: "logs/inspect", input: hostLog, command: "logs inspect IN", remembers: true},
+		{name: "logs/audit", input: hostLog, command: "logs audit IN", remembers: true},
+		{name: "logs/audit-paper", input: hostLog, command: "logs audit IN --linker paper", remembers: true},
+		{name: "logs/audit-learning", input: hostLog, command: "logs audit IN --learning", remembers: true},
+		{name: "logs/sanitize", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv", remembers: true},
+		{name: "logs/sanitize-search", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv --max-link-rate 0.3"},
+		{name: "simulate/all", input: hostLog, command: "logs simulate IN --vary all --repeats 3"},
+	}
+}
+
+func cases() []benchCase {
+	start := []benchCase{
+		{name: "start/help", command: "--help"},
+		{name: "start/demo", command: "demo --out OUT/demo"},
+	}
+	return slices.Concat(start, commandCases(), variantCases(), reportCases(), readerCases())
+}
+
+func variantCases() []benchCase {
+	all := []benchCase{
+		{name: "traces/convert-text", input: traces, command: "traces convert IN --out OUT/traces"},
+		{name: "traces/embed-direction", input: traces, command: "traces embed IN --view direction --out OUT/vectors.npy"},
+		{name: "traces/train-paper", input: training, command: train + " --recipe paper --view direction", items: "passes"},
 		{name: "defend/front-tuned", input: traces, command: "traces defend IN --defense front --out OUT/defended.npz"},
-		{name: "monitor", input: "circuits.gwf", command: "monitor --exit SOCKET --monitored all --json", items: "traces"},
-
-		{name: "logs/audit", input: log, command: "logs audit IN"},
-		{name: "logs/audit-paper", input: log, command: "logs audit IN --linker paper"},
-		{name: "logs/audit-learning", input: log, command: "logs audit IN --learning"},
-		{name: "logs/sanitize", input: log, command: "logs sanitize IN --out OUT/safer.csv"},
-
-		// The audits above print to the terminal. These add each other form of report.
-		{name: "report/traces-json", input: traces, command: "traces audit IN --json"},
-		{name: "report/traces-html", input: traces, command: "traces audit IN --html OUT/report.html"},
-		{name: "report/traces-figures", input: traces, command: "traces audit IN --figures OUT/figures"},
-		{name: "report/logs-json", input: log, command: "logs audit IN --json"},
-		{name: "report/logs-html", input: log, command: "logs audit IN --html OUT/report.html"},
-		{name: "report/logs-figures", input: log, command: "logs audit IN --figures OUT/figures"},
 	}
-	for _, setting := range []string{"duration", "users", "offset", "training", "proxies", "keep-top", "skip-top"} {
-		all = append(all, benchCase{name: "simulate/" + setting, input: log, command: "logs simulate IN --vary " + setting})
+	for _, defense := range []string{"front", "tamaraw", "regulator"} {
+		all = append(all, benchCase{name: "defend/" + defense, input: traces, command: "traces defend IN --no-tuning --defense " + defense})
 	}
+	for _, factor := range []string{"duration", "users", "offset", "training", "proxies", "keep-top", "skip-top"} {
+		all = append(all, benchCase{name: "simulate/" + factor, input: hostLog, command: "logs simulate IN --vary " + factor})
+	}
+	return all
+}
+
+// reportCases adds each other form of report to the audits, which print to the terminal.
+func reportCases() (all []benchCase) {
+	for _, form := range [][2]string{{"json", ""}, {"html", " OUT/report.html"}, {"figures", " OUT/figures"}} {
+		all = append(all,
+			benchCase{name: "report/traces-" + form[0], input: traces, command: "traces audit IN --" + form[0] + form[1]},
+			benchCase{name: "report/logs-" + form[0], input: hostLog, command: "logs audit IN --" + form[0] + form[1]})
+	}
+	return all
+}
+
+func readerCases() (all []benchCase) {
 	for _, format := range append(madeup.TraceFormats(), "wang.zip", "wang.tar.gz", "wang.tar.zst") {
 		all = append(all, benchCase{name: "read/traces-" + format, input: "traces." + format, command: inspect("traces." + format)})
 	}
-	for _, format := range append(madeup.LogFormats(), "csv.gz", "csv.zst") {
-		all = append(all, benchCase{name: "read/logs-" + format, input: "log." + format, command: inspect("log." + format)})
+	for _, format := range append(madeup.LogFormats(), "csv.gz", "csv.zst", "csv.xz", "csv.bz2") {
+		kind := "log." + format
+		all = append(all, benchCase{name: "read/logs-" + format, input: kind, command: inspect(kind), needs: packers[path.Ext(kind)]})
 	}
 	return all
 }

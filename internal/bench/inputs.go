@@ -27,13 +27,19 @@ import (
 // An input's kind is CONTENT.FORMAT[.PACKING], and a made-up one lies at SIZE/KIND.
 
 // A size says how much is made up.
-type size struct{ sites, visits, users, days int }
+type size struct{ sites, visits, users, days, labVisits int }
 
 var sizes = map[string]size{
-	"small": {sites: 10, visits: 10, users: 20, days: 7},
-	"large": {sites: 100, visits: 40, users: 400, days: 14},
-	"huge":  {sites: 1000, visits: 40, users: 4000, days: 14},
+	"small":    {sites: 10, visits: 10, users: 20, days: 7, labVisits: 2},
+	"large":    {sites: 100, visits: 40, users: 400, days: 14},
+	"huge":     {sites: 1000, visits: 40, users: 4000, days: 14},
+	usualSize:  {sites: 50, visits: 40, users: 200, days: 14, labVisits: 2},
+	widerSize:  {sites: 500, visits: 40, users: 2000, days: 14},
+	longerSize: {sites: 50, visits: 400, users: 200, days: 140, labVisits: 20},
 }
+
+// packers are the programs that make what Go's libraries here can only read.
+var packers = map[string]string{".xz": "xz", ".bz2": "bzip2"}
 
 const (
 	realSize = "real"
@@ -43,21 +49,25 @@ const (
 
 // realInputs stand in for made-up kinds at the real size.
 var realInputs = map[string]string{
-	"traces.wang.tar.zst": "wang14-test.tar.zst",
-	"training.npz":        "wang14-train.tar.zst",
-	"traces.gwf":          "explainwf/run1.log.xz",
-	"log.csv":             "pascal-150.csv.xz",
+	traces:       "wang14-test.tar.zst",
+	training:     "wang14-train.tar.zst",
+	"traces.gwf": "explainwf/run1.log.xz",
+	hostLog:      "pascal-150.csv.xz",
 }
 
 // has reports whether there is an input of the given size for c.
 func (b *bench) has(c benchCase, size string) bool {
 	switch {
+	case strings.Contains(c.command, "VISITS"):
+		return sizes[size].labVisits > 0
 	case c.input == "":
 		return size == "small"
 	case size == realSize:
 		return b.data != "" && realInputs[c.input] != ""
+	case size == longerSize:
+		return c.remembers
 	}
-	return size != "huge" || c.input != "traces.pcap" // that would take 50 GB
+	return c.input != "traces.pcap" || sizes[size].sites <= 100 // more would take tens of gigabytes
 }
 
 // input returns the path of an input, which is made if need be. A child process makes it, because the
@@ -109,7 +119,7 @@ func makeInput(ctx context.Context, path string) error {
 	if packing == "" {
 		return os.Rename(draft, path)
 	}
-	return output.File(path, func(w io.Writer) error { return pack(w, packing, draft) })
+	return output.File(path, func(w io.Writer) error { return pack(ctx, w, packing, draft) })
 }
 
 func (s size) write(ctx context.Context, content, format, path string) error {
@@ -132,8 +142,13 @@ func (s size) write(ctx context.Context, content, format, path string) error {
 	return madeup.WriteTraces(ctx, format, path, traces)
 }
 
-// pack writes the file or folder at path as a zip, tar.gz or tar.zst archive, or as a gz or zst stream.
-func pack(w io.Writer, packing, path string) error {
+// pack writes the file or folder at path as a zip, tar.gz or tar.zst archive, or as a compressed stream.
+func pack(ctx context.Context, w io.Writer, packing, path string) error {
+	if program, ok := packers["."+packing]; ok {
+		cmd := exec.CommandContext(ctx, program, "-c", path)
+		cmd.Stdout = w
+		return cmd.Run()
+	}
 	if packing == "zip" {
 		archive := zip.NewWriter(w)
 		return errors.Join(archive.AddFS(os.DirFS(path)), archive.Close())

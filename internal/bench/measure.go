@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -57,6 +58,7 @@ func (b *bench) time(ctx context.Context, c benchCase, size string) (m measureme
 			err = fmt.Errorf("%s, %s: %w", c.name, size, err)
 		}
 	}()
+	c.command = strings.NewReplacer("VISITS", strconv.Itoa(sizes[size].labVisits), "DEVICE", b.device).Replace(c.command)
 	var path string
 	var inputBytes int64
 	if c.input != "" {

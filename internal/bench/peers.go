@@ -34,9 +34,8 @@ type extractorMatch struct {
 
 func extractorMatches() []extractorMatch {
 	const (
-		traces = "traces.wang.tar.zst"
-		embed  = "traces embed IN --view direction --device cpu --out OUT/vectors.npy"
-		train  = "traces train IN --view direction --device cpu --passes 20000 --out OUT/model --json"
+		embed = "traces embed IN --view direction --device DEVICE --out OUT/vectors.npy"
+		train = "traces train IN --view direction --device DEVICE --passes 20000 --out OUT/model --json"
 	)
 	const float32Rival = "embed onnxruntime f32"
 	return []extractorMatch{
@@ -44,12 +43,12 @@ func extractorMatches() []extractorMatch {
 		{benchCase{name: "peers/embed-full", input: "full.npz", command: embed}, "large", "embed"},
 		{benchCase{name: "peers/embed-avx2", input: traces, command: embed, env: "TELLTALE_CPU=avx2-int16"}, realSize, float32Rival},
 		{benchCase{name: "peers/embed-avx2-f32", input: traces, command: embed, env: "TELLTALE_CPU=avx2"}, realSize, float32Rival},
-		{benchCase{name: "peers/train", input: "training.npz", command: train, items: "passes"}, realSize, "train"},
+		{benchCase{name: "peers/train", input: training, command: train, items: "passes"}, realSize, "train"},
 	}
 }
 
 func linkageMatch() benchCase {
-	return benchCase{name: "peers/logs-audit", input: "log.csv", command: "logs audit IN --linker paper --transform tfn --json"}
+	return benchCase{name: "peers/logs-audit", input: hostLog, command: "logs audit IN --linker paper --transform tfn --json"}
 }
 
 func peerCases() []benchCase {
@@ -76,11 +75,13 @@ func (b *bench) comparePeers(ctx context.Context) error {
 }
 
 func (b *bench) compareExtractor(ctx context.Context) (ratios string, err error) {
-	matches := slices.DeleteFunc(extractorMatches(), func(m extractorMatch) bool { return !b.wants(m.benchCase) })
+	matches := slices.DeleteFunc(extractorMatches(), func(m extractorMatch) bool {
+		return !b.wants(m.benchCase) || m.env != "" && b.device != "cpu" // those with an env choose the processor's kernels
+	})
 	if len(matches) == 0 {
 		return "", nil
 	}
-	peer, err := measure(b.peers.command(ctx, "extractor_peer.py", "cpu"))
+	peer, err := measure(b.peers.command(ctx, "extractor_peer.py", b.device))
 	if err != nil {
 		return "", fmt.Errorf("extractor_peer.py: %w", err)
 	}
