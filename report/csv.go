@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -51,7 +52,7 @@ func csvNumber(x float64) string {
 // csvText disarms a formula at the start of text, and after a semicolon, where spreadsheets in much of
 // the world begin a new cell.
 func csvText(text string) string {
-	parts := strings.Split(Printable(text), ";")
+	parts := strings.Split(prose.Printable(text), ";")
 	for i, part := range parts {
 		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {
 			parts[i] = "'" + part

@@ -147,7 +147,7 @@ func widest(lines []string) float64 {
 // fit makes text printable and breaks it into at most the given number of lines, cutting off what is too long.
 func fit(text string, width float64, most int) []string {
 	const longest = 300 // characters that any label has room for
-	lines := prose.Wrap(shorten(Printable(text), longest), func(line string) bool { return textWidth(line) <= width })
+	lines := prose.Wrap(shorten(prose.Printable(text), longest), func(line string) bool { return textWidth(line) <= width })
 	if len(lines) > most {
 		lines[most-1] += " " + lines[most]
 		lines = lines[:most]

@@ -11,6 +11,7 @@ import (
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 	"codeberg.org/go-pdf/fpdf"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -27,7 +28,7 @@ func svg(f result.Figure, namespace string) string {
 	fmt.Fprintf(&b, `<svg%s role="img" width="%g" height="%g" viewBox="0 0 %[2]g %[3]g" font-size="%g" `+
 		`font-family="Arial, Helvetica, 'Liberation Sans', sans-serif" stroke-linejoin="round">`+"\n",
 		namespace, figureWidth, d.height, fontSize)
-	fmt.Fprintf(&b, "<title>%s</title>\n", html.EscapeString(Printable(f.Title)))
+	fmt.Fprintf(&b, "<title>%s</title>\n", html.EscapeString(prose.Printable(f.Title)))
 	for _, p := range d.paths {
 		b.WriteString(`<path d="M`)
 		for _, at := range p.points {

@@ -7,33 +7,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
 const undefined = "n/a"
-
-// Printable returns text with each character that could steer a terminal or reorder a line written as an
-// escape, such as \x1b. Bytes that are not UTF-8 become U+FFFD.
-func Printable(text string) string {
-	return escape(text, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
-}
-
-// escape spells out control characters, and the two others that XML forbids.
-func escape(text string, spell func(rune) string) string {
-	var b strings.Builder
-	b.Grow(len(text))
-	for _, r := range text {
-		if r < ' ' || r > '~' && (r == 0xfffe || r == 0xffff || unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) {
-			b.WriteString(spell(r))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
@@ -99,7 +78,7 @@ func numeric(cell any) (result.Estimate, bool) {
 
 // opening splits a finding after its first sentence, which reports set in bold.
 func opening(finding string) (first, rest string) {
-	finding = Printable(finding)
+	finding = prose.Printable(finding)
 	if end := sentenceEnd().FindStringIndex(finding); end != nil {
 		return finding[:end[0]+1], finding[end[0]+2:]
 	}

@@ -36,7 +36,7 @@ var (
 // and ends with the settings and the given version of the program.
 func HTML(w io.Writer, r *result.Result, version string) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"text":     Printable,
+		"text":     prose.Printable,
 		"sentence": sentence,
 		"warning":  fullSentence,
 		"label":    metricLabel,
@@ -72,7 +72,7 @@ var typed = sync.OnceValue(func() *regexp.Regexp {
 
 // sentence escapes text, and sets its commands and flags as code.
 func sentence(text string) template.HTML {
-	text = Printable(text)
+	text = prose.Printable(text)
 	var b strings.Builder
 	done := 0
 	for _, match := range typed().FindAllStringIndex(text, -1) {
@@ -122,7 +122,7 @@ func headlines(r *result.Result) []headline {
 func settingText(value any) string {
 	list := reflect.ValueOf(value)
 	if list.Kind() != reflect.Slice {
-		return Printable(fmt.Sprint(value))
+		return prose.Printable(fmt.Sprint(value))
 	}
 	var items []string
 	for _, item := range list.Seq2() {
@@ -158,7 +158,7 @@ func newPageTable(t result.Table) pageTable {
 func metricsPageTable(r *result.Result) pageTable {
 	p := pageTable{textTable: formatMetrics(r), Roomy: true}
 	for _, m := range orderedMetrics(r) {
-		p.Names = append(p.Names, Printable(m.Name))
+		p.Names = append(p.Names, prose.Printable(m.Name))
 	}
 	return p
 }

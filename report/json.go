@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -37,7 +38,7 @@ func JSON(w io.Writer, r *result.Result, version string) error {
 		return err
 	}
 	// JSON must escape only the ASCII control characters, but this document is often shown on a terminal.
-	_, err = fmt.Fprintln(w, escape(string(document), func(r rune) string {
+	_, err = fmt.Fprintln(w, prose.Escape(string(document), func(r rune) string {
 		if r == '\n' {
 			return "\n"
 		}

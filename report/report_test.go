@@ -96,7 +96,9 @@ func TestAWideTableFitsAndLosesNoValue(t *testing.T) {
 			table.Rows[0] = append(table.Rows[0], result.Proportion(10+c, 100))
 		}
 		screen := report.Screen{Width: rapid.IntRange(40, 120).Draw(t, "width")}
-		text := render(t, func(w io.Writer) error { return report.Terminal(w, &result.Result{Tables: []result.Table{table}}, screen) })
+		text := render(t, func(w io.Writer) error {
+			return report.Terminal(w, &result.Result{Tables: []result.Table{table}}, screen)
+		})
 		for line := range strings.SplitSeq(text, "\n") {
 			if len(line) > screen.Width {
 				t.Fatalf("too wide:\n%s", text)

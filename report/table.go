@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -65,7 +66,7 @@ func newTextTable(labels []string, rows [][]textCell, isNumeric func(column int)
 	t := textTable{Rows: rows}
 	for c, label := range labels {
 		t.Columns = append(t.Columns, textColumn{
-			Label:   Printable(label),
+			Label:   prose.Printable(label),
 			Numeric: isNumeric(c),
 			Ranged:  slices.ContainsFunc(rows, func(row []textCell) bool { return row[c].Interval != "" }),
 			Wordy:   slices.ContainsFunc(rows, func(row []textCell) bool { return columns(row[c].Text) > wordy }),
@@ -78,10 +79,10 @@ func formatCell(cell any, unit result.Unit) textCell {
 	if e, ok := numeric(cell); ok {
 		return textCell{Text: number(e.Value, unit), Interval: interval(e, unit), SortKey: csvNumber(e.Value)}
 	}
-	return textCell{Text: Printable(fmt.Sprint(cell))}
+	return textCell{Text: prose.Printable(fmt.Sprint(cell))}
 }
 
-func metricLabel(m result.Metric) string { return Printable(cmp.Or(m.Label, m.Name)) }
+func metricLabel(m result.Metric) string { return prose.Printable(cmp.Or(m.Label, m.Name)) }
 
 // orderedMetrics puts each baseline right after the first metric that must be read against it.
 func orderedMetrics(r *result.Result) []result.Metric {

@@ -73,7 +73,7 @@ func (t *terminal) gap() {
 // paragraph wraps text on a screen. In a pipe it stays on one line, where a search can find it.
 func (t *terminal) paragraph(text string, s style) {
 	fits := func(line string) bool { return t.Width == 0 || columns(line) <= min(t.Width, proseWidth) }
-	for _, line := range prose.Wrap(Printable(text), fits) {
+	for _, line := range prose.Wrap(prose.Printable(text), fits) {
 		t.text.WriteString(t.paint(line, s) + "\n")
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/logtest"
+	"github.com/telltale-privacy/telltale/internal/filegen"
 	"github.com/telltale-privacy/telltale/internal/loggen"
-	"github.com/telltale-privacy/telltale/internal/madeup"
 )
 
 // madeUpEnd is after the last day of every made-up log.
@@ -28,7 +28,7 @@ func TestAllFormatsGiveTheSameSessions(t *testing.T) {
 			log.Users[i] = fmt.Sprint("10.0.0.", i) // what the formats without user names show
 		}
 		cut := hostlog.Cut{Length: time.Duration(1+random.IntN(24)) * time.Hour, Gap: time.Duration(random.IntN(2)) * time.Hour}
-		for _, format := range madeup.LogFormats() {
+		for _, format := range filegen.LogFormats() {
 			random.Shuffle(len(log.Requests), func(i, j int) { log.Requests[i], log.Requests[j] = log.Requests[j], log.Requests[i] })
 			path, want := filepath.Join(t.TempDir(), "log"), log
 			if format == "privoxy" {
@@ -37,7 +37,7 @@ func TestAllFormatsGiveTheSameSessions(t *testing.T) {
 					want.Requests[i].User = 0
 				}
 			}
-			if err := madeup.WriteLog(format, path, want); err != nil {
+			if err := filegen.WriteLog(format, path, want); err != nil {
 				t.Fatal(err)
 			}
 			chunkSize = 50 << random.IntN(8)
@@ -60,7 +60,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 	crowd := loggen.Office(100, 10, 1)
 	crowd.Sites = 100_000 // enough for the table of names to grow
 	path, want := filepath.Join(t.TempDir(), "log"), crowd.Log()
-	if err := madeup.WriteLog("csv", path, want); err != nil {
+	if err := filegen.WriteLog("csv", path, want); err != nil {
 		t.Fatal(err)
 	}
 	var first *hostlog.Log
@@ -82,10 +82,10 @@ func TestThreadsChangeNothing(t *testing.T) {
 
 func BenchmarkRead(b *testing.B) {
 	log := loggen.Office(1000, 10, 1).Log()
-	for _, format := range madeup.LogFormats() {
+	for _, format := range filegen.LogFormats() {
 		b.Run(format, func(b *testing.B) {
 			path := filepath.Join(b.TempDir(), "log")
-			if err := madeup.WriteLog(format, path, log); err != nil {
+			if err := filegen.WriteLog(format, path, log); err != nil {
 				b.Fatal(err)
 			}
 			info, err := os.Stat(path)

@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/madeup"
+	"github.com/telltale-privacy/telltale/internal/filegen"
 )
 
 // A benchCase is one command to time.
@@ -89,10 +89,10 @@ func reportCases() (all []benchCase) {
 }
 
 func readerCases() (all []benchCase) {
-	for _, format := range append(madeup.TraceFormats(), "wang.zip", "wang.tar.gz", "wang.tar.zst") {
+	for _, format := range append(filegen.TraceFormats(), "wang.zip", "wang.tar.gz", "wang.tar.zst") {
 		all = append(all, benchCase{name: "read/traces-" + format, input: "traces." + format, command: inspect("traces." + format)})
 	}
-	for _, format := range append(madeup.LogFormats(), "csv.gz", "csv.zst", "csv.xz", "csv.bz2") {
+	for _, format := range append(filegen.LogFormats(), "csv.gz", "csv.zst", "csv.xz", "csv.bz2") {
 		kind := "log." + format
 		all = append(all, benchCase{name: "read/logs-" + format, input: kind, command: inspect(kind), needs: packers[path.Ext(kind)]})
 	}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/telltale-privacy/telltale/internal/filegen"
 	"github.com/telltale-privacy/telltale/internal/loggen"
-	"github.com/telltale-privacy/telltale/internal/madeup"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 )
@@ -126,10 +126,10 @@ func (s size) write(ctx context.Context, content, format, path string) error {
 	world := tracegen.World{Sites: s.sites, Cells: 1600, Seed: inputSeed} // about as long as real pages
 	switch content {
 	case "log":
-		return madeup.WriteLog(format, path, loggen.Office(s.users, s.days, inputSeed).Log())
+		return filegen.WriteLog(format, path, loggen.Office(s.users, s.days, inputSeed).Log())
 	case "circuits":
 		world.Cells, world.Skew = 100, 1.1 // at an exit, most circuits are short
-		return madeup.WriteTraces(ctx, format, path, slices.Collect(world.Stream(s.sites*s.visits, 24*time.Hour)))
+		return filegen.WriteTraces(ctx, format, path, slices.Collect(world.Stream(s.sites*s.visits, 24*time.Hour)))
 	case "full":
 		world.Cells = 20_000
 	}
@@ -139,7 +139,7 @@ func (s size) write(ctx context.Context, content, format, path string) error {
 		t := &traces[i]
 		t.Directions, t.Times = slices.Repeat(t.Directions, 1+cells/len(t.Directions))[:cells], nil
 	}
-	return madeup.WriteTraces(ctx, format, path, traces)
+	return filegen.WriteTraces(ctx, format, path, traces)
 }
 
 // pack writes the file or folder at path as a zip, tar.gz or tar.zst archive, or as a compressed stream.

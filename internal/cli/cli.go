@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/telltale-privacy/telltale/report"
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 // The exit statuses, on which users' scripts rely.
@@ -59,7 +59,7 @@ func execute(ctx context.Context, root *cobra.Command, args []string, stdout, st
 	if status == statusUsage {
 		message += fmt.Sprintf(" (see '%s --help')", cmd.CommandPath())
 	}
-	fmt.Fprintln(stderr, "telltale:", report.Printable(strings.ReplaceAll(message, "\n", "; ")))
+	fmt.Fprintln(stderr, "telltale:", prose.Printable(strings.ReplaceAll(message, "\n", "; ")))
 	return status
 }
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/filegen"
 	"github.com/telltale-privacy/telltale/internal/loggen"
-	"github.com/telltale-privacy/telltale/internal/madeup"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -188,14 +188,14 @@ func writeFixtures(t *testing.T, dir string) error {
 	}
 	log := loggen.Office(40, 14, 1).Log()
 	errs := []error{
-		madeup.WriteTraces(ctx, "wang", at("traces"), world.Crawl(24, 60)),
-		madeup.WriteTraces(ctx, "npz", at("traces.npz"), exit),
-		madeup.WriteTraces(ctx, "wang", at("exit"), exit),
-		madeup.WriteTraces(ctx, "wang", at("entry"), entry),
-		madeup.WriteTraces(ctx, "gwf", at("exit.log"), events),
-		madeup.WriteLog("squid", at("access.log"), log),
-		madeup.WriteLog("csv", at("log.csv"), log),
-		madeup.WriteLog("pihole", at("pihole-FTL.db"), log),
+		filegen.WriteTraces(ctx, "wang", at("traces"), world.Crawl(24, 60)),
+		filegen.WriteTraces(ctx, "npz", at("traces.npz"), exit),
+		filegen.WriteTraces(ctx, "wang", at("exit"), exit),
+		filegen.WriteTraces(ctx, "wang", at("entry"), entry),
+		filegen.WriteTraces(ctx, "gwf", at("exit.log"), events),
+		filegen.WriteLog("squid", at("access.log"), log),
+		filegen.WriteLog("csv", at("log.csv"), log),
+		filegen.WriteLog("pihole", at("pihole-FTL.db"), log),
 		os.WriteFile(at("sites.txt"), []byte("0\n1\n2\n3\n4\n"), 0o600),
 	}
 	var domains strings.Builder
@@ -206,7 +206,7 @@ func writeFixtures(t *testing.T, dir string) error {
 		for i := range visits {
 			visits[i].Site = "" // for bare numbers as file names
 		}
-		errs = append(errs, madeup.WriteTraces(ctx, "wang", at("crawl/"+tracegen.Site(site)), visits))
+		errs = append(errs, filegen.WriteTraces(ctx, "wang", at("crawl/"+tracegen.Site(site)), visits))
 	}
 	return errors.Join(append(errs, os.WriteFile(at("domains.txt"), []byte(domains.String()), 0o600))...)
 }

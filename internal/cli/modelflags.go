@@ -8,6 +8,7 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
+	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
 // builtinModel stands for the built-in model where a file is expected.
@@ -53,6 +54,21 @@ func (f *modelFlags) openFile(path string, traces []trace.Trace) (*extractor.Ext
 		return nil, err
 	}
 	return model.Open(f.options, traces)
+}
+
+// with opens the model for the traces, runs an experiment with it, and records it in the result.
+func (f *modelFlags) with(traces []trace.Trace, experiment func(fingerprint.Model) (*result.Result, error)) (*result.Result, error) {
+	e, err := f.open(traces)
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close()
+	r, err := experiment(fingerprint.Using(e))
+	if err != nil {
+		return nil, err
+	}
+	f.record(r, e)
+	return r, nil
 }
 
 // record adds to a result's settings which model ran, on what view and where.

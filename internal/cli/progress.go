@@ -113,8 +113,8 @@ func (m *meter) draw(text string) {
 	m.shown = len(line)
 }
 
-// println writes a line that stays, in place of the line of progress.
-func (m *meter) println(text string) {
+// note writes a line that stays, in place of the line of progress.
+func (m *meter) note(text string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.clear()

@@ -95,7 +95,7 @@ func TestReportsCanBeWrittenAgain(t *testing.T) {
 			t.Fatalf("status %d, %s, %s; want %s", status, stdout, stderr, want)
 		}
 	}
-	for _, name := range []string{"r.html", "f/days.svg", "f/days.pdf", "f/days.csv", "f/table_days.csv", "f/table_days.tex", "f/metrics.csv"} {
+	for _, name := range strings.Fields("r.html f/days.svg f/days.pdf f/days.csv f/table_days.csv f/table_days.tex f/metrics.csv") {
 		if content, err := os.ReadFile(name); len(content) == 0 {
 			t.Errorf("%s is empty or missing: %v", name, err)
 		}
@@ -114,7 +114,7 @@ func TestProgress(t *testing.T) {
 		{func() { reading(1200, 0) }, "| Reading  1,200"},
 		{func() { now = now.Add(2 * quietFor) }, "/ Working       "},
 		{func() { training(40, 100); now = now.Add(10 * time.Second); training(50, 100) }, "- Training  ██████████░░░░░░░░░░  50%  50s left"},
-		{func() { m.println("note"); training(100, 100) }, strings.Repeat(" ", 47) + "\rnote\n\r\\ Working"},
+		{func() { m.note("note"); training(100, 100) }, strings.Repeat(" ", 47) + "\rnote\n\r\\ Working"},
 		{m.stop, strings.Repeat(" ", 9)},
 	} {
 		screen.Reset()

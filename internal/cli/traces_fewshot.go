@@ -70,18 +70,3 @@ func (f *fewShotFlags) score(ctx context.Context, data *trace.Dataset) (*result.
 	}
 	return experiment(given)
 }
-
-// with opens the model for the traces, runs an experiment with it, and records it in the result.
-func (f *modelFlags) with(traces []trace.Trace, experiment func(fingerprint.Model) (*result.Result, error)) (*result.Result, error) {
-	e, err := f.open(traces)
-	if err != nil {
-		return nil, err
-	}
-	defer e.Close()
-	r, err := experiment(fingerprint.Using(e))
-	if err != nil {
-		return nil, err
-	}
-	f.record(r, e)
-	return r, nil
-}

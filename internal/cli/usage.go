@@ -34,8 +34,8 @@ func missingOut(example string) error {
 
 // exclusive marks two flags of cmd that cannot be given together.
 func exclusive(cmd *cobra.Command, name, other string) {
-	excluded := append(cmd.Flags().Lookup(name).Annotations["excludes"], other)
-	_ = cmd.Flags().SetAnnotation(name, "excludes", excluded) // it fails for unknown flags only
+	excluded := cmd.Flags().Lookup(name).Annotations["excludes"]
+	_ = cmd.Flags().SetAnnotation(name, "excludes", append(excluded, other)) // it fails for unknown flags only
 }
 
 // checkFlags finds the mistakes that parsing lets through.

@@ -1,4 +1,4 @@
-// Package prose puts numbers into sentences, and sentences into lines.
+// Package prose prepares text for people: numbers in sentences, sentences in lines, and untrusted names.
 package prose
 
 import (

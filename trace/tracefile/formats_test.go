@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/telltale-privacy/telltale/internal/madeup"
+	"github.com/telltale-privacy/telltale/internal/filegen"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
@@ -22,7 +22,7 @@ import (
 
 func write(t testing.TB, format string, traces []trace.Trace) string {
 	path := filepath.Join(t.TempDir(), "set")
-	if err := madeup.WriteTraces(t.Context(), format, path, traces); err != nil {
+	if err := filegen.WriteTraces(t.Context(), format, path, traces); err != nil {
 		t.Fatal(err)
 	}
 	return path

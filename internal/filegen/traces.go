@@ -1,6 +1,6 @@
-// Package madeup writes made-up traces and logs as files, in each format that Telltale reads.
-// The benchmark and the tests of the docs use them.
-package madeup
+// Package filegen writes the traces of package tracegen and the logs of package loggen as files, in each format
+// that Telltale reads. It serves tests and benchmarks, and is no part of the program.
+package filegen
 
 import (
 	"bufio"
