@@ -128,14 +128,10 @@ func isLitter(name string) bool {
 func (s Source) Walk(ctx context.Context, visit func(*File) error) error {
 	w := walker{ctx: ctx, visit: visit}
 	if s.Path == Stdin {
-		return w.open(File{Path: "standard input", Name: "stdin", Size: -1, named: true}, os.Stdin)
+		f, stdin := File{Path: "standard input", Name: "stdin", Size: -1, named: true}, io.NopCloser(os.Stdin)
+		return w.stream(f, func() (io.ReadCloser, error) { return stdin, nil })
 	}
-	disk, err := os.Open(s.Path)
-	if err != nil {
-		return explainOpen(err)
-	}
-	defer disk.Close()
-	info, err := disk.Stat()
+	info, err := os.Stat(s.Path)
 	if err != nil {
 		return explainOpen(err)
 	}
@@ -143,10 +139,33 @@ func (s Source) Walk(ctx context.Context, visit func(*File) error) error {
 	if s.name == "" {
 		f.Name, f.named = filepath.Base(s.Path), true
 	}
-	if info.Mode().IsRegular() {
-		f.Size, f.DiskPath, f.section = info.Size(), s.Path, io.NewSectionReader(disk, 0, info.Size())
+	if !info.Mode().IsRegular() {
+		return w.stream(f, func() (io.ReadCloser, error) { return os.Open(s.Path) })
 	}
+	disk, err := os.Open(s.Path)
+	if err != nil {
+		return explainOpen(err)
+	}
+	defer disk.Close()
+	f.Size, f.DiskPath, f.section = info.Size(), s.Path, io.NewSectionReader(disk, 0, info.Size())
 	return w.open(f, disk)
+}
+
+// stream walks a pipe or a device. Opening or reading one can block for good, so another goroutine does that,
+// and is left behind if the context ends first.
+func (w walker) stream(f File, open func() (io.ReadCloser, error)) error {
+	r, to := io.Pipe()
+	defer r.Close()
+	defer context.AfterFunc(w.ctx, func() { to.CloseWithError(w.ctx.Err()) })()
+	go func() {
+		from, err := open()
+		if err == nil {
+			defer from.Close()
+			_, err = io.Copy(to, from)
+		}
+		to.CloseWithError(err)
+	}()
+	return w.open(f, r)
 }
 
 func explainOpen(err error) error {
