@@ -67,7 +67,7 @@ func (b *bench) has(c benchCase, size string) bool {
 	case size == longerSize:
 		return c.remembers
 	}
-	return c.input != "traces.pcap" || sizes[size].sites <= 100 // more would take tens of gigabytes
+	return !strings.HasPrefix(c.input, "traces.pcap") || sizes[size].sites <= 100 // more would take tens of gigabytes
 }
 
 // input returns the path of an input, which is made if need be. A child process makes it, because the

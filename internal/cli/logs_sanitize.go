@@ -40,7 +40,7 @@ That alone does not stop anybody from following users, so the copy is always aud
 --max-link-rate searches for what else must go, and writes nothing if no remedy is enough.`,
 		Example: `  telltale logs sanitize access.log --out safer.csv --max-link-rate 0.3 --html report.html
   telltale logs sanitize access.log --out safer.csv --domains --max-hosts 5
-  telltale logs sanitize access.log --out safer.csv --key-file study.key`,
+  telltale logs sanitize access.log --out safer.csv --key-file study.key --new-key`,
 		Args: needPaths,
 	}
 	var f sanitizeFlags

@@ -14,7 +14,7 @@ import (
 
 func TestTracesReadBack(t *testing.T) {
 	traces := tracegen.World{Sites: 3, Cells: 40}.Crawl(2, 0)
-	for _, format := range tracefile.Formats() {
+	for _, format := range TraceFormats() {
 		path := filepath.Join(t.TempDir(), "traces")
 		if err := WriteTraces(t.Context(), format, path, traces); err != nil {
 			t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/telltale-privacy/telltale/internal/capture/capturetest"
 	"github.com/telltale-privacy/telltale/internal/gwf"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/trace"
@@ -20,7 +21,7 @@ import (
 
 // TraceFormats lists what [WriteTraces] can write.
 func TraceFormats() []string {
-	return []string{"wang", "npz", "gwf", "maybenot", "circpad", "df", "pcap"}
+	return []string{"wang", "npz", "gwf", "maybenot", "circpad", "df", "pcap", "pcapng"}
 }
 
 // WriteTraces writes traces to path, which becomes a file for npz and gwf, and otherwise a folder.
@@ -44,7 +45,9 @@ func WriteTraces(ctx context.Context, format, path string, traces []trace.Trace)
 		const event = "%016[2]d circpad_cell_event_nonpadding_"
 		return eachTrace(path, traces, "monitored/%d0-%d.trace", cellLines(event+"sent\n", event+"received\n"))
 	case "pcap":
-		return eachTrace(path, traces, "%d-%d.pcap", writeCapture)
+		return eachTrace(path, traces, "%d-%d.pcap", captured(capturetest.RawIP.Pcap))
+	case "pcapng":
+		return eachTrace(path, traces, "%d-%d.pcapng", captured(capturetest.RawIP.Pcapng))
 	}
 	return fmt.Errorf("cannot make up traces in the format %q", format)
 }
@@ -102,6 +105,13 @@ func cellLines(outgoing, incoming string) func(*bufio.Writer, trace.Trace) {
 			}
 			fmt.Fprintf(w, layout, t.Times[i].Seconds(), t.Times[i].Nanoseconds())
 		}
+	}
+}
+
+// captured writes a TCP handshake, and then each cell as one TLS 1.3 record in one packet.
+func captured(file func([]capturetest.Packet) []byte) func(*bufio.Writer, trace.Trace) {
+	return func(w *bufio.Writer, t trace.Trace) {
+		_, _ = w.Write(file(capturetest.Open("192.0.2.1:50000", "198.51.100.1:9001").SendTrace(t).Packets)) // w remembers an error
 	}
 }
 

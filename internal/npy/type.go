@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/x448/float16"
 )
 
 // The kinds of values, by NumPy's letters.
@@ -107,24 +109,11 @@ func (t Type) number(raw []byte) float64 {
 	case t.Kind != Float:
 		return float64(t.bits(raw, t.Size))
 	case t.Size == 2:
-		return halfFloat(t.bits(raw, 2))
+		return float64(float16.Frombits(uint16(t.bits(raw, 2))).Float32())
 	case t.Size == 4:
 		return float64(math.Float32frombits(uint32(t.bits(raw, 4))))
 	}
 	return math.Float64frombits(t.bits(raw, 8))
-}
-
-func halfFloat(bits uint64) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
-	switch {
-	case exponent == 0:
-		return sign * math.Ldexp(fraction, -24)
-	case exponent < 31:
-		return sign * math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
-		return math.Inf(int(sign))
-	}
-	return math.NaN()
 }
 
 // Value decodes the first value in raw as an int64, a float64 or a string.

@@ -34,7 +34,7 @@ func (m *machine) bytes(size uint64) any {
 	}
 	start, _ := m.file.Seek(0, io.SeekCurrent) // cannot fail
 	if start -= int64(m.in.Buffered()); size > uint64(m.file.Size()-start) {
-		m.fail(ErrCutOff)
+		m.fail(errCutOff)
 		return ""
 	}
 	if size <= uint64(m.in.Buffered()) {

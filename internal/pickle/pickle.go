@@ -23,9 +23,7 @@ const (
 )
 
 var (
-	// ErrCutOff says that a pickle ends too early.
-	ErrCutOff = errors.New("the pickle is cut off; copy or download the file again")
-
+	errCutOff   = errors.New("the pickle is cut off; copy or download the file again")
 	errDamaged  = errors.New("the pickle is damaged; copy or download the file again")
 	errNotArray = errors.New("the pickle holds something other than an array or a list; save the arrays with numpy.savez")
 )
@@ -183,7 +181,7 @@ func (m *machine) memoKey(op byte) uint64 {
 
 func (m *machine) fail(err error) {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = ErrCutOff
+		err = errCutOff
 	}
 	if m.err == nil {
 		m.err = err

@@ -67,7 +67,7 @@ func TestRefusals(t *testing.T) {
 func TestEveryCutIsNoticed(t *testing.T) {
 	for _, data := range realPickles(t) {
 		for n := len(data) - 1; n >= 0; n -= 1 + len(data)/40 {
-			if err := loadAll(data[:n]); !errors.Is(err, ErrCutOff) {
+			if err := loadAll(data[:n]); !errors.Is(err, errCutOff) {
 				t.Errorf("%.30q cut to %d bytes: got %v", data, n, err)
 			}
 		}
