@@ -30,7 +30,7 @@ type traceFlags struct {
 
 func (f *traceFlags) register(cmd *cobra.Command) {
 	defer section(cmd, inputSection)()
-	f.key = pseudonym.NewKey()
+	f.key, f.options.Packed = pseudonym.NewKey(), true
 	flags := cmd.Flags()
 	formatFlag(cmd, &f.options.Format, tracefile.Formats())
 	flags.StringVar(&f.options.Unmonitored, "unmonitored", "",
@@ -46,7 +46,7 @@ func (f *traceFlags) readOptions(j *job) (tracefile.Options, error) {
 		return f.options, usagef("--cut cannot be negative; give a time such as 60s")
 	}
 	o, progress := f.options, j.progress("Reading traces")
-	o.Key, o.Packed, o.Progress = f.key, true, func(traces int) { progress(traces, 0) }
+	o.Key, o.Progress = f.key, func(traces int) { progress(traces, 0) }
 	return o, nil
 }
 
@@ -56,7 +56,9 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 		return nil, err
 	}
 	f.options.UnmonitoredOptional = true // a misspelled label shows in the command's first dataset
-	collectOften()
+	if o.Packed {
+		collectOften()
+	}
 	return tracefile.Read(ctx, paths, o)
 }
 

@@ -27,12 +27,16 @@ fine-tunes its model on half of the sites, and is scored on the others.
 
 A defense is a name, then a preset and settings if you like, separated by colons:
 
-  Name       Presets (default first)  Settings of the default
-  front      ft-1, ft-2               client=1700 proxy=1700 min-window=1s max-window=14s
-  tamaraw    usual, fast              out=40ms in=12ms multiple=100
-  regulator  heavy, light             rate=277 decay=0.94 threshold=3.55 budget=3550 ratio=3.95 cap=1.77s
+  Name       Presets       Settings of the first preset, which is the default
+  front      ft-1, ft-2    client=1700 proxy=1700 min-window=1s max-window=14s
+  tamaraw    usual, fast   out=40ms in=12ms multiple=100
+  regulator  heavy, light  rate=277 decay=0.94 threshold=3.55 budget=3550
+                           ratio=3.95 cap=1.77s
 
-With several defenses, the metrics describe the first, and a table and figures compare all.`,
+With several defenses, the metrics describe the first, and a table and figures compare all.
+
+For a defense of your own, give --defended a copy of the traces with the same file names, in which dummy cells
+have the direction 888 or -888 (in Maybenot's format, sp or rp).`,
 		Example: `  telltale traces defend traces/ --defense front --out defended.npz
   telltale traces defend traces/ --defense front,regulator:light,tamaraw:multiple=500 --html report.html
   telltale traces defend traces/ --defended maybenot-output/`,

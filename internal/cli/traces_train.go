@@ -40,6 +40,7 @@ same model as if it had never stopped.`,
 	}
 	f := trainFlags{training: extractor.Training{Recipe: extractor.Fast}}
 	f.in.register(cmd)
+	f.in.options.Packed = false // training needs all cells at hand
 	f.model.registerOptions(cmd)
 	choiceFlag(cmd, &f.training.Recipe, "recipe", "contrastive loss, or the paper's triplet loss", extractor.Fast, extractor.Paper)
 	flags := cmd.Flags()

@@ -8,5 +8,5 @@ import "golang.org/x/crypto/argon2"
 // Pseudonyms of different years must match, so neither these parameters nor a caller's purpose may ever change.
 func Derive(secret []byte, purpose string) Key {
 	const passes, kibibytes, lanes = 3, 64 << 10, 4
-	return Key(argon2.IDKey(secret, []byte(purpose), passes, kibibytes, lanes, KeySize))
+	return Key(argon2.IDKey(secret, []byte(purpose), passes, kibibytes, lanes, keySize))
 }

@@ -9,14 +9,14 @@ import (
 	"hash"
 )
 
-// KeySize is the length of a Key in bytes.
-const KeySize = 32
+// keySize is the length of a Key in bytes.
+const keySize = 32
 
 const size = 16 // bytes of a pseudonym
 
 // A Key is the secret behind a set of pseudonyms. Without it, a name cannot be tested against them.
 // Convert stored bytes with Key(b), and store a key as key[:]. It is safe for concurrent use.
-type Key [KeySize]byte
+type Key [keySize]byte
 
 // NewKey returns a fresh key from crypto/rand.
 func NewKey() Key {

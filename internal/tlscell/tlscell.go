@@ -27,8 +27,8 @@ const (
 	maxRecordLength = 1<<14 + 2048
 )
 
-// ErrNotTLS says that a stream does not consist of TLS records.
-var ErrNotTLS = errors.New("not a stream of TLS records")
+// errNotTLS says that a stream does not consist of TLS records.
+var errNotTLS = errors.New("not a stream of TLS records")
 
 // A Counter follows one direction of a connection, from the start of a record. Records split cells,
 // so it carries the bytes of an unfinished cell over to the next record.
@@ -42,7 +42,7 @@ type Counter struct {
 }
 
 // Feed takes the next bytes of the stream, cut anywhere, and returns how many cells they complete.
-// A cell is complete when the record that holds its last byte is. After ErrNotTLS, Feed keeps failing.
+// A cell is complete when the record that holds its last byte is. After errNotTLS, Feed keeps failing.
 func (c *Counter) Feed(p []byte) (cells int, err error) {
 	err = c.records.Feed(p, func(length int) { cells += c.Add(length) })
 	return cells, err
@@ -81,7 +81,7 @@ func (s *Splitter) Feed(p []byte, done func(length int)) error {
 			s.left = s.length()
 		}
 		if !IsHeader(s.header[:]) {
-			return ErrNotTLS
+			return errNotTLS
 		}
 		p = p[s.Skip(len(p), done):]
 	}

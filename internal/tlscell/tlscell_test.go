@@ -60,7 +60,7 @@ func TestSkipStopsAtTheNextHeader(t *testing.T) {
 
 func TestOtherProtocolsAreRefused(t *testing.T) {
 	var c Counter
-	if _, err := c.Feed([]byte("GET / HTTP/1.1\r\n")); !errors.Is(err, ErrNotTLS) {
+	if _, err := c.Feed([]byte("GET / HTTP/1.1\r\n")); !errors.Is(err, errNotTLS) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -27,7 +27,7 @@ func (c *Client) authenticate(ctx context.Context) error {
 		return err
 	}
 	err = c.logIn(ctx, info)
-	if err == nil || errors.Is(err, ErrClosed) || ctx.Err() != nil {
+	if err == nil || errors.Is(err, errClosed) || ctx.Err() != nil {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrAuthentication, err)

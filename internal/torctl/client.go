@@ -20,8 +20,8 @@ var (
 	ErrUnknownEvent = errors.New("tor does not know the event")
 	// ErrAuthentication means that Tor was reached but cannot be logged in to. Trying again will not help.
 	ErrAuthentication = errors.New("cannot authenticate to tor")
-	// ErrClosed means that the connection has ended, from either side.
-	ErrClosed = errors.New("the control connection is closed")
+	// errClosed means that the connection has ended, from either side.
+	errClosed = errors.New("the control connection is closed")
 )
 
 // An Event is an asynchronous message from Tor, such as "650 CIRC 3 BUILT".
@@ -115,9 +115,9 @@ func (c *Client) Command(ctx context.Context, command string) ([]string, error) 
 	case !ok && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case !ok:
-		return nil, ErrClosed
+		return nil, errClosed
 	case m.cut:
-		return nil, fmt.Errorf("tor's answer to %s is longer than %d bytes", keyword, MaxMessage)
+		return nil, fmt.Errorf("tor's answer to %s is longer than %d bytes", keyword, maxMessage)
 	case m.status/100 != statusOK/100:
 		return nil, &refusal{keyword, m.status, string(m.text)}
 	}

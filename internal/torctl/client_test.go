@@ -129,7 +129,7 @@ func TestServer(t *testing.T) {
 	}
 	check(t, c.Subscribe(t.Context(), "GWF"))
 	check(t, s.AwaitSubscriber(t.Context()))
-	for _, size := range []int{1, 150_000, 2 * MaxMessage, 2} {
+	for _, size := range []int{1, 150_000, 2 * maxMessage, 2} {
 		s.Publish(t.Context(), make([]byte, size))
 	}
 	s.Close()
@@ -137,8 +137,8 @@ func TestServer(t *testing.T) {
 	if want := []int{1, 150_000, 0, 2}; !slices.Equal(sizes, want) {
 		t.Errorf("got events of %v bytes, want %v", sizes, want)
 	}
-	if _, err := c.Command(t.Context(), "QUIT"); !errors.Is(err, ErrClosed) {
-		t.Errorf("a command after the end: got %v, want ErrClosed", err)
+	if _, err := c.Command(t.Context(), "QUIT"); !errors.Is(err, errClosed) {
+		t.Errorf("a command after the end: got %v, want errClosed", err)
 	}
 	if _, err := os.Lstat(socket); err == nil {
 		t.Error("the socket is left")

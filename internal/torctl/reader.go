@@ -8,9 +8,9 @@ import (
 	"strconv"
 )
 
-// MaxMessage bounds the bytes that are kept of one reply or event. The protocol itself sets no limit.
+// maxMessage bounds the bytes that are kept of one reply or event. The protocol itself sets no limit.
 // An event with 5,000 cells takes about 100 kB.
-const MaxMessage = 1 << 20
+const maxMessage = 1 << 20
 
 const (
 	statusOK           = 250
@@ -22,7 +22,7 @@ const (
 type message struct {
 	status int    // 0 for a line that does not begin with a status code
 	text   []byte // its lines without their status codes, joined by newlines
-	cut    bool   // it went past MaxMessage, or the stream ended inside it
+	cut    bool   // it went past maxMessage, or the stream ended inside it
 }
 
 // A reader splits a control connection into messages, in bounded memory.
@@ -32,7 +32,7 @@ type reader struct {
 }
 
 func newReader(r io.Reader) *reader {
-	return &reader{in: bufio.NewReaderSize(r, MaxMessage)}
+	return &reader{in: bufio.NewReaderSize(r, maxMessage)}
 }
 
 // next returns the next message, whose text is valid until the call after it.
@@ -80,7 +80,7 @@ func (r *reader) line() (line []byte, cut bool, err error) {
 }
 
 func (m *message) add(line []byte) {
-	if len(m.text)+1+len(line) > MaxMessage {
+	if len(m.text)+1+len(line) > maxMessage {
 		m.cut = true
 		return
 	}

@@ -46,8 +46,8 @@ type Options struct {
 	Progress func(done, total int) // may be nil
 }
 
-// MaxSubsets is the most nested sets, and the most random sets, that one run scores.
-const MaxSubsets = 100
+// maxSubsets is the most nested sets, and the most random sets, that one run scores.
+const maxSubsets = 100
 
 // Check reports the first option that is out of range. It does not look at Models.
 func (o Options) Check() error {
@@ -62,8 +62,8 @@ func (o Options) Check() error {
 		return fmt.Errorf("the window is a number of traces, not %d", o.Window)
 	case slices.ContainsFunc(o.SetSizes, func(size int) bool { return size < 1 }), o.RandomSets > 0 && o.RandomSetSize < 1:
 		return errors.New("a set needs at least 1 site")
-	case o.RandomSets < 0 || max(o.RandomSets, len(o.SetSizes)) > MaxSubsets:
-		return fmt.Errorf("from 0 to %d nested or random sets can be scored in one run", MaxSubsets)
+	case o.RandomSets < 0 || max(o.RandomSets, len(o.SetSizes)) > maxSubsets:
+		return fmt.Errorf("from 0 to %d nested or random sets can be scored in one run", maxSubsets)
 	case o.CountFor != Stretch{} && !o.Monitored.byPopularity():
 		return errors.New("visits are counted only to choose a top:N or sampled:N set")
 	}

@@ -80,7 +80,7 @@ func named(c *cloud) *cloud {
 	return c
 }
 
-func runTransfer(t *testing.T, exit, entry *cloud) (*result.Result, error) {
+func runTransfer(t testing.TB, exit, entry *cloud) (*result.Result, error) {
 	t.Helper()
 	return Transfer(t.Context(), &exit.data, &entry.data, TransferOptions{Model: Given(slices.Concat(exit.vectors, entry.vectors))})
 }

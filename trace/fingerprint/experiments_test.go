@@ -119,7 +119,7 @@ func TestFollowEqualsAuditAtAnyBatchSize(t *testing.T) {
 	c := world(1, 30, 40, 5, 0.8).logged(time.Minute)
 	for _, o := range []Options{{}, {Monitored: Monitored{Top: 5}, SetSizes: []int{2}}, {Monitored: Monitored{Sampled: 20}, HalfLife: 9}} {
 		want := c.audit(t, o)
-		for _, batch := range []int{MinBatch, 777} {
+		for _, batch := range []int{minBatch, 777} {
 			got := c.follow(t, o, Live{Batch: batch}, nil)
 			if !sameText([]any{got.Metrics, got.Tables, got.Figures}, []any{want.Metrics, want.Tables, want.Figures}) {
 				t.Errorf("%v in batches of %d:\n%v\nwant\n%v", o.Monitored, batch, got.Metrics, want.Metrics)

@@ -106,7 +106,7 @@ func newClosedWorld(visits []Visit) (*closedWorld, error) {
 	for i, v := range visits {
 		site := sites.truth(v).site
 		if site == nobody {
-			return nil, fmt.Errorf("a closed world can have at most %s sites", prose.Number(MaxSites))
+			return nil, fmt.Errorf("a closed world can have at most %s sites", prose.Number(maxSites))
 		}
 		if site == len(w.pages) {
 			w.pages = append(w.pages, nil)

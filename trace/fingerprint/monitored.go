@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
 )
@@ -18,8 +16,8 @@ type Monitored struct {
 	List    []string // these labels
 }
 
-// MaxSites is the most sites that can be monitored, since each trace is compared with all of them.
-const MaxSites = 100_000
+// maxSites is the most sites that can be monitored, since each trace is compared with all of them.
+const maxSites = 100_000
 
 // String returns "all", "top:N", "sampled:N" or the size of the list. It names no site.
 func (m Monitored) String() string {
@@ -45,8 +43,8 @@ func (m Monitored) check() error {
 	if sizes[0] != 0 || sizes[1] != 0 {
 		return errors.New("choose the monitored sites in one way: top, sampled or a list")
 	}
-	if sizes[2] > MaxSites {
-		return fmt.Errorf("at most %d sites can be monitored, not %d", MaxSites, sizes[2])
+	if sizes[2] > maxSites {
+		return fmt.Errorf("at most %d sites can be monitored, not %d", maxSites, sizes[2])
 	}
 	return nil
 }
@@ -67,48 +65,4 @@ func (m Monitored) choose(ranking []string, seed uint64) []string {
 		chosen[part] = ranking[from+rng.IntN(to-from)]
 	}
 	return chosen
-}
-
-// A Stretch is a part of a stream: a number of traces, or else a length of collection time.
-type Stretch struct {
-	Traces int
-	Time   time.Duration
-}
-
-// ParseStretch reads a number of traces, such as "5000", or a duration, such as "24h".
-func ParseStretch(text string) (Stretch, error) {
-	if n, err := strconv.Atoi(text); err == nil && n > 0 {
-		return Stretch{Traces: n}, nil
-	}
-	if d, err := time.ParseDuration(text); err == nil && d > 0 {
-		return Stretch{Time: d}, nil
-	}
-	return Stretch{}, errors.New("give a number of traces, such as 5000, or a duration, such as 24h")
-}
-
-// String returns the number or the duration.
-func (s Stretch) String() string {
-	if s.Time > 0 {
-		return prose.Duration(s.Time)
-	}
-	return strconv.Itoa(s.Traces)
-}
-
-// A countdown follows a Stretch from its first trace.
-type countdown struct {
-	Stretch
-	start time.Time
-	seen  int
-}
-
-// takes reports whether a further trace is still within the stretch.
-func (c *countdown) takes(collected time.Time) bool {
-	if c.start.IsZero() {
-		c.start = collected
-	}
-	within := c.seen < c.Traces || c.Time > 0 && collected.Sub(c.start) < c.Time
-	if within {
-		c.seen++
-	}
-	return within
 }

@@ -244,8 +244,9 @@ func BenchmarkScoring(b *testing.B) {
 			c.vectors[i] = slices.Repeat(v, 8)
 		}
 		for name, run := range map[string]func(*testing.B){
-			"audit":   func(b *testing.B) { c.audit(b, Options{}) },
-			"fewshot": func(b *testing.B) { c.fewShot(b, 5) },
+			"audit":    func(b *testing.B) { c.audit(b, Options{}) },
+			"fewshot":  func(b *testing.B) { c.fewShot(b, 5) },
+			"transfer": func(b *testing.B) { must(b)(runTransfer(b, c, c)) },
 		} {
 			b.Run(fmt.Sprintf("%s/sites=%d/visits=%d", name, size.sites, size.visits), func(b *testing.B) {
 				for b.Loop() {

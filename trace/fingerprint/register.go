@@ -8,7 +8,7 @@ type register struct {
 	open    bool // every new label becomes a monitored site
 	numbers map[string]int
 	sites   []registeredSite
-	refused bool // a label was turned away at MaxSites
+	refused bool // a label was turned away at maxSites
 
 	buckets    map[string]int
 	nextBucket int
@@ -31,7 +31,7 @@ func (r *register) enroll(name string) {
 	if _, known := r.numbers[name]; known || name == "" {
 		return
 	}
-	if len(r.sites) == MaxSites {
+	if len(r.sites) == maxSites {
 		r.refused = true
 		return
 	}

@@ -7,12 +7,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/telltale-privacy/telltale/internal/giveaway"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
-	"github.com/telltale-privacy/telltale/trace"
-	"github.com/telltale-privacy/telltale/trace/extractor"
 )
 
 // A screen keeps out the traces that would flatter the attacker, and counts them.
@@ -153,23 +150,4 @@ func (s *recentSet) add(digest uint64) bool {
 	before := len(s.current)
 	s.current[digest] = struct{}{}
 	return old || len(s.current) == before
-}
-
-// warnOfDurations warns if e sees times, and they alone tell monitored from unmonitored traces.
-func warnOfDurations(r *result.Result, e *extractor.Extractor, traces []trace.Trace) {
-	if e == nil || e.View() == extractor.Direction {
-		return
-	}
-	var monitored, unmonitored []float64
-	private := false
-	for _, t := range traces {
-		if private = private || t.Private; labeled(t) {
-			monitored = append(monitored, t.Duration().Seconds())
-		} else {
-			unmonitored = append(unmonitored, t.Duration().Seconds())
-		}
-	}
-	if warning := giveaway.Duration.Check(monitored, unmonitored, private); warning != "" {
-		r.Warnf("%s", warning)
-	}
 }

@@ -22,11 +22,10 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
-// The limits of a Config.
-const (
-	MaxVisits = 100_000     // to all sites together
-	MaxDelay  = time.Second // for Delay, and for Jitter
-)
+// MaxVisits is the most visits of one run, to all sites together.
+const MaxVisits = 100_000
+
+const maxDelay = time.Second // for Delay, and for Jitter
 
 // A Config describes a run.
 type Config struct {
@@ -110,8 +109,8 @@ func (c Config) Check() error {
 		return errors.New("there is nothing to visit; ask for at least one site and one visit")
 	case c.Visits > MaxVisits/len(c.Sites):
 		return fmt.Errorf("%d visits to each of %d sites are too many; the limit is %d in all", c.Visits, len(c.Sites), MaxVisits)
-	case min(c.Delay, c.Jitter) < 0 || max(c.Delay, c.Jitter) > MaxDelay:
-		return fmt.Errorf("delay and jitter must lie between 0 and %s, not %s and %s", MaxDelay, c.Delay, c.Jitter)
+	case min(c.Delay, c.Jitter) < 0 || max(c.Delay, c.Jitter) > maxDelay:
+		return fmt.Errorf("delay and jitter must lie between 0 and %s, not %s and %s", maxDelay, c.Delay, c.Jitter)
 	}
 	return checkNames(c.Sites)
 }

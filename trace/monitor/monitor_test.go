@@ -234,11 +234,12 @@ func TestReconnectsAndKeepsWhatItLearned(t *testing.T) {
 func TestDropsEventsRatherThanStallTheRelay(t *testing.T) {
 	events, model := stream(3000) // several times what a socket buffers
 	config := using(model)
-	config.Exit, config.Batch = socketPath(t), fingerprint.MinBatch
+	const smallestBatch = 100
+	config.Exit, config.Batch = socketPath(t), smallestBatch
 	stuck := make(chan struct{})
 	config.Report = func(*result.Result) { <-stuck }
 	exit := listen(t, config.Exit, eventName)
-	s := start(t, config, newQueue(fingerprint.MinBatch/2*bytesPerItem))
+	s := start(t, config, newQueue(smallestBatch/2*bytesPerItem))
 	publish(t, exit, events...)
 	s.hangUp(exit)
 	close(stuck)

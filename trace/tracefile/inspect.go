@@ -4,51 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/result"
-	"github.com/telltale-privacy/telltale/trace"
 )
 
 // pooledBelow is how many traces a site of other people's circuits needs for a row of its own.
 const pooledBelow = pseudonym.MinAggregate
-
-// A summary is what Inspect keeps of a trace.
-type summary struct {
-	cells, outgoing int
-	duration        time.Duration
-	sequence        uint64 // a hash of the directions
-	timed, padded   bool
-}
-
-var sequenceSeed = maphash.MakeSeed()
-
-// outline returns the parts of a summary that every reading needs.
-func outline(t trace.Trace) summary {
-	return summary{cells: t.Len(), duration: t.Duration(), timed: t.Timed(), padded: t.Padding != nil}
-}
-
-func summarize(t trace.Trace) summary {
-	s := outline(t)
-	var hash maphash.Hash
-	hash.SetSeed(sequenceSeed)
-	var raw [512]byte
-	sum := 0
-	for part := range slices.Chunk(t.Directions, len(raw)) {
-		for i, direction := range part {
-			raw[i], sum = byte(direction), sum+int(direction)
-		}
-		_, _ = hash.Write(raw[:len(part)]) // never fails
-	}
-	s.outgoing, s.sequence = (s.cells+sum)/2, hash.Sum64()
-	return s
-}
 
 // Inspect says what is in a dataset, and what looks wrong with it. It reads as Read does, but keeps no
 // cells, so the dataset may be larger than memory. Doubtful labels are warnings.
