@@ -80,18 +80,3 @@ func (f *modelFlags) record(r *result.Result, e *extractor.Extractor) {
 		r.Warnf("some or all traces have no cell times, so the model saw only the directions of every trace; times would tell it more")
 	}
 }
-
-// with opens the model for the traces, runs an experiment with it, and records it in the result.
-func (f *modelFlags) with(traces []trace.Trace, experiment func(fingerprint.Model) (*result.Result, error)) (*result.Result, error) {
-	e, err := f.open(traces)
-	if err != nil {
-		return nil, err
-	}
-	defer e.Close()
-	r, err := experiment(fingerprint.Using(e))
-	if err != nil {
-		return nil, err
-	}
-	f.record(r, e)
-	return r, nil
-}
