@@ -17,9 +17,10 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/logtest"
 )
 
-// drawLog returns a small log around the night in which Paris sets its clocks back, and a way to cut it.
+// drawLog returns a small log around the night in which Paris sets its clocks back or the last day of a leap year,
+// and a way to cut it.
 func drawLog(t *rapid.T) (*hostlog.Log, hostlog.Cut) {
-	const change = 1729990800 // 2024-10-27 01:00 UTC
+	change := rapid.SampledFrom([]int64{1729990800, 2240524800}).Draw(t, "change") // 2024-10-27 01:00 and 2040-12-31 00:00 UTC
 	paris, err := time.LoadLocation("Europe/Paris")
 	if err != nil {
 		t.Fatal(err)

@@ -4,6 +4,8 @@
 // needs. A [Log] has every request, for work that changes requests or cuts them in several ways. Package logfile
 // reads both from files, and package trino from a cluster.
 //
+// [Counter] and [Stream] are for writing another Source.
+//
 // Users and hosts are numbers that index lists of names. Users are numbered in sorted order, so that a tie can go to
 // the first. The numbers of hosts mean nothing, but the same input always gives the same ones.
 package hostlog

@@ -122,7 +122,7 @@ func (c *Clock) lookUp(t int64) {
 		c.from = from.Unix()
 	}
 	if !until.IsZero() {
-		c.until = until.Unix()
+		c.until = max(until.Unix(), t+1) // Go ends a leap year's last stretch a day early
 	}
 }
 

@@ -25,7 +25,7 @@ func (r *reading) annotate(res *result.Result) {
 
 	for i, err := range r.skipped {
 		if i == examples {
-			res.Warnf("skipped more files that could not be read as logs: %d", len(r.skipped)-i)
+			res.Warnf("skipped more files: %d", len(r.skipped)-i)
 			break
 		}
 		res.Warnf("skipped %v", err)

@@ -52,7 +52,8 @@ var rotation = sync.OnceValue(func() *regexp.Regexp {
 
 // fileUser names the user whose own log a file is. Its rotated copies belong to the same user.
 func fileUser(path string) string {
-	return cmp.Or(hostlog.NormalizeUser(rotation().ReplaceAllString(input.PlainName(path), "$1")), "./"+path) // a file may be called NA
+	name := rotation().ReplaceAllString(input.PlainName(path), "$1")
+	return cmp.Or(hostlog.NormalizeUser(name), "./"+name) // a file may be called NA
 }
 
 // chooseHost returns the position of the host's column. Where names leave a doubt, sample gives a column's first values.

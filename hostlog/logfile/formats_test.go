@@ -81,6 +81,7 @@ func TestJSON(t *testing.T) {
 		{name: "long numbers", text: `{"host":"a.example","user":9007199254740993,"time":1709539200999999999}`,
 			want: "2024-03-04 08:00:00 9007199254740993 a.example"},
 		{name: "missing and null", text: `{"time":1709539200,"user":null}` + "\n" + good, want: byName, warning: "no host: 1, at log:1"},
+		{name: "Python's NaN", text: `{"time": 1709539200, "rtt":NaN, "user": NaN, "ip": "192.0.2.1", "host": "a.example"}`, want: byAddress},
 		{name: "escapes", text: `{ "time" : 1709539200, "note":"\"host\":\\", "x":{"host":"b"}, ` +
 			`"y":[1,"]"], "user":"\u0061very", "host":"http:\/\/a.example\/" }`,
 			want: byName},

@@ -49,7 +49,7 @@ func firstObjects(h *head) []string {
 	var objects []string
 	for _, line := range h.lines {
 		if strings.HasPrefix(line, "{") {
-			objects = append(objects, line)
+			objects = append(objects, withoutNaN(line))
 		}
 	}
 	return objects
@@ -85,6 +85,7 @@ func (p *jsonParser) parse(line string, e *entry) verdict {
 	if line = strings.TrimSuffix(line, ","); !strings.HasPrefix(line, "{") || !strings.HasSuffix(line, "}") {
 		return badLine
 	}
+	line = withoutNaN(line)
 	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
 		for _, k := range p.keys {
 			if k.name == key.Str {
@@ -99,6 +100,14 @@ func (p *jsonParser) parse(line string, e *entry) verdict {
 	}
 	e.anonymous = p.anonymous
 	return request
+}
+
+// withoutNaN turns Python's missing value into JSON's. gjson would take the next key for its value.
+func withoutNaN(object string) string {
+	if !strings.Contains(object, "NaN") {
+		return object
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(object, `":NaN`, `":null`), `": NaN`, `": null`)
 }
 
 // jsonText returns a string, or a number as it was written, since a float64 would round long ones.

@@ -28,7 +28,7 @@ type reading struct {
 	omitted             omissions // of the files that are done
 	paths               []string  // of all files, read or skipped
 	formats, columns    []string
-	skipped             []error // files in folders and archives that are no logs
+	skipped             []error // copies, and files in folders and archives that are no logs
 	zoneless, anonymous bool
 }
 

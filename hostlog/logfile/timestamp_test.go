@@ -1,13 +1,10 @@
 package logfile
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
 	_ "time/tzdata"
-
-	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 )
@@ -99,22 +96,23 @@ func TestYears(t *testing.T) {
 
 func TestStepEqualsReading(t *testing.T) {
 	steps := 0
-	rapid.Check(t, func(t *rapid.T) {
-		text := []byte(rapid.SampledFrom(spellings).Draw(t, "spelling"))
-		r := timeReader{options: &Options{}}
-		at, v := r.read("", string(text))
-		for range 20 {
-			next := slices.Clone(text)
-			next[rapid.IntRange(0, len(text)-1).Draw(t, "position")] = rapid.SampledFrom([]byte("0123456789.:e ")).Draw(t, "byte")
-			if unix, ok := r.step("", string(next)); ok {
-				at.unix, text, steps = unix, next, steps+1
-				if want, wantV, _ := parseTime(string(next), r.options); at != want || v != wantV {
-					t.Fatalf("%q gives %+v, want %+v with verdict %d", next, at, want, wantV)
+	for _, spelling := range spellings {
+		for position := range len(spelling) {
+			for _, c := range "0123456789.:e " {
+				r, next := timeReader{options: &Options{}}, spelling[:position]+string(c)+spelling[position+1:]
+				at, v := r.read("", spelling)
+				var ok bool
+				if at.unix, ok = r.step("", next); !ok || next == spelling {
+					continue
+				}
+				steps++
+				if want, wantV, _ := parseTime(next, r.options); at != want || v != wantV {
+					t.Errorf("%q after %q gives %+v, want %+v with verdict %d", next, spelling, at, want, wantV)
 				}
 			}
 		}
-	})
-	if steps < 50 {
+	}
+	if steps < 10*len(spellings) {
 		t.Errorf("only %d times were read by their seconds alone", steps)
 	}
 }

@@ -131,10 +131,15 @@ func addOffset(q *query, zone *time.Location, first, last int64) {
 	q.add("CASE WHEN false THEN 0")
 	for at := time.Unix(first, 0).In(zone); ; {
 		_, offset := at.Zone()
-		if _, at = at.ZoneBounds(); at.IsZero() || at.Unix() > last {
+		_, next := at.ZoneBounds()
+		if next.IsZero() || next.Unix() > last {
 			q.add(" ELSE ? END", offset)
 			return
 		}
+		if !next.After(at) { // Go ends a leap year's last stretch a day early
+			next = at.Add(24 * time.Hour)
+		}
+		at = next
 		q.add(" WHEN t < ? THEN ?", at.Unix(), offset)
 	}
 }

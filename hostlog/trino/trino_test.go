@@ -196,6 +196,15 @@ func TestKindsOfTime(t *testing.T) {
 	}
 }
 
+func TestOffsetsOverTheEndOfALeapYear(t *testing.T) {
+	const december, april = 2239000000, 2250000000 // of 2040 and 2041
+	var q query
+	addOffset(&q, paris(t), december, april)
+	if got := fmt.Sprint(q.values); !strings.HasSuffix(got, " 2248304400 3600 7200]") {
+		t.Errorf("got %s, want summer time from 2041-03-31 01:00 UTC", got)
+	}
+}
+
 func TestNullsAndQuotes(t *testing.T) {
 	c := connect(t)
 	address := c.create("memory.default.awkward", `("when?" , "the ""user""; --", "host's") AS VALUES
