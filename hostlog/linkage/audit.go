@@ -49,7 +49,7 @@ func Audit(ctx context.Context, sessions *hostlog.Sessions, options Options) (*r
 			options.Progress(c.periods, 0)
 		}
 	}
-	if err := c.check(sessions.Cut, c.players[0].tally.Total()); err != nil {
+	if err := c.check(sessions.Cut, c.players[0].tally.Total); err != nil {
 		return nil, err
 	}
 	return auditReport(c, links, sessions, options), nil

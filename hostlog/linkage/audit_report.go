@@ -38,9 +38,9 @@ func auditReport(c *contest, links *linkability, sessions *hostlog.Sessions, opt
 	}
 
 	r := &result.Result{}
-	doubt := doubtNames(rates.Exposed, rates.Chance.Value, c.players[0].tally.Total())
+	doubt := doubtNames(rates.Exposed, rates.Chance.Value, c.players[0].tally.Total)
 	r.Finding, r.Advice = verdict(rates, doubt, c.pairs, sessions)
-	addRates(r, rates, lead.tally.Total())
+	addRates(r, rates, lead.tally.Total)
 	if byDefault {
 		r.Tables = append(r.Tables, linkersTable(c, lead, options.Seed))
 	} else {
@@ -49,10 +49,10 @@ func auditReport(c *contest, links *linkability, sessions *hostlog.Sessions, opt
 	if options.Transform == AllTransforms {
 		r.Tables = append(r.Tables, transformsTable(c, options.Seed))
 	}
-	addSpread(r, lead.tally)
+	addSpread(r, lead.tally.ByUser)
 	links.report(r, signatures, options.Seed)
 	if options.ShowNames {
-		r.Tables = append(r.Tables, namesTable(lead.tally, links, signatures, sessions))
+		r.Tables = append(r.Tables, namesTable(lead.tally.ByUser, links, signatures, sessions))
 	}
 	if returned := rates.Linked.N; returned < FewReturns {
 		r.Warnf("users return only %s, so the rates are rough; a longer log narrows their intervals", prose.Count(returned, "time"))
@@ -132,7 +132,7 @@ func comparison(name, title, caption, attacker string) result.Table {
 }
 
 func comparisonRow(name string, p *player, seed uint64) []any {
-	rates, total := p.rates(seed), p.tally.Total()
+	rates, total := p.rates(seed), p.tally.Total
 	row := []any{name, rates.Linked, rates.Precision, rates.F1, rates.Accuracy, rates.Absent}
 	for _, n := range total.Cases[attack.Linked:] {
 		row = append(row, n)
@@ -141,13 +141,13 @@ func comparisonRow(name string, p *player, seed uint64) []any {
 }
 
 // addSpread says how the risk spreads over users: an average can hide a few who are always found.
-func addSpread(r *result.Result, tally attack.Tally) {
+func addSpread(r *result.Result, records []attack.Record) {
 	bands := []string{
 		"Never", "Up to a quarter of the time", "Up to half of the time", "Up to three quarters of the time", "Nearly always", "Always",
 	}
 	users, returns := make([]int, len(bands)), make([]int, len(bands))
 	returning := 0
-	for _, record := range tally {
+	for _, record := range records {
 		linked := record.Cases[attack.Linked]
 		if record.Returned == 0 {
 			continue
@@ -181,12 +181,12 @@ func addSpread(r *result.Result, tally attack.Tally) {
 	})
 }
 
-func namesTable(tally attack.Tally, links *linkability, signatures []signature, sessions *hostlog.Sessions) result.Table {
+func namesTable(records []attack.Record, links *linkability, signatures []signature, sessions *hostlog.Sessions) result.Table {
 	record := func(s signature) attack.Record {
-		if s.user >= len(tally) {
+		if s.user >= len(records) {
 			return attack.Record{}
 		}
-		return tally[s.user]
+		return records[s.user]
 	}
 	signatures = slices.Clone(signatures)
 	slices.SortStableFunc(signatures, func(a, b signature) int {

@@ -70,12 +70,12 @@ func (c *contest) follow(ctx context.Context, period *hostlog.Period) error {
 }
 
 func (c *contest) dismissStragglers() {
-	model := c.players[0].tally.Total()
+	model := c.players[0].tally.Total
 	if model.Returned < fairTrial {
 		return
 	}
 	c.players = slices.DeleteFunc(c.players, func(p *player) bool {
-		own := p.tally.Total()
+		own := p.tally.Total
 		if slices.Contains(c.staying, p.Attacker) || !trails(own.Exposed, model.Exposed) ||
 			!trails(own.Cases[attack.Linked], model.Cases[attack.Linked]) {
 			return false
@@ -103,7 +103,7 @@ func (c *contest) playing(a Attacker) *player {
 // strongest returns the player who linked the most, or the first of several.
 func (c *contest) strongest() *player {
 	return slices.MaxFunc(c.players, func(a, b *player) int {
-		return a.tally.Total().Cases[attack.Linked] - b.tally.Total().Cases[attack.Linked]
+		return a.tally.Total.Cases[attack.Linked] - b.tally.Total.Cases[attack.Linked]
 	})
 }
 
@@ -121,11 +121,11 @@ func (c *contest) exposure(seed uint64) Exposure {
 	e.Best = higher(found[0], e.Paper)
 	if len(c.players) == 1 { // the last to leave speaks for the paper, with the returns that it saw
 		last := slices.MaxFunc(c.left, func(a, b *player) int {
-			x, y := a.tally.Total(), b.tally.Total()
+			x, y := a.tally.Total, b.tally.Total
 			return cmp.Or(x.Returned-y.Returned, x.Exposed-y.Exposed)
 		})
 		e.Paper = last.rates(seed).Exposed
 	}
-	e.Doubt = doubtNames(e.Best, chance.Value, tallies[0].Total())
+	e.Doubt = doubtNames(e.Best, chance.Value, tallies[0].Total)
 	return e
 }

@@ -62,7 +62,7 @@ func Expose(ctx context.Context, sessions *hostlog.Sessions, options ExposeOptio
 			return unknown, err
 		}
 	}
-	if err := c.check(sessions.Cut, c.players[0].tally.Total()); err != nil {
+	if err := c.check(sessions.Cut, c.players[0].tally.Total); err != nil {
 		return unknown, err
 	}
 	e := c.exposure(options.Seed)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
@@ -28,7 +29,8 @@ const pairBudget = 6_000_000
 type linkability struct {
 	cut      hostlog.Cut
 	users    []habits
-	requests []int // by host
+	requests []int        // by host
+	pairs    atomic.Int64 // of a user and a host
 	budget   int
 	pruned   bool // whether pairs were dropped to stay within the budget
 }
@@ -82,7 +84,10 @@ func (l *linkability) add(ctx context.Context, period *hostlog.Period) error {
 	err := parallel.Chunks(ctx, len(byUser), 64, func(from, to int) {
 		for _, sessions := range byUser[from:to] {
 			for _, s := range sessions {
-				l.users[s.User].add(s.Visits, period.Index)
+				h := &l.users[s.User]
+				known := len(h.hosts)
+				h.add(s.Visits, period.Index)
+				l.pairs.Add(int64(len(h.hosts) - known))
 			}
 		}
 	})
@@ -131,11 +136,7 @@ func (l *linkability) of(h *habits, u *usage, scale int) float64 {
 
 // prune keeps each user's most linkable hosts once there are too many pairs. From then on, L is a lower bound.
 func (l *linkability) prune() {
-	pairs := 0
-	for i := range l.users {
-		pairs += len(l.users[i].hosts)
-	}
-	if pairs <= l.budget {
+	if l.pairs.Load() <= int64(l.budget) {
 		return
 	}
 	keep := max(l.budget/2/len(l.users), 1)
@@ -163,6 +164,7 @@ func (l *linkability) prune() {
 				kept = append(kept, u)
 			}
 		}
+		l.pairs.Add(int64(len(kept) - len(h.hosts)))
 		h.hosts, l.pruned = kept, true
 	}
 }

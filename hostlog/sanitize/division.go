@@ -13,7 +13,7 @@ const (
 	// gives both sides their share of holidays and busy times.
 	blockPeriods = 7
 	// enoughReturns is where choosing takes no more periods, since more would only cost time.
-	enoughReturns = 2000
+	enoughReturns = 1000
 )
 
 // A division sets the periods that remedies are chosen on apart from those that confirm the choice.

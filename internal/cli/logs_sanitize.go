@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -76,6 +77,7 @@ func (f *sanitizeFlags) run(ctx context.Context, j *job) (*result.Result, error)
 	if err != nil {
 		return nil, err
 	}
+	debug.SetGCPercent(40) // requests are large, and cheap to collect
 	log, err := source.Log(ctx)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package attack
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -25,9 +24,6 @@ type Bayes struct {
 
 	known  vocabulary
 	rarity []float64 // by word, if IDF is set
-	// Scratch, for the profiles.
-	rows     [][]term
-	products index
 }
 
 // Observe implements [Linker].
@@ -48,8 +44,9 @@ func (*Bayes) Forget() {}
 // sparse product with log(1 + p), and the total of x times a term of p alone, which is treated as one more word.
 func (b *Bayes) Link(ctx context.Context, profiles []Profile, samples []*Sample) (Guesses, error) {
 	b.learnHosts(profiles)
-	b.rows = extend(b.rows, len(profiles))
-	rows, logTotals, extra := b.rows[:len(profiles)], make([]float64, len(profiles)), uint32(b.known.size())
+	products := indexes.get()
+	defer indexes.put(products)
+	rows, logTotals, extra := products.blank(len(profiles)), make([]float64, len(profiles)), uint32(b.known.size())
 	err := parallel.Chunks(ctx, len(profiles), chunkSize, func(from, to int) {
 		for i := from; i < to; i++ {
 			rows[i] = b.sum(rows[i][:0], profiles[i])
@@ -64,9 +61,9 @@ func (b *Bayes) Link(ctx context.Context, profiles []Profile, samples []*Sample)
 	for i := range rows {
 		rows[i] = append(rows[i], term{extra, highest - logTotals[i]})
 	}
-	b.products.build(rows, int(extra)+1)
+	products.build(int(extra) + 1)
 	links := make([]Link, len(samples))
-	err = b.products.multiply(ctx, len(samples), func(terms []term, i int) []term {
+	err = products.multiply(ctx, len(samples), func(terms []term, i int) []term {
 		terms = b.transform(terms, samples[i])
 		return append(terms, term{extra, total(terms)})
 	}, func(i int, query []term, scores []float32) {
@@ -169,14 +166,20 @@ func (b *Bayes) sum(terms []term, profile Profile) []term {
 	if len(profile) == 1 {
 		return terms
 	}
-	slices.SortFunc(terms, func(a, b term) int { return cmp.Compare(a.word, b.word) })
-	sums := terms[:0]
+	spare := lookups.get()
+	defer lookups.put(spare)
+	*spare = extend(*spare, b.known.size())
+	sums, placeOf := terms[:0], *spare
 	for _, t := range terms {
-		if last := len(sums) - 1; last >= 0 && sums[last].word == t.word {
-			sums[last].weight += t.weight
-		} else {
+		if placeOf[t.word] == 0 {
 			sums = append(sums, t)
+			placeOf[t.word] = int32(len(sums))
+		} else {
+			sums[placeOf[t.word]-1].weight += t.weight
 		}
+	}
+	for _, t := range sums {
+		placeOf[t.word] = 0
 	}
 	return sums
 }

@@ -138,7 +138,8 @@ func TestIndexMultipliesCommonAndRareWords(t *testing.T) {
 		}
 	}
 	var x index
-	x.build(rows, words)
+	copy(x.blank(len(rows)), rows)
+	x.build(words)
 	var right atomic.Int32
 	err := x.multiply(t.Context(), 100, func(terms []term, _ int) []term { return append(terms, query...) },
 		func(_ int, _ []term, got []float32) { right.Add(int32(oneIf(slices.Equal(got, want)))) })

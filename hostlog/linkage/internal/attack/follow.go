@@ -100,7 +100,7 @@ func judge(guesses Guesses, before, after []hostlog.Session) []verdict {
 }
 
 func outcomesOf(verdicts []verdict, before, after []hostlog.Session) []Outcome {
-	var outcomes []Outcome
+	outcomes := make([]Outcome, 0, len(before))
 	for from := 0; from < len(before); {
 		user := before[from].User
 		_, to := sessionsOf(user, before)

@@ -24,7 +24,7 @@ type term struct {
 // An index multiplies sparse vectors, the queries, with many others, the rows, in single precision.
 // The work follows the hosts that sessions share, and no table of all pairs is ever held.
 type index struct {
-	rows     int
+	rows     [][]term
 	entries  []entry // by word
 	postings []posting
 	common   []float32 // a line for each common word, with its weight in every row
@@ -42,9 +42,18 @@ type posting struct {
 	weight float32
 }
 
-// build fills the index anew.
-func (x *index) build(rows [][]term, words int) {
-	x.rows, x.lines, x.entries = len(rows), 0, zeroed(x.entries, words)
+var indexes spares[index]
+
+// blank returns n rows for the caller to fill in before build. They hold those of an earlier use, to append over.
+func (x *index) blank(n int) [][]term {
+	x.rows = resized(x.rows, n)
+	return x.rows
+}
+
+// build indexes the rows, whose words are below the given number.
+func (x *index) build(words int) {
+	rows := x.rows
+	x.lines, x.entries = 0, zeroed(x.entries, words)
 	for _, row := range rows {
 		for _, t := range row {
 			x.entries[t.word].to++
@@ -86,7 +95,7 @@ var batches spares[batch]
 func (x *index) multiply(
 	ctx context.Context, n int, query func(terms []term, i int) []term, use func(i int, query []term, scores []float32),
 ) error {
-	stride := padded(x.rows)
+	stride := padded(len(x.rows))
 	return parallel.Chunks(ctx, n, queryBatch, func(from, to int) {
 		b := batches.get()
 		defer batches.put(b)
@@ -105,7 +114,7 @@ func (x *index) multiply(
 			clear(b.scores)
 		}
 		for i, terms := range b.queries[:to-from] {
-			scores := slices.Clip(b.scores[i*stride:][:x.rows])
+			scores := slices.Clip(b.scores[i*stride:][:len(x.rows)])
 			x.addRare(scores, terms)
 			use(from+i, terms, scores)
 		}

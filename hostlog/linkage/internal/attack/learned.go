@@ -44,9 +44,6 @@ type Learned struct {
 	daily  bool
 	random *rand.Rand
 	memory hostMemory
-	// Scratch.
-	comparison comparison
-	matching   matching
 }
 
 // NewLearned returns a linker for sessions that were cut this way. The seed settles ties.
@@ -98,12 +95,14 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 	for _, i := range sampleAt {
 		sides[later] = append(sides[later], samples[i])
 	}
-	if err := l.comparison.compare(ctx, sides); err != nil {
+	c, m := comparisons.get(), matchings.get()
+	defer comparisons.put(c)
+	defer matchings.put(m)
+	if err := c.compare(ctx, sides); err != nil {
 		return Guesses{}, err
 	}
-	m := &l.matching
-	m.profiles, m.samples = len(profiles), len(samples)
-	if err := l.weighPairs(ctx, owners); err != nil {
+	*m = matching{prospects: resized(m.prospects, len(c.pairs)), profiles: len(profiles), samples: len(samples)}
+	if err := l.weighPairs(ctx, m.prospects, c, owners); err != nil {
 		return Guesses{}, err
 	}
 	if len(owners) > len(profiles) {
@@ -119,10 +118,7 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 }
 
 // weighPairs makes a prospect of each pair, given the profile that each earlier session is of.
-func (l *Learned) weighPairs(ctx context.Context, owners []int) error {
-	c := &l.comparison
-	prospects := resized(l.matching.prospects, len(c.pairs))
-	l.matching.prospects = prospects
+func (l *Learned) weighPairs(ctx context.Context, prospects []prospect, c *comparison, owners []int) error {
 	return parallel.Chunks(ctx, len(prospects), 32*pairBatch, func(from, to int) {
 		work := passes.get()
 		defer passes.put(work)

@@ -37,3 +37,6 @@ func (s *spares[T]) get() *T {
 }
 
 func (s *spares[T]) put(spare *T) { s.pool.Put(spare) }
+
+// lookups lends tables from words to positions that count from 1. They are all zero between uses.
+var lookups spares[[]int32]

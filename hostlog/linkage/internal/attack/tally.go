@@ -15,56 +15,42 @@ type Record struct {
 	Chance            float64 // the links to expect from guessing
 }
 
-func (r *Record) add(other *Record) {
-	for c, n := range other.Cases {
-		r.Cases[c] += n
-	}
-	r.Attempts += other.Attempts
-	r.Returned += other.Returned
-	r.Exposed += other.Exposed
-	r.Sure += other.Sure
-	r.Confirmed += other.Confirmed
-	r.Chance += other.Chance
+func (r *Record) add(o Outcome) {
+	r.Cases[o.Case]++
+	r.Attempts++
+	r.Chance += o.Chance
+	r.Returned += int(oneIf(o.Returned))
+	r.Exposed += int(oneIf(o.Exposed))
+	r.Sure += int(oneIf(o.Sure))
+	r.Confirmed += int(oneIf(o.Sure && o.Case == Linked))
 }
 
-// A Tally holds a record for each user.
-type Tally []Record
+// A Tally holds a record for each user, and one of them all.
+type Tally struct {
+	ByUser []Record
+	Total  Record
+}
 
 // Add counts outcomes.
 func (t *Tally) Add(outcomes []Outcome) {
 	for _, o := range outcomes {
-		*t = extend(*t, int(o.User)+1)
-		r := &(*t)[o.User]
-		r.Cases[o.Case]++
-		r.Attempts++
-		r.Chance += o.Chance
-		r.Returned += int(oneIf(o.Returned))
-		r.Exposed += int(oneIf(o.Exposed))
-		r.Sure += int(oneIf(o.Sure))
-		r.Confirmed += int(oneIf(o.Sure && o.Case == Linked))
+		t.ByUser = extend(t.ByUser, int(o.User)+1)
+		t.ByUser[o.User].add(o)
+		t.Total.add(o)
 	}
-}
-
-// Total adds up the records of all users.
-func (t Tally) Total() Record {
-	var sum Record
-	for i := range t {
-		sum.add(&t[i])
-	}
-	return sum
 }
 
 // Users returns how many users ever returned, and how many there were to follow.
-func (t Tally) Users() (returning, all int) {
-	for _, r := range t {
+func (t *Tally) Users() (returning, all int) {
+	for _, r := range t.ByUser {
 		returning, all = returning+min(r.Returned, 1), all+min(r.Attempts, 1)
 	}
 	return returning, all
 }
 
 // present returns the users that there were to follow.
-func (t Tally) present() (users []int) {
-	for user, r := range t {
+func (t *Tally) present() (users []int) {
+	for user, r := range t.ByUser {
 		if r.Attempts > 0 {
 			users = append(users, user)
 		}
@@ -84,13 +70,16 @@ func estimate(users []int, seed uint64, fractions func(user int) []fraction) []r
 			columns[i] = [2][]float64{append(columns[i][0], f[0]), append(columns[i][1], f[1])}
 		}
 	}
+	var spare spares[[]float64]
 	estimates := result.Bootstrap(seed, len(users), func(weights []int) []float64 {
-		times, values := make([]float64, len(weights)), make([]float64, len(columns))
+		times, values := spare.get(), make([]float64, len(columns))
+		defer spare.put(times)
+		*times = resized(*times, len(weights))
 		for i, w := range weights {
-			times[i] = float64(w)
+			(*times)[i] = float64(w)
 		}
 		for i, c := range columns {
-			values[i] = floats.Dot(times, c[0]) / floats.Dot(times, c[1])
+			values[i] = floats.Dot(*times, c[0]) / floats.Dot(*times, c[1])
 		}
 		return values
 	})
@@ -103,10 +92,10 @@ func estimate(users []int, seed uint64, fractions func(user int) []fraction) []r
 // Exposures estimates the rate Exposed for several tallies of the same periods, and what guessing finds.
 func Exposures(tallies []Tally, seed uint64) (exposed []result.Estimate, chance result.Estimate) {
 	e := estimate(tallies[0].present(), seed, func(user int) []fraction {
-		returned := float64(tallies[0][user].Returned)
-		fractions := []fraction{{tallies[0][user].Chance, returned}}
+		returned := float64(tallies[0].ByUser[user].Returned)
+		fractions := []fraction{{tallies[0].ByUser[user].Chance, returned}}
 		for _, t := range tallies {
-			fractions = append(fractions, fraction{float64(t[user].Exposed), returned})
+			fractions = append(fractions, fraction{float64(t.ByUser[user].Exposed), returned})
 		}
 		return fractions
 	})
@@ -139,7 +128,7 @@ func (r *Record) fractions() []fraction {
 }
 
 // Rates estimates the tally's rates, with intervals that resample users. It must hold an attempt.
-func (t Tally) Rates(seed uint64) Rates {
-	e := estimate(t.present(), seed, func(user int) []fraction { return t[user].fractions() })
+func (t *Tally) Rates(seed uint64) Rates {
+	e := estimate(t.present(), seed, func(user int) []fraction { return t.ByUser[user].fractions() })
 	return Rates{e[0], e[1], e[2], e[3], e[4], e[5], e[6], e[7], e[8]}
 }

@@ -1,0 +1,121 @@
+package attack
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/internal/parallel"
+)
+
+const (
+	// shortlist is how many sessions of the other period each session proposes for a closer look.
+	shortlist = 32
+	// Proposals compare vectors of this length, in whole numbers. Their products then add up exactly in single
+	// precision, and so alike in any order of the hosts.
+	vectorLength = 4000
+)
+
+// partners returns, for each later session, the earlier ones to pair it with, in order.
+//
+// Earlier sessions propose by the learned weights and later ones by the fixed weights,
+// so that a log unlike those the model was fitted on still gets its pairs looked at.
+func (c *comparison) partners(ctx context.Context) ([][]int32, error) {
+	if min(len(c.sides[earlier]), len(c.sides[later])) <= shortlist {
+		everybody := make([]int32, len(c.sides[earlier]))
+		for a := range everybody {
+			everybody[a] = int32(a)
+		}
+		return slices.Repeat([][]int32{everybody}, len(c.sides[later])), nil
+	}
+	fromEarlier, err := c.propose(ctx, earlier, blendedWeight)
+	if err != nil {
+		return nil, err
+	}
+	partners, err := c.propose(ctx, later, func(p *portrait, visit int) float32 { return p.weights[visit][rarityChannel] })
+	if err != nil {
+		return nil, err
+	}
+	for a, proposed := range fromEarlier {
+		for _, b := range proposed {
+			partners[b] = append(partners[b], int32(a))
+		}
+	}
+	return partners, parallel.Chunks(ctx, len(partners), 4*chunkSize, func(from, to int) {
+		for b := from; b < to; b++ {
+			slices.Sort(partners[b])
+			partners[b] = slices.Compact(partners[b])
+		}
+	})
+}
+
+// blendedWeight folds a visit's learned channels into one.
+func blendedWeight(p *portrait, visit int) float32 {
+	var squares float32
+	for c := fixedChannels; c < channels; c++ {
+		share := p.weights[visit][c] / p.norms[c]
+		squares += share * share
+	}
+	return sqrt(squares)
+}
+
+// propose returns, for each session of a side, the sessions of the other side with the highest cosine.
+func (c *comparison) propose(ctx context.Context, side int, weight func(*portrait, int) float32) ([][]int32, error) {
+	vector := func(terms []term, side, session int) []term {
+		p, squares := c.sides[side][session].portrait, 1e-9
+		terms = slices.Grow(terms, len(p.weights))
+		for visit, word := range c.words[side][session] {
+			w := float64(weight(p, visit))
+			terms, squares = append(terms, term{word, w}), squares+w*w
+		}
+		factor := vectorLength / math.Sqrt(squares)
+		for i, t := range terms {
+			terms[i].weight = math.Floor(factor*t.weight + 0.5)
+		}
+		return terms
+	}
+	products := indexes.get()
+	defer indexes.put(products)
+	rows := products.blank(len(c.sides[1-side]))
+	err := parallel.Chunks(ctx, len(rows), 4*chunkSize, func(from, to int) {
+		for i := from; i < to; i++ {
+			rows[i] = vector(rows[i][:0], 1-side, i)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	products.build(c.known.size())
+	proposed := make([][]int32, len(c.sides[side]))
+	return proposed, products.multiply(ctx, len(proposed),
+		func(terms []term, i int) []term { return vector(terms, side, i) },
+		func(i int, _ []term, scores []float32) { proposed[i] = highest(scores, i*shortlist) })
+}
+
+// highest returns the positions of the shortlist highest scores, of which there are at least as many and none below 0.
+// Ties go to those from start on, wrapping around, so that sessions which all look alike do not all propose the same few.
+func highest(scores []float32, start int) []int32 {
+	var best [shortlist]posting
+	for i := range best {
+		best[i].weight = -1
+	}
+	start %= len(scores)
+	for _, stretch := range [][2]int{{start, len(scores)}, {0, start}} {
+		part := scores[:stretch[1]]
+		for i := stretch[0]; ; i++ {
+			if i = nextAbove(part, i, best[shortlist-1].weight); i == len(part) {
+				break
+			}
+			place := shortlist - 1
+			for ; place > 0 && best[place-1].weight < part[i]; place-- {
+				best[place] = best[place-1]
+			}
+			best[place] = posting{uint32(i), part[i]}
+		}
+	}
+	positions := make([]int32, shortlist, 2*shortlist)
+	for i, p := range best {
+		positions[i] = int32(p.row)
+	}
+	return positions
+}
