@@ -26,14 +26,18 @@ func JSON(w io.Writer, r *result.Result, version string) error {
 	for _, m := range r.Metrics {
 		metrics = append(metrics, member{m.Name, jsonValue(m.Estimate)})
 	}
-	document, err := json.MarshalIndent(object{
+	members := object{
 		{"command", r.Command},
 		{"version", version},
 		{"settings", settings},
 		{"warnings", append([]string{}, r.Warnings...)},
 		{"tables", tables},
 		{"metrics", metrics},
-	}, "", "  ")
+	}
+	if r.Inconclusive != "" {
+		members = append(members, member{"inconclusive", r.Inconclusive})
+	}
+	document, err := json.MarshalIndent(members, "", "  ")
 	if err != nil {
 		return err
 	}

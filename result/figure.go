@@ -38,6 +38,17 @@ const (
 	Strand // one of many thin lines that show a spread, and share one entry in the legend
 )
 
+// Add appends a point, unless it is not defined. Either all points of a series have an interval, or none.
+func (s *Series) Add(x float64, y Estimate) {
+	if !y.Defined() {
+		return
+	}
+	s.X, s.Y = append(s.X, x), append(s.Y, y.Value)
+	if y.HasInterval() {
+		s.Low, s.High = append(s.Low, y.Low), append(s.High, y.High)
+	}
+}
+
 // At returns the ith Y of s, with its interval if it has one.
 func (s Series) At(i int) Estimate {
 	e := Exact(s.Y[i])

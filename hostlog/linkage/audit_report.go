@@ -171,7 +171,7 @@ func addSpread(r *result.Result, records []attack.Record) {
 		table.Rows = append(table.Rows, []any{name, users[band], float64(users[band]) / float64(returning), returns[band]})
 	}
 	for band, n := range users {
-		plot(&bars, float64(band), result.Exact(float64(n)))
+		bars.Add(float64(band), result.Exact(float64(n)))
 	}
 	r.Tables = append(r.Tables, table)
 	r.Figures = append(r.Figures, result.Figure{

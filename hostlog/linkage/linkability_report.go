@@ -82,9 +82,9 @@ func addDistinctions(r *result.Result, distinctions []distinction) {
 	for i, d := range distinctions {
 		lengths.Names = append(lengths.Names, prose.Duration(d.length))
 		table.Rows = append(table.Rows, []any{prose.Duration(d.length), d.hosts, d.users, d.regulars, d.highest})
-		plot(&means, float64(i), d.highest)
-		plot(&hosts, float64(i), result.Exact(float64(d.hosts)))
-		plot(&users, float64(i), result.Exact(float64(d.users)))
+		means.Add(float64(i), d.highest)
+		hosts.Add(float64(i), result.Exact(float64(d.hosts)))
+		users.Add(float64(i), result.Exact(float64(d.users)))
 	}
 	r.Tables = append(r.Tables, table)
 	if len(distinctions) < 2 {
@@ -99,15 +99,4 @@ func addDistinctions(r *result.Result, distinctions []distinction) {
 		Caption: "Hosts that one user alone asks for, in every one of their sessions.",
 		X:       lengths, Y: result.Axis{Label: "Hosts, or users", Unit: result.Count}, Series: []result.Series{hosts, users},
 	})
-}
-
-// plot adds a point to a series, unless it is not defined. Either all points of a series have an interval, or none.
-func plot(s *result.Series, x float64, y result.Estimate) {
-	if !y.Defined() {
-		return
-	}
-	s.X, s.Y = append(s.X, x), append(s.Y, y.Value)
-	if y.HasInterval() {
-		s.Low, s.High = append(s.Low, y.Low), append(s.High, y.High)
-	}
 }

@@ -129,9 +129,9 @@ func (run *simulator) addFactor(r *result.Result, factor Factor, curves []curve)
 				row[4] = o.kept
 			}
 			table.Rows = append(table.Rows, row)
-			if plot(&series, p.x, o.accuracy); i == 0 {
-				plot(&chance, p.x, result.Exact(guessing))
-				plot(&kept, p.x, result.Exact(o.kept))
+			if series.Add(p.x, o.accuracy); i == 0 {
+				chance.Add(p.x, result.Exact(guessing))
+				kept.Add(p.x, result.Exact(o.kept))
 			}
 		}
 		if run.warnTooSmall(r, c); len(series.X) > 0 {

@@ -3,7 +3,6 @@ package sanitize
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -108,7 +107,7 @@ func (t *treatment) cost(r remedy.Remedy, kept remedy.Kept) string {
 	if kept.Hosts < all {
 		hosts = prose.Number(kept.Hosts) + " of the " + hosts
 	}
-	text := fmt.Sprintf("It keeps %s of the requests and %s, with times rounded to %s",
+	text := fmt.Sprintf("It keeps %s of the requests and %s under pseudonyms, with times rounded to %s",
 		prose.Percent(kept.Requests), hosts, prose.Duration(r.TimeStep))
 	if r.MaxHosts > 0 {
 		text += fmt.Sprintf(" and at most %s in a session", prose.Count(r.MaxHosts, noun))
@@ -181,7 +180,7 @@ func (t *treatment) linkerTable() result.Table {
 func (t *treatment) linkerFigure() result.Figure {
 	bars := result.Series{Label: "The best linker", Mark: result.Bars}
 	for i, e := range []result.Estimate{t.before.Best, t.after.Best} {
-		addPoint(&bars, float64(i), e)
+		bars.Add(float64(i), e)
 	}
 	return result.Figure{
 		Name: "link_rate", Title: "Before and after", Caption: forcedCaption,
@@ -191,85 +190,3 @@ func (t *treatment) linkerFigure() result.Figure {
 }
 
 var foundAxis = result.Axis{Label: "Returning users found", Unit: result.Rate}
-
-func addPoint(s *result.Series, x float64, y result.Estimate) {
-	if y.HasInterval() {
-		s.X, s.Y, s.Low, s.High = append(s.X, x), append(s.Y, y.Value), append(s.Low, y.Low), append(s.High, y.High)
-	}
-}
-
-func (s *search) failureReport(closest *trial) *result.Result {
-	rate := closest.verdict()
-	r := &result.Result{
-		Finding: fmt.Sprintf("Nothing was written. No remedy is sure to keep the link rate under %s: the closest lets an observer find %s "+
-			"of returning users, and the true rate may be up to %s. %s",
-			prose.Percent(s.MaxLinkRate), prose.Percent(rate.Value), prose.Percent(rate.High), s.cost(closest.remedy, closest.kept)),
-		Advice: fmt.Sprintf("Guessing alone finds %s of this log's users, and no remedy goes below that. More users lower it, and more days "+
-			"make the figures surer. Raise the limit if that risk is acceptable, or share only totals, such as the report of "+
-			`"telltale logs inspect LOG --html totals.html".`,
-			prose.Percent(s.before.Chance.Value)),
-	}
-	addRate(r, "link_rate_before", "Returning users found, before", s.before.Best, true)
-	addRate(r, "link_rate_after", "Found after the closest remedy", rate, true)
-	addKept(r, closest.kept)
-	s.addTrials(r)
-	s.record(r, closest.remedy)
-	return r
-}
-
-// addTrials shows the trade-off: the table has every remedy that was tried, and the curve joins those that no other
-// beats on both counts.
-func (s *search) addTrials(r *result.Result) {
-	const title = "What each remedy buys"
-	trials := slices.Clone(s.trials)
-	slices.SortStableFunc(trials, func(a, b *trial) int { return cmp.Compare(b.kept.Total(), a.kept.Total()) })
-	table := result.Table{
-		Name: "remedies", Title: title, Caption: "Measured on the days for choosing. The remedies that no other beats come first.",
-		Columns: []result.Column{
-			{Name: "link_rate", Label: "Found", Unit: result.Rate},
-			{Name: "requests_kept", Label: "Requests", Unit: result.Rate},
-			{Name: "total_kept", Label: "Usefulness", Unit: result.Rate},
-			{Name: "outcome", Label: "Outcome"},
-			{Name: "remedy", Label: "Remedy"},
-		},
-	}
-	frontier, others := result.Series{Label: "Best trade-offs"}, result.Series{Label: "Other remedies", Mark: result.Points}
-	var beaten [][]any
-	for _, t := range trials {
-		row := []any{t.rate, t.kept.Requests, t.kept.Total(), s.outcome(t), flagsOf(t.remedy)}
-		if t.rate.HasInterval() && (len(frontier.Y) == 0 || t.rate.Value < frontier.Y[len(frontier.Y)-1] || t == s.chosen) {
-			addPoint(&frontier, t.kept.Total(), t.rate)
-			table.Rows = append(table.Rows, row)
-		} else if beaten = append(beaten, row); t.rate.Defined() {
-			others.X, others.Y = append(others.X, t.kept.Total()), append(others.Y, t.rate.Value)
-		}
-	}
-	slices.Reverse(table.Rows) // the safest first
-	table.Rows = append(table.Rows, beaten...)
-	limit := result.Series{Label: "Limit", Mark: result.Reference, X: []float64{trials[0].kept.Total()}, Y: []float64{s.MaxLinkRate}}
-	r.Tables = append(r.Tables, table)
-	r.Figures = slices.Insert(r.Figures, 0, result.Figure{
-		Name: "trade_off", Title: title,
-		Caption: "Lower is safer, and further right keeps more. The chosen remedy must also stay below the dashed line on other days.",
-		X:       result.Axis{Label: "Usefulness left", Unit: result.Rate, Log: true}, Y: foundAxis,
-		Series: slices.DeleteFunc([]result.Series{frontier, others, limit}, func(s result.Series) bool { return len(s.X) == 0 }),
-	})
-	if s.chosen != nil && s.tries > 1 {
-		r.Warnf("%s failed the check on other days before this one passed; each further try makes that check a little less sure",
-			prose.Count(s.tries-1, "milder choice"))
-	}
-}
-
-func (s *search) outcome(t *trial) string {
-	switch {
-	case t == s.chosen:
-		return "chosen"
-	case t.refuted:
-		return "not confirmed"
-	case s.promising(t.rate):
-		return "under the limit"
-	case t.rate.Defined():
-		return "over the limit"
-	}
-	return "not measurable"
-}

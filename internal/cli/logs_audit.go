@@ -20,7 +20,7 @@ visit, and check the answers against the log's own users.
 
 The log needs at least two users who keep their names or addresses over two days in a row.
 The report names no user and no host, unless you add --show-names.`,
-		Example: `  telltale logs audit pihole.log --html report.html
+		Example: `  telltale logs audit /etc/pihole/pihole-FTL.db --html report.html
   telltale logs audit access.log --session 1h --timezone Europe/Paris
   telltale logs audit log.csv --linker paper --transform all`,
 		Args: needPaths,
@@ -47,7 +47,10 @@ The report names no user and no host, unless you add --show-names.`,
 			return nil, err
 		}
 		options.Seed, options.Progress = j.seed, j.progress("Linking periods")
-		r, err := auditSessions(ctx, source, cut, func(s *hostlog.Sessions) (*result.Result, error) { return linkage.Audit(ctx, s, options) })
+		r, err := auditSessions(ctx, source, cut, func(s *hostlog.Sessions) (*result.Result, error) {
+			collectOften()
+			return linkage.Audit(ctx, s, options)
+		})
 		return annotated(j, source, r, err)
 	})
 }

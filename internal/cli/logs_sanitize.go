@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -77,11 +76,11 @@ func (f *sanitizeFlags) run(ctx context.Context, j *job) (*result.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	debug.SetGCPercent(40) // requests are large, and cheap to collect
 	log, err := source.Log(ctx)
 	if err != nil {
 		return nil, err
 	}
+	collectOften()
 	f.options.Seed, f.options.Progress = j.seed, j.progress("Auditing remedies")
 	safer, r, err := sanitize.Sanitize(ctx, log, f.options)
 	if unmet, ok := errors.AsType[*sanitize.LimitError](err); ok {

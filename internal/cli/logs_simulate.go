@@ -28,6 +28,11 @@ and a warning.`,
 	var vary []string
 	flags := cmd.Flags()
 	flags.StringSliceVar(&vary, "vary", nil, "`FACTORS` to vary: duration, users, offset, training, proxies, keep-top, skip-top or all")
+	factors := []string{"all"}
+	for _, factor := range linkage.Factors() {
+		factors = append(factors, string(factor))
+	}
+	_ = cmd.RegisterFlagCompletionFunc("vary", cobra.FixedCompletions(factors, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	attackerFlags(cmd, &s.Attacker)
 	flags.IntVar(&s.Users, "crowd", 0, "users in each draw (default 28, or all of a smaller log)")
 	flags.IntVar(&s.Repeats, "repeats", 25, "how often the users are picked anew")

@@ -31,8 +31,6 @@ type comparison struct {
 	rivals [2][]rivalry // by side and session
 }
 
-var comparisons spares[comparison]
-
 // compare shortlists pairs, and measures their likeness and that of their rivals.
 func (c *comparison) compare(ctx context.Context, sides [2][]*Sample) error {
 	c.sides = sides

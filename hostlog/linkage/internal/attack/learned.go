@@ -44,6 +44,9 @@ type Learned struct {
 	daily  bool
 	random *rand.Rand
 	memory hostMemory
+
+	comparison comparison // scratch, as is the next
+	prospects  []prospect
 }
 
 // NewLearned returns a linker for sessions that were cut this way. The seed settles ties.
@@ -95,14 +98,13 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 	for _, i := range sampleAt {
 		sides[later] = append(sides[later], samples[i])
 	}
-	c, m := comparisons.get(), matchings.get()
-	defer comparisons.put(c)
-	defer matchings.put(m)
+	c := &l.comparison
 	if err := c.compare(ctx, sides); err != nil {
 		return Guesses{}, err
 	}
-	*m = matching{prospects: resized(m.prospects, len(c.pairs)), profiles: len(profiles), samples: len(samples)}
-	if err := l.weighPairs(ctx, m.prospects, c, owners); err != nil {
+	l.prospects = resized(l.prospects, len(c.pairs))
+	m := matching{prospects: l.prospects, profiles: len(profiles), samples: len(samples)}
+	if err := l.weighPairs(ctx, owners); err != nil {
 		return Guesses{}, err
 	}
 	if len(owners) > len(profiles) {
@@ -118,7 +120,8 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 }
 
 // weighPairs makes a prospect of each pair, given the profile that each earlier session is of.
-func (l *Learned) weighPairs(ctx context.Context, prospects []prospect, c *comparison, owners []int) error {
+func (l *Learned) weighPairs(ctx context.Context, owners []int) error {
+	c, prospects := &l.comparison, l.prospects
 	return parallel.Chunks(ctx, len(prospects), 32*pairBatch, func(from, to int) {
 		work := passes.get()
 		defer passes.put(work)

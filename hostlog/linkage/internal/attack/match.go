@@ -38,8 +38,6 @@ type matching struct {
 	profiles, samples int
 }
 
-var matchings spares[matching]
-
 // average joins the prospects of the same link, one for each of the profile's samples, into one with their mean ratio.
 func (m *matching) average(samplesOf func(profile int) int) {
 	joined := m.prospects[:0]
