@@ -144,7 +144,8 @@ func ratioLog(users, days int) *hostlog.Log {
 func TestNoTransformBeatsTheBestLinker(t *testing.T) {
 	rare := loggen.Office(30, 4, 1)
 	rare.Pages, rare.Habit, rare.Favorites, rare.Sites, rare.Routine = 200, 0.01, 1, 100_000, false
-	for name, log := range map[string]*hostlog.Log{"ratios": ratioLog(30, 25), "rare hosts": rare.Log(), "office": loggen.Office(80, 16, 1).Log()} {
+	logs := map[string]*hostlog.Log{"ratios": ratioLog(30, 25), "rare hosts": rare.Log(), "office": loggen.Office(80, 16, 1).Log()}
+	for name, log := range logs {
 		best := audit(t, log, Options{})
 		exposure, err := Expose(t.Context(), log.Sessions(hostlog.Cut{}), ExposeOptions{})
 		if err != nil || exposure.Best.Value != value(best, "forced_link_rate") {

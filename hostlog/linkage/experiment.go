@@ -77,21 +77,17 @@ func (e *experiment) play(ctx context.Context, a Attacker, lens *lens, repeats i
 // if that is more.
 func (e *experiment) challenge(ctx context.Context, lens *lens, model [][]int) ([][]int, error) {
 	hits := func(found [][]int) int { return len(slices.Concat(found...)) }
-	pilot, most := min(pilotRepeats, len(e.repeats)), -1
-	var rival Attacker
-	for _, a := range papers() {
-		found, err := e.play(ctx, a, lens, pilot)
-		if err != nil {
-			return nil, err
-		}
-		if hits(found) > most {
-			rival, most = a, hits(found)
-		}
+	pilot, rivals := min(pilotRepeats, len(e.repeats)), papers()
+	scores, errs := make([]int, len(rivals)), make([]error, len(rivals))
+	err := parallel.Chunks(ctx, len(rivals), 1, func(i, _ int) {
+		found, err := e.play(ctx, rivals[i], lens, pilot)
+		scores[i], errs[i] = hits(found), err
+	})
+	most := slices.Max(scores)
+	if err := cmp.Or(err, cmp.Or(errs...)); err != nil || trails(most, hits(model[:pilot])) {
+		return model, err
 	}
-	if trails(most, hits(model[:pilot])) {
-		return model, nil
-	}
-	found, err := e.play(ctx, rival, lens, len(e.repeats))
+	found, err := e.play(ctx, rivals[slices.Index(scores, most)], lens, len(e.repeats))
 	if hits(found) > hits(model) {
 		return found, err
 	}

@@ -51,7 +51,10 @@ func (t *hostTable) drawQueues(d draw) map[userPeriod]queue {
 	}
 	queues, marks, turns := map[userPeriod]queue{}, t.marks(), make([]float64, len(t.names))
 	whole := t.lotOfAll(d.seed, forQueues)
-	for period := range counter.Sessions(t.log.Users, t.names).Periods { // those in memory never fail
+	for period, err := range counter.Sessions(t.log.Users, t.names).Periods {
+		if err != nil {
+			panic(err) // those in memory never fail
+		}
 		for _, s := range period.Sessions {
 			own, q := whole.For(uint64(s.User)).For(uint64(period.Index)), make(queue, len(s.Visits))
 			for i, v := range s.Visits {
