@@ -212,7 +212,7 @@ func TestParse(t *testing.T) {
 		"FRONT":                        "front:client=1700:proxy=1700:min-window=1s:max-window=14s",
 		"tamaraw:fast:multiple=500":    "tamaraw:out=14ms:in=4ms:multiple=500",
 		"regulator:decay=0.9":          "regulator:rate=277:decay=0.9:threshold=3.55:budget=3550:ratio=3.95:cap=1.77s",
-		"wtf-pad":                      `unknown defense "wtf-pad"; choose front, tamaraw or regulator, or simulate it elsewhere and give --defended`,
+		"wtf-pad":                      `unknown defense "wtf-pad"; choose front, tamaraw or regulator, or give your own with --defended`,
 		"front:ft-3":                   `front has no preset "ft-3"; choose ft-1 or ft-2`,
 		"tamaraw:l=5":                  `tamaraw: unknown setting "l"; choose from out, in, multiple`,
 		"tamaraw:in=0.012":             `tamaraw: cannot read "in=0.012"; in takes a time from 1ms to 1s`,

@@ -54,7 +54,7 @@ func Parse(text string) (Defense, error) {
 		return nil, fmt.Errorf("%q is a setting; put it after its defense with a colon, as in front:client=500:proxy=500", name)
 	}
 	if len(choices) == 0 {
-		return nil, fmt.Errorf("unknown defense %q; choose front, tamaraw or regulator, or simulate it elsewhere and give --defended", name)
+		return nil, fmt.Errorf("unknown defense %q; choose front, tamaraw or regulator, or give your own with --defended", name)
 	}
 	chosen := 0
 	if len(words) > 0 && !strings.Contains(words[0], "=") {

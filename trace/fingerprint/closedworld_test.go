@@ -167,7 +167,8 @@ func TestRowsArePairedAcrossEmptyOnes(t *testing.T) {
 				defended += exit.Traces[i].Page + tr.Page + " "
 			}
 		}
-		if (transferred != want || defended != want) && !(strings.HasPrefix(fmt.Sprint(transferErr), want) && defendErr != nil) {
+		refused := strings.HasPrefix(fmt.Sprint(transferErr), want) && defendErr != nil
+		if !refused && (transferred != want || defended != want) {
 			t.Errorf("%q: got %q (%v) and %q (%v), want %q", sides, transferred, transferErr, defended, defendErr, want)
 		}
 	}

@@ -21,10 +21,11 @@ func trialFinding(before verdict, verdicts []verdict, sites int) string {
 		riskOf(first.accuracy(), chance), first.name, ofHundred(first.accuracy().Value), percent(before.accuracy().Value),
 		sites, percent(chance), first.price())
 	others := slices.SortedStableFunc(slices.Values(verdicts[1:]), byAccuracy)
+	sentences := []string{finding}
 	for _, v := range others[:min(len(others), mostNamed)] {
-		finding += fmt.Sprintf(" With %s it is %s, for %s.", v.name, ofHundred(v.accuracy().Value), v.price())
+		sentences = append(sentences, fmt.Sprintf("With %s it is %s, for %s.", v.name, ofHundred(v.accuracy().Value), v.price()))
 	}
-	return finding + caveat(first.accuracy().N)
+	return strings.Join(sentences, " ") + caveat(first.accuracy().N)
 }
 
 func byAccuracy(a, b verdict) int { return cmp.Compare(a.accuracy().Value, b.accuracy().Value) }
@@ -57,6 +58,9 @@ func (t *trial) advice(before verdict, verdicts []verdict) string {
 	safest, chance := slices.MinFunc(verdicts, byAccuracy), before.chance().Value
 	after := safest.accuracy()
 	var advice []string
+	if len(verdicts) > 1 {
+		advice = append(advice, fmt.Sprintf("Of the %d defenses, %s protects most.", len(verdicts), safest.name))
+	}
 	switch grade := riskOf(after, chance); {
 	case !after.Defined():
 		return "Collect more traces of more sites, other than those that the model was trained on."
@@ -67,15 +71,15 @@ func (t *trial) advice(before verdict, verdicts []verdict) string {
 	case grade == unclearRisk:
 		return "These traces are too few to tell protection from luck. Try more sites, and more visits to each."
 	case grade == highRisk:
-		advice = append(advice, fmt.Sprintf("Do not rely on %s: most visits are still recognized. Try stronger settings.", safest.name))
+		advice = append(advice, "Do not rely on this defense: most visits are still recognized. Try stronger settings.")
 	case grade == moderateRisk:
-		advice = append(advice, fmt.Sprintf("Take %s as an obstacle, not as protection: many visits are still recognized.", safest.name))
+		advice = append(advice, "Take this defense as an obstacle only: many visits are still recognized.")
 	default:
-		advice = append(advice, fmt.Sprintf("Against %s this observer does little better than guessing. Try cheaper settings.", safest.name))
+		advice = append(advice, "Against this defense, the observer does little better than guessing. Try cheaper settings.")
 	}
 	for _, v := range verdicts {
 		better := slices.IndexFunc(verdicts, func(other verdict) bool { return other.outdoes(v) })
-		if better >= 0 && len(advice) <= mostNamed {
+		if better >= 0 && len(advice) < 2+mostNamed {
 			advice = append(advice, fmt.Sprintf("Prefer %s to %s: it protects better and costs no more.", verdicts[better].name, v.name))
 		}
 	}

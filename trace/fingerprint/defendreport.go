@@ -92,7 +92,7 @@ func (t *trial) addWarnings(r *result.Result, before verdict, verdicts []verdict
 	r.Warnings = append(r.Warnings, t.course.warnings...)
 	for _, v := range append([]verdict{before}, verdicts...) {
 		s := v.openWorld()
-		if warnOfWithheld(r, s); !s.withheld && !(s.precision.Defined() && s.averagePrecision.Defined()) {
+		if warnOfWithheld(r, s); !s.withheld && (!s.precision.Defined() || !s.averagePrecision.Defined()) {
 			r.Warnf("some open-world figures are undefined: they need unmonitored traces, and an attacker that names a site at times")
 			return
 		}

@@ -238,7 +238,7 @@ func TestNearestAmongManySites(t *testing.T) {
 
 // BenchmarkScoring times whole experiments on known vectors, which is all but reading where a GPU embeds.
 func BenchmarkScoring(b *testing.B) {
-	for _, size := range []struct{ sites, visits int }{{100, 200}, {100, 2000}, {1000, 20}, {1000, 200}, {10_000, 20}} {
+	for _, size := range []struct{ sites, visits int }{{100, 40}, {100, 400}, {1000, 40}} {
 		c := world(1, size.sites, size.visits, 0, 0.8)
 		for i, v := range c.vectors {
 			c.vectors[i] = slices.Repeat(v, 8)

@@ -54,9 +54,11 @@ func Inspect(ctx context.Context, paths []string, o Options) (*result.Result, er
 	checkGiveaways(r, sites, unmonitored)
 	r.Tables = []result.Table{siteTable(sites, unmonitored)}
 
-	r.Finding = fmt.Sprintf("The dataset holds %s of %s and %s, in the format %s.", prose.Count(len(all.traces)-len(unmonitored.traces), "trace"),
-		prose.Count(len(sites), "site"), prose.Count(len(unmonitored.traces), "unmonitored trace"), strings.Join(c.formats, " and "))
-	if r.Advice = `Nothing looks wrong with it. To see how well its sites can be told apart, run "telltale traces audit".`; len(r.Warnings) > 0 {
+	r.Finding = fmt.Sprintf("The dataset holds %s of %s and %s, in the format %s.",
+		prose.Count(len(all.traces)-len(unmonitored.traces), "trace"), prose.Count(len(sites), "site"),
+		prose.Count(len(unmonitored.traces), "unmonitored trace"), strings.Join(c.formats, " and "))
+	r.Advice = `Nothing looks wrong with it. To see how well its sites can be told apart, run "telltale traces audit".`
+	if len(r.Warnings) > 0 {
 		r.Advice = fmt.Sprintf(`Read the %s before you trust what "telltale traces audit" says of it.`, prose.Count(len(r.Warnings), "warning"))
 	}
 	return r, nil
