@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +52,6 @@ func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Res
 		}
 		j.stamp(r)
 		reviewResult(j.cmd, r)
-		// Files come first: a reader that closes the pipe early must not cost the user a report.
 		if err := errors.Join(f.writeFiles(j, r), f.print(j, r), err); err != nil {
 			return err
 		}
@@ -76,19 +76,21 @@ func (j *job) stamp(r *result.Result) *result.Result {
 	return r
 }
 
-func (f *reportFlags) print(j *job, r *result.Result) error {
+func (f *reportFlags) print(j *job, r *result.Result) (err error) {
 	j.meter.stop()
-	defer func() { // last, where they are seen
-		for _, warning := range r.Warnings {
-			j.notef("warning: %s", warning)
-		}
-	}()
-	stdout := j.cmd.OutOrStdout()
-	if f.json {
-		return report.JSON(stdout, r, version())
+	if stdout := j.cmd.OutOrStdout(); f.json {
+		err = report.JSON(stdout, r, version())
+	} else {
+		width := terminalWidth(stdout)
+		err = report.Terminal(stdout, r, report.Screen{Width: width, Color: width > 0 && wantsColor()})
 	}
-	width := terminalWidth(stdout)
-	return report.Terminal(stdout, r, report.Screen{Width: width, Color: width > 0 && wantsColor()})
+	for _, warning := range r.Warnings { // last, where they are seen
+		j.notef("warning: %s", warning)
+	}
+	if errors.Is(err, syscall.EPIPE) { // a reader such as head has all that it wants
+		return nil
+	}
+	return err
 }
 
 func wantsColor() bool {

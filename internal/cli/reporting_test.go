@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +85,27 @@ func TestInterruptIsOneLine(t *testing.T) {
 	cancel()
 	if status, stdout, stderr, _ := runSample(ctx, "in"); status != statusFailed || stdout != "" || stderr != "telltale: interrupted\n" {
 		t.Errorf("status %d, %q, %q", status, stdout, stderr)
+	}
+}
+
+func TestAClosedPipeCostsNoReportAndOpensNoGate(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no SIGPIPE")
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	reader.Close()
+	cmd := exec.CommandContext(t.Context(), "telltale", "logs", "inspect", "-", "--html", "r.html", "--fail-above", "requests=0")
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), writer, writer
+	cmd.Stdin = strings.NewReader("time,user,host\n2024-03-04 08:00:00,a,a.example\n")
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != statusAboveLimit {
+		t.Errorf("got %v, want status %d", err, statusAboveLimit)
+	}
+	if _, err := os.Stat(filepath.Join(cmd.Dir, "r.html")); err != nil {
+		t.Error(err)
 	}
 }
 
