@@ -115,7 +115,7 @@ func TestPageInBrowser(t *testing.T) {
 	check(tab, t, map[string]string{
 		"a name stays text": `document.title == "Telltale: traces audit" && document.scripts.length == 1 &&
 			all("td").some((e) => e.textContent.startsWith("=1+1<script>"))`,
-		"commands are set as code": `all(".advice code").map((e) => e.textContent).join() == "telltale traces defend,--passes 500"`,
+		"commands are set as code": `all(".advice code").map((e) => e.textContent).join() == "telltale traces defend,--passes 500 --json"`,
 		"nothing is fetched":       `performance.getEntriesByType("resource").length == 0 && all("[src], [href]:not([href^=data])").length == 0`,
 		"a table sorts by value and can be searched": `all("th button")[2].click(); all("th button")[2].click();
 			const first = all(".long td")[0].textContent, search = all("input")[0];

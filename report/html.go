@@ -65,9 +65,10 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 	})
 }
 
-// typed matches what a sentence asks the reader to type: a quoted command, or a flag with the number that follows it.
+// typed matches what a sentence asks the reader to type: a quoted command, or flags with the numbers that follow them.
 var typed = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(prose.Command + `|\B--[a-z][a-z-]{1,20}\b(?: \d+(?:[.,:-]\d+)*[a-z]{0,2}\b)?`)
+	const flag = `--[a-z][a-z-]{1,20}\b(?: \d+(?:[.,:-]\d+)*[a-z]{0,2}\b)?`
+	return regexp.MustCompile(prose.Command + `|\B` + flag + `(?: ` + flag + `)*`)
 })
 
 // sentence escapes text, and sets its commands and flags as code.

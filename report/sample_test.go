@@ -68,7 +68,7 @@ func sample(rows int) *result.Result {
 	r := &result.Result{
 		Command: "traces audit",
 		Finding: "An observer names the right site for 91 of 100 visits; guessing gets 10.",
-		Advice:  "Run 'telltale traces defend' with --passes 500, and see what it costs.",
+		Advice:  "Run 'telltale traces defend' with --passes 500 --json, and see what it costs.",
 		Metrics: []result.Metric{
 			{
 				Name: "accuracy", Label: "Visits named correctly", Unit: result.Rate, Headline: true, Baseline: "baseline_accuracy",
