@@ -67,7 +67,7 @@ func (s *search) addTrials(r *result.Result) {
 	})
 	if s.chosen != nil && s.tries > 1 {
 		r.Warnf("%s failed the check on other days before this one passed; each further try makes that check a little less sure",
-			prose.Count(s.tries-1, "milder choice"))
+			prose.Count(s.tries-1, "other choice"))
 	}
 }
 
