@@ -66,7 +66,7 @@ func (c *comparison) rivalries(pair int) (a, b *rivalry) {
 func (c *comparison) clues(out *matrix, from, to int, s setting) {
 	out.resize(pairClues, to-from)
 	var column [pairClues]float32
-	column[pairClues-2] = min(ln(len(c.sides[earlier]))+ln(len(c.sides[later])), 13)/4 - 1.8
+	column[pairClues-2] = min(c.crowd(), fittedCrowd)/2 - 1.8
 	column[pairClues-1] = ln(s.lag) / 2
 	for i := from; i < to; i++ {
 		a, b := c.rivalries(i)

@@ -122,6 +122,7 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 // weighPairs makes a prospect of each pair, given the profile that each earlier session is of.
 func (l *Learned) weighPairs(ctx context.Context, owners []int) error {
 	c, prospects := &l.comparison, l.prospects
+	_, gain := c.selection()
 	return parallel.Chunks(ctx, len(prospects), 32*pairBatch, func(from, to int) {
 		work := passes.get()
 		defer passes.put(work)
@@ -130,7 +131,7 @@ func (l *Learned) weighPairs(ctx context.Context, owners []int) error {
 			l.model.Pairs.forward(work)
 			for i, output := range work.out.row(0) {
 				ends := c.pairs[from+i].ends
-				prospects[from+i] = prospect{profile: int32(owners[ends[earlier]]), sample: ends[later], logRatio: logRatioOf(output)}
+				prospects[from+i] = prospect{profile: int32(owners[ends[earlier]]), sample: ends[later], logRatio: logRatioOf(output) + gain}
 			}
 		}
 	})

@@ -51,6 +51,13 @@ func TestLearnedBeatsBayes(t *testing.T) {
 	}
 }
 
+func TestALargeCrowdDoesNotMakeItDoubtEveryLink(t *testing.T) {
+	r := ratesOf(t, builtinLinker(), periodsOf(loggen.Office(5000, 2, 3).Log()))
+	if r.Linked.Value < 0.7*r.Exposed.Value || r.Precision.Value < r.Linked.Value {
+		t.Errorf("it links %v with a precision of %v, and finds %v when forced", r.Linked.Value, r.Precision.Value, r.Exposed.Value)
+	}
+}
+
 func TestShuffledUsersFallToChance(t *testing.T) {
 	periods, random := periodsOf(loggen.Office(40, 20, 1).Log()), rand.New(rand.NewPCG(1, 2))
 	for _, p := range periods {
@@ -141,7 +148,7 @@ func TestDecideTrustsAClearRankingOverTheModelsDoubt(t *testing.T) {
 func TestHighest(t *testing.T) {
 	scores := make([]float32, 100)
 	scores[7], scores[90] = 0.5, 0.9
-	got := highest(scores, 95)
+	got := highest(scores, shortlist, 95)
 	if len(got) != shortlist || !slices.Equal(got[:9], []int32{90, 7, 95, 96, 97, 98, 99, 0, 1}) {
 		t.Errorf("got %v", got)
 	}

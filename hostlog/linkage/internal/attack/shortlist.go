@@ -11,10 +11,30 @@ import (
 const (
 	// shortlist is how many sessions of the other period each session proposes for a closer look.
 	shortlist = 32
+	// fittedCrowd is the logarithm of the most sessions in a period that the model has been fitted on, about 660.
+	fittedCrowd = 6.5
 	// Proposals compare vectors of this length, in whole numbers. Their products then add up exactly in single
 	// precision, and so alike in any order of the hosts.
 	vectorLength = 4000
 )
+
+// crowd returns the logarithm of the sessions on a side.
+func (c *comparison) crowd() float32 {
+	return (ln(len(c.sides[earlier])) + ln(len(c.sides[later]))) / 2
+}
+
+// selection returns how many sessions each proposes, and what a pair's log ratio gains by being chosen.
+//
+// A pair that stands out among more sessions than the model has ever seen is better evidence than the model knows, in
+// proportion. Without that gain, it would doubt nearly every link of a large log. Half a shortlist does as much for the
+// pairs that are left, finds as many users there, and saves a third of the time.
+func (c *comparison) selection() (proposals int, gain float64) {
+	excess := float64(c.crowd() - fittedCrowd)
+	if excess > math.Ln2 {
+		return shortlist / 2, excess - math.Ln2
+	}
+	return shortlist, max(excess, 0)
+}
 
 // partners returns, for each later session, the earlier ones to pair it with, in order.
 //
@@ -87,15 +107,16 @@ func (c *comparison) propose(ctx context.Context, side int, weight func(*portrai
 	}
 	products.build(c.known.size())
 	proposed := make([][]int32, len(c.sides[side]))
+	n, _ := c.selection()
 	return proposed, products.multiply(ctx, len(proposed),
 		func(terms []term, i int) []term { return vector(terms, side, i) },
-		func(i int, _ []term, scores []float32) { proposed[i] = highest(scores, i*shortlist) })
+		func(i int, _ []term, scores []float32) { proposed[i] = highest(scores, n, i*n) })
 }
 
-// highest returns the positions of the shortlist highest scores, of which there are at least as many and none below 0.
+// highest returns the positions of the n highest scores, up to a shortlist. There are at least as many, and none below 0.
 // Ties go to those from start on, wrapping around, so that sessions which all look alike do not all propose the same few.
-func highest(scores []float32, start int) []int32 {
-	var best [shortlist]posting
+func highest(scores []float32, n, start int) []int32 {
+	best := make([]posting, n, shortlist)
 	for i := range best {
 		best[i].weight = -1
 	}
@@ -103,17 +124,17 @@ func highest(scores []float32, start int) []int32 {
 	for _, stretch := range [][2]int{{start, len(scores)}, {0, start}} {
 		part := scores[:stretch[1]]
 		for i := stretch[0]; ; i++ {
-			if i = nextAbove(part, i, best[shortlist-1].weight); i == len(part) {
+			if i = nextAbove(part, i, best[n-1].weight); i == len(part) {
 				break
 			}
-			place := shortlist - 1
+			place := n - 1
 			for ; place > 0 && best[place-1].weight < part[i]; place-- {
 				best[place] = best[place-1]
 			}
 			best[place] = posting{uint32(i), part[i]}
 		}
 	}
-	positions := make([]int32, shortlist, 2*shortlist)
+	positions := make([]int32, n, 2*n)
 	for i, p := range best {
 		positions[i] = int32(p.row)
 	}
