@@ -17,7 +17,7 @@ func precisionOf(k *kernels) precision {
 	switch k.name {
 	case "amx", "avx512-bf16", "go-bf16":
 		return precision{0.02, nntest.BFloat16}
-	case "avx2-int16":
+	case "avx512-vnni", "avx2-vnni", "avx2-int16":
 		return precision{0.002, nntest.Int16}
 	}
 	return precision{2e-5, nntest.Float32}

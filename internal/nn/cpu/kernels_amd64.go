@@ -240,7 +240,37 @@ func multiplyInt16AVX2(p struct {
 })
 
 //go:noescape
+func multiplyVNNIAVX2(p struct {
+	c        []float32
+	start    []float32
+	a        []float32
+	b        []float32
+	rows     int
+	depth    int
+	cRow     int
+	startRow int
+	aRow     int
+	aStep    int
+	bStep    int
+})
+
+//go:noescape
 func quantizeAVX2(dst []float32, src []float32, length int, step int)
+
+//go:noescape
+func multiplyVNNIAVX512(p struct {
+	c        []float32
+	start    []float32
+	a        []float32
+	b        []float32
+	rows     int
+	depth    int
+	cRow     int
+	startRow int
+	aRow     int
+	aStep    int
+	bStep    int
+})
 
 //go:noescape
 func multiplyBFloat16AVX512(p struct {

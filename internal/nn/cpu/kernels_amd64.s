@@ -3589,6 +3589,562 @@ L134:
 	VZEROUPPER
 	RET
 
+// func multiplyVNNIAVX2(p struct{c []float32; start []float32; a []float32; b []float32; rows int; depth int; cRow int; startRow int; aRow int; aStep int; bStep int})
+// Requires: AVX
+TEXT ·multiplyVNNIAVX2(SB), NOSPLIT, $0-152
+	MOVQ p_c_base+0(FP), AX
+	MOVQ p_start_base+24(FP), CX
+	MOVQ p_a_base+48(FP), DX
+	MOVQ p_rows+96(FP), BX
+	MOVQ p_aRow+128(FP), SI
+	SHLQ $0x02, SI
+	CMPQ BX, $+6
+	JL   L138
+
+L137:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   DX, DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	MOVQ   p_b_base+72(FP), R9
+	MOVQ   p_aStep+136(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   p_bStep+144(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   p_depth+104(FP), R12
+	CMPQ   R12, $+1
+	JL     L140
+
+L139:
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	VBROADCASTSS (DI), Y12
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x1d
+	BYTE $0x52
+	BYTE $0xc5
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x1d
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (DI)(SI*1), Y12
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x1d
+	BYTE $0x52
+	BYTE $0xd5
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x1d
+	BYTE         $0x52
+	BYTE         $0xde
+	VBROADCASTSS (DI)(SI*2), Y12
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x1d
+	BYTE $0x52
+	BYTE $0xe5
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x1d
+	BYTE         $0x52
+	BYTE         $0xee
+	VBROADCASTSS (R8), Y12
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x1d
+	BYTE $0x52
+	BYTE $0xf5
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x1d
+	BYTE         $0x52
+	BYTE         $0xfe
+	VBROADCASTSS (R8)(SI*1), Y12
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0x42
+	BYTE $0x1d
+	BYTE $0x52
+	BYTE $0xc5
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0x42
+	BYTE         $0x1d
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (R8)(SI*2), Y12
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0x42
+	BYTE $0x1d
+	BYTE $0x52
+	BYTE $0xd5
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0x42
+	BYTE $0x1d
+	BYTE $0x52
+	BYTE $0xde
+	ADDQ R11, R9
+	ADDQ R10, DI
+	ADDQ R10, R8
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  L139
+
+L140:
+	VMOVUPS      (R9), Y13
+	VMOVUPS      32(R9), Y14
+	VBROADCASTSS (DI), Y12
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y13, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y12, Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y12
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y12, Y2, Y2
+	VMULPS       Y13, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y12, Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VBROADCASTSS (DI)(SI*2), Y12
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y12, Y4, Y4
+	VMULPS       Y13, Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y12, Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VBROADCASTSS (R8), Y12
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y12, Y6, Y6
+	VMULPS       Y13, Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y12, Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VBROADCASTSS (R8)(SI*1), Y12
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y12, Y8, Y8
+	VMULPS       Y13, Y8, Y8
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y12, Y9, Y9
+	VMULPS       Y14, Y9, Y9
+	VBROADCASTSS (R8)(SI*2), Y12
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y12, Y10, Y10
+	VMULPS       Y13, Y10, Y10
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       Y12, Y11, Y11
+	VMULPS       Y14, Y11, Y11
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Y0, Y0
+	VADDPS       32(CX), Y1, Y1
+	ADDQ         DI, CX
+	VADDPS       (CX), Y2, Y2
+	VADDPS       32(CX), Y3, Y3
+	ADDQ         DI, CX
+	VADDPS       (CX), Y4, Y4
+	VADDPS       32(CX), Y5, Y5
+	ADDQ         DI, CX
+	VADDPS       (CX), Y6, Y6
+	VADDPS       32(CX), Y7, Y7
+	ADDQ         DI, CX
+	VADDPS       (CX), Y8, Y8
+	VADDPS       32(CX), Y9, Y9
+	ADDQ         DI, CX
+	VADDPS       (CX), Y10, Y10
+	VADDPS       32(CX), Y11, Y11
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y9, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y10, (AX)
+	VMOVUPS      Y11, 32(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x06, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+6, BX
+	CMPQ         BX, $+6
+	JGE          L137
+
+L138:
+	CMPQ BX, $+4
+	JL   L142
+
+L141:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   DX, DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	MOVQ   p_b_base+72(FP), R9
+	MOVQ   p_aStep+136(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   p_bStep+144(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   p_depth+104(FP), R12
+	CMPQ   R12, $+1
+	JL     L144
+
+L143:
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(R9), Y10
+	VBROADCASTSS (DI), Y8
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x3d
+	BYTE $0x52
+	BYTE $0xc1
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x3d
+	BYTE         $0x52
+	BYTE         $0xca
+	VBROADCASTSS (DI)(SI*1), Y8
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x3d
+	BYTE $0x52
+	BYTE $0xd1
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x3d
+	BYTE         $0x52
+	BYTE         $0xda
+	VBROADCASTSS (DI)(SI*2), Y8
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x3d
+	BYTE $0x52
+	BYTE $0xe1
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x3d
+	BYTE         $0x52
+	BYTE         $0xea
+	VBROADCASTSS (R8), Y8
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x3d
+	BYTE $0x52
+	BYTE $0xf1
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xc2
+	BYTE $0x3d
+	BYTE $0x52
+	BYTE $0xfa
+	ADDQ R11, R9
+	ADDQ R10, DI
+	ADDQ R10, R8
+	SUBQ $+1, R12
+	CMPQ R12, $+1
+	JGE  L143
+
+L144:
+	VMOVUPS      (R9), Y9
+	VMOVUPS      32(R9), Y10
+	VBROADCASTSS (DI), Y8
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y8, Y0, Y0
+	VMULPS       Y9, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y8, Y1, Y1
+	VMULPS       Y10, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y8
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y9, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y8, Y3, Y3
+	VMULPS       Y10, Y3, Y3
+	VBROADCASTSS (DI)(SI*2), Y8
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y4, Y4
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y10, Y5, Y5
+	VBROADCASTSS (R8), Y8
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y9, Y6, Y6
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y8, Y7, Y7
+	VMULPS       Y10, Y7, Y7
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Y0, Y0
+	VADDPS       32(CX), Y1, Y1
+	ADDQ         DI, CX
+	VADDPS       (CX), Y2, Y2
+	VADDPS       32(CX), Y3, Y3
+	ADDQ         DI, CX
+	VADDPS       (CX), Y4, Y4
+	VADDPS       32(CX), Y5, Y5
+	ADDQ         DI, CX
+	VADDPS       (CX), Y6, Y6
+	VADDPS       32(CX), Y7, Y7
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y7, 32(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x04, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          L141
+
+L142:
+	CMPQ BX, $+2
+	JL   L146
+
+L145:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   DX, DI
+	MOVQ   p_b_base+72(FP), R8
+	MOVQ   p_aStep+136(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   p_bStep+144(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   p_depth+104(FP), R11
+	CMPQ   R11, $+1
+	JL     L148
+
+L147:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VBROADCASTSS (DI), Y4
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x5d
+	BYTE $0x52
+	BYTE $0xc5
+
+	// VPDPWSSD
+	BYTE         $0xc4
+	BYTE         $0xe2
+	BYTE         $0x5d
+	BYTE         $0x52
+	BYTE         $0xce
+	VBROADCASTSS (DI)(SI*1), Y4
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x5d
+	BYTE $0x52
+	BYTE $0xd5
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x5d
+	BYTE $0x52
+	BYTE $0xde
+	ADDQ R10, R8
+	ADDQ R9, DI
+	SUBQ $+1, R11
+	CMPQ R11, $+1
+	JGE  L147
+
+L148:
+	VMOVUPS      (R8), Y5
+	VMOVUPS      32(R8), Y6
+	VBROADCASTSS (DI), Y4
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	VMULPS       Y6, Y1, Y1
+	VBROADCASTSS (DI)(SI*1), Y4
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y5, Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VMULPS       Y6, Y3, Y3
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Y0, Y0
+	VADDPS       32(CX), Y1, Y1
+	ADDQ         DI, CX
+	VADDPS       (CX), Y2, Y2
+	VADDPS       32(CX), Y3, Y3
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x02, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          L145
+
+L146:
+	CMPQ BX, $+1
+	JL   L150
+
+L149:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   DX, DI
+	MOVQ   p_b_base+72(FP), R8
+	MOVQ   p_aStep+136(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   p_bStep+144(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   p_depth+104(FP), R11
+	CMPQ   R11, $+1
+	JL     L152
+
+L151:
+	VMOVUPS      (R8), Y3
+	VMOVUPS      32(R8), Y4
+	VBROADCASTSS (DI), Y2
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x6d
+	BYTE $0x52
+	BYTE $0xc3
+
+	// VPDPWSSD
+	BYTE $0xc4
+	BYTE $0xe2
+	BYTE $0x6d
+	BYTE $0x52
+	BYTE $0xcc
+	ADDQ R10, R8
+	ADDQ R9, DI
+	SUBQ $+1, R11
+	CMPQ R11, $+1
+	JGE  L151
+
+L152:
+	VMOVUPS      (R8), Y3
+	VMOVUPS      32(R8), Y4
+	VBROADCASTSS (DI), Y2
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VMULPS       Y4, Y1, Y1
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Y0, Y0
+	VADDPS       32(CX), Y1, Y1
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x01, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
+	JGE          L149
+
+L150:
+	VZEROUPPER
+	RET
+
 // func quantizeAVX2(dst []float32, src []float32, length int, step int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·quantizeAVX2(SB), NOSPLIT, $0-64
@@ -3602,7 +4158,7 @@ TEXT ·quantizeAVX2(SB), NOSPLIT, $0-64
 	MOVQ step+56(FP), SI
 	SHLQ $0x02, SI
 
-L137:
+L153:
 	VMOVUPS x0a4fb11f<>+0(SB), Y0
 	VMOVUPS x0a4fb11f<>+0(SB), Y1
 	VMOVUPS x0a4fb11f<>+0(SB), Y2
@@ -3610,9 +4166,9 @@ L137:
 	MOVQ    CX, DI
 	MOVQ    BX, R8
 	CMPQ    R8, $+128
-	JL      L139
+	JL      L155
 
-L138:
+L154:
 	VMOVUPS     (DI), Y4
 	VFMADD231PS Y4, Y4, Y0
 	VMOVUPS     32(DI), Y4
@@ -3624,9 +4180,9 @@ L138:
 	ADDQ        $+128, DI
 	SUBQ        $+128, R8
 	CMPQ        R8, $+128
-	JGE         L138
+	JGE         L154
 
-L139:
+L155:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y2, Y3, Y4
 	VADDPS     Y4, Y0, Y0
@@ -3643,9 +4199,9 @@ L139:
 	MOVQ       CX, DI
 	MOVQ       BX, R8
 	CMPQ       R8, $+128
-	JL         L141
+	JL         L157
 
-L140:
+L156:
 	VMULPS    (DI), Y1, Y4
 	VCVTPS2DQ Y4, Y4
 	VMULPS    32(DI), Y1, Y5
@@ -3662,14 +4218,14 @@ L140:
 	ADDQ      $+128, DI
 	SUBQ      $+128, R8
 	CMPQ      R8, $+128
-	JGE       L140
+	JGE       L156
 
-L141:
+L157:
 	VMOVSS X0, (AX)
 	ADDQ   $0x04, AX
 	ADDQ   SI, CX
 	CMPQ   AX, DX
-	JB     L137
+	JB     L153
 	VZEROUPPER
 	RET
 
@@ -3703,9 +4259,9 @@ DATA x3803126f<>+48(SB)/8, $0x3803126f3803126f
 DATA x3803126f<>+56(SB)/8, $0x3803126f3803126f
 GLOBL x3803126f<>(SB), RODATA|NOPTR, $64
 
-// func multiplyBFloat16AVX512(p struct{c []float32; start []float32; a []float32; b []float32; rows int; depth int; cRow int; startRow int; aRow int; aStep int; bStep int})
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·multiplyBFloat16AVX512(SB), NOSPLIT, $0-152
+// func multiplyVNNIAVX512(p struct{c []float32; start []float32; a []float32; b []float32; rows int; depth int; cRow int; startRow int; aRow int; aStep int; bStep int})
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·multiplyVNNIAVX512(SB), NOSPLIT, $0-152
 	MOVQ p_c_base+0(FP), AX
 	MOVQ p_start_base+24(FP), CX
 	MOVQ p_a_base+48(FP), DX
@@ -3713,9 +4269,9 @@ TEXT ·multiplyBFloat16AVX512(SB), NOSPLIT, $0-152
 	MOVQ p_aRow+128(FP), SI
 	SHLQ $0x02, SI
 	CMPQ BX, $+12
-	JL   L143
+	JL   L159
 
-L142:
+L158:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3754,9 +4310,710 @@ L142:
 	SHLQ   $0x02, R13
 	MOVQ   p_depth+104(FP), R14
 	CMPQ   R14, $+1
-	JL     L145
+	JL     L161
 
-L144:
+L160:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VBROADCASTSS (DI), Z24
+	VPDPWSSD     Z24, Z25, Z0
+	VPDPWSSD     Z24, Z26, Z1
+	VBROADCASTSS (DI)(SI*1), Z24
+	VPDPWSSD     Z24, Z25, Z2
+	VPDPWSSD     Z24, Z26, Z3
+	VBROADCASTSS (DI)(SI*2), Z24
+	VPDPWSSD     Z24, Z25, Z4
+	VPDPWSSD     Z24, Z26, Z5
+	VBROADCASTSS (R8), Z24
+	VPDPWSSD     Z24, Z25, Z6
+	VPDPWSSD     Z24, Z26, Z7
+	VBROADCASTSS (R8)(SI*1), Z24
+	VPDPWSSD     Z24, Z25, Z8
+	VPDPWSSD     Z24, Z26, Z9
+	VBROADCASTSS (R8)(SI*2), Z24
+	VPDPWSSD     Z24, Z25, Z10
+	VPDPWSSD     Z24, Z26, Z11
+	VBROADCASTSS (R9), Z24
+	VPDPWSSD     Z24, Z25, Z12
+	VPDPWSSD     Z24, Z26, Z13
+	VBROADCASTSS (R9)(SI*1), Z24
+	VPDPWSSD     Z24, Z25, Z14
+	VPDPWSSD     Z24, Z26, Z15
+	VBROADCASTSS (R9)(SI*2), Z24
+	VPDPWSSD     Z24, Z25, Z16
+	VPDPWSSD     Z24, Z26, Z17
+	VBROADCASTSS (R10), Z24
+	VPDPWSSD     Z24, Z25, Z18
+	VPDPWSSD     Z24, Z26, Z19
+	VBROADCASTSS (R10)(SI*1), Z24
+	VPDPWSSD     Z24, Z25, Z20
+	VPDPWSSD     Z24, Z26, Z21
+	VBROADCASTSS (R10)(SI*2), Z24
+	VPDPWSSD     Z24, Z25, Z22
+	VPDPWSSD     Z24, Z26, Z23
+	ADDQ         R13, R11
+	ADDQ         R12, DI
+	ADDQ         R12, R8
+	ADDQ         R12, R9
+	ADDQ         R12, R10
+	SUBQ         $+1, R14
+	CMPQ         R14, $+1
+	JGE          L160
+
+L161:
+	VMOVUPS      (R11), Z25
+	VMOVUPS      64(R11), Z26
+	VBROADCASTSS (DI), Z24
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMULPS       Z25, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z24, Z1, Z1
+	VMULPS       Z26, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z24
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z24, Z2, Z2
+	VMULPS       Z25, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z24, Z3, Z3
+	VMULPS       Z26, Z3, Z3
+	VBROADCASTSS (DI)(SI*2), Z24
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMULPS       Z25, Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z24, Z5, Z5
+	VMULPS       Z26, Z5, Z5
+	VBROADCASTSS (R8), Z24
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z24, Z6, Z6
+	VMULPS       Z25, Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z24, Z7, Z7
+	VMULPS       Z26, Z7, Z7
+	VBROADCASTSS (R8)(SI*1), Z24
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMULPS       Z25, Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z24, Z9, Z9
+	VMULPS       Z26, Z9, Z9
+	VBROADCASTSS (R8)(SI*2), Z24
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z24, Z10, Z10
+	VMULPS       Z25, Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z24, Z11, Z11
+	VMULPS       Z26, Z11, Z11
+	VBROADCASTSS (R9), Z24
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMULPS       Z25, Z12, Z12
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z24, Z13, Z13
+	VMULPS       Z26, Z13, Z13
+	VBROADCASTSS (R9)(SI*1), Z24
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z24, Z14, Z14
+	VMULPS       Z25, Z14, Z14
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z24, Z15, Z15
+	VMULPS       Z26, Z15, Z15
+	VBROADCASTSS (R9)(SI*2), Z24
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VMULPS       Z25, Z16, Z16
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z24, Z17, Z17
+	VMULPS       Z26, Z17, Z17
+	VBROADCASTSS (R10), Z24
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z24, Z18, Z18
+	VMULPS       Z25, Z18, Z18
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z24, Z19, Z19
+	VMULPS       Z26, Z19, Z19
+	VBROADCASTSS (R10)(SI*1), Z24
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z24, Z20, Z20
+	VMULPS       Z25, Z20, Z20
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z24, Z21, Z21
+	VMULPS       Z26, Z21, Z21
+	VBROADCASTSS (R10)(SI*2), Z24
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z24, Z22, Z22
+	VMULPS       Z25, Z22, Z22
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z24, Z23, Z23
+	VMULPS       Z26, Z23, Z23
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	ADDQ         DI, CX
+	VADDPS       (CX), Z2, Z2
+	VADDPS       64(CX), Z3, Z3
+	ADDQ         DI, CX
+	VADDPS       (CX), Z4, Z4
+	VADDPS       64(CX), Z5, Z5
+	ADDQ         DI, CX
+	VADDPS       (CX), Z6, Z6
+	VADDPS       64(CX), Z7, Z7
+	ADDQ         DI, CX
+	VADDPS       (CX), Z8, Z8
+	VADDPS       64(CX), Z9, Z9
+	ADDQ         DI, CX
+	VADDPS       (CX), Z10, Z10
+	VADDPS       64(CX), Z11, Z11
+	ADDQ         DI, CX
+	VADDPS       (CX), Z12, Z12
+	VADDPS       64(CX), Z13, Z13
+	ADDQ         DI, CX
+	VADDPS       (CX), Z14, Z14
+	VADDPS       64(CX), Z15, Z15
+	ADDQ         DI, CX
+	VADDPS       (CX), Z16, Z16
+	VADDPS       64(CX), Z17, Z17
+	ADDQ         DI, CX
+	VADDPS       (CX), Z18, Z18
+	VADDPS       64(CX), Z19, Z19
+	ADDQ         DI, CX
+	VADDPS       (CX), Z20, Z20
+	VADDPS       64(CX), Z21, Z21
+	ADDQ         DI, CX
+	VADDPS       (CX), Z22, Z22
+	VADDPS       64(CX), Z23, Z23
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z14, (AX)
+	VMOVUPS      Z15, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      Z17, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z18, (AX)
+	VMOVUPS      Z19, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z20, (AX)
+	VMOVUPS      Z21, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z22, (AX)
+	VMOVUPS      Z23, 64(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x0c, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+12, BX
+	CMPQ         BX, $+12
+	JGE          L158
+
+L159:
+	CMPQ BX, $+8
+	JL   L163
+
+L162:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   DX, DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	LEAQ   (R8)(SI*2), R9
+	ADDQ   SI, R9
+	MOVQ   p_b_base+72(FP), R10
+	MOVQ   p_aStep+136(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   p_bStep+144(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   p_depth+104(FP), R13
+	CMPQ   R13, $+1
+	JL     L165
+
+L164:
+	VMOVUPS      (R10), Z17
+	VMOVUPS      64(R10), Z18
+	VBROADCASTSS (DI), Z16
+	VPDPWSSD     Z16, Z17, Z0
+	VPDPWSSD     Z16, Z18, Z1
+	VBROADCASTSS (DI)(SI*1), Z16
+	VPDPWSSD     Z16, Z17, Z2
+	VPDPWSSD     Z16, Z18, Z3
+	VBROADCASTSS (DI)(SI*2), Z16
+	VPDPWSSD     Z16, Z17, Z4
+	VPDPWSSD     Z16, Z18, Z5
+	VBROADCASTSS (R8), Z16
+	VPDPWSSD     Z16, Z17, Z6
+	VPDPWSSD     Z16, Z18, Z7
+	VBROADCASTSS (R8)(SI*1), Z16
+	VPDPWSSD     Z16, Z17, Z8
+	VPDPWSSD     Z16, Z18, Z9
+	VBROADCASTSS (R8)(SI*2), Z16
+	VPDPWSSD     Z16, Z17, Z10
+	VPDPWSSD     Z16, Z18, Z11
+	VBROADCASTSS (R9), Z16
+	VPDPWSSD     Z16, Z17, Z12
+	VPDPWSSD     Z16, Z18, Z13
+	VBROADCASTSS (R9)(SI*1), Z16
+	VPDPWSSD     Z16, Z17, Z14
+	VPDPWSSD     Z16, Z18, Z15
+	ADDQ         R12, R10
+	ADDQ         R11, DI
+	ADDQ         R11, R8
+	ADDQ         R11, R9
+	SUBQ         $+1, R13
+	CMPQ         R13, $+1
+	JGE          L164
+
+L165:
+	VMOVUPS      (R10), Z17
+	VMOVUPS      64(R10), Z18
+	VBROADCASTSS (DI), Z16
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z16, Z0, Z0
+	VMULPS       Z17, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z16, Z1, Z1
+	VMULPS       Z18, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z16
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z16, Z2, Z2
+	VMULPS       Z17, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z16, Z3, Z3
+	VMULPS       Z18, Z3, Z3
+	VBROADCASTSS (DI)(SI*2), Z16
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z16, Z4, Z4
+	VMULPS       Z17, Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z16, Z5, Z5
+	VMULPS       Z18, Z5, Z5
+	VBROADCASTSS (R8), Z16
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z16, Z6, Z6
+	VMULPS       Z17, Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z16, Z7, Z7
+	VMULPS       Z18, Z7, Z7
+	VBROADCASTSS (R8)(SI*1), Z16
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z16, Z8, Z8
+	VMULPS       Z17, Z8, Z8
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z16, Z9, Z9
+	VMULPS       Z18, Z9, Z9
+	VBROADCASTSS (R8)(SI*2), Z16
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z16, Z10, Z10
+	VMULPS       Z17, Z10, Z10
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z16, Z11, Z11
+	VMULPS       Z18, Z11, Z11
+	VBROADCASTSS (R9), Z16
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z16, Z12, Z12
+	VMULPS       Z17, Z12, Z12
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z16, Z13, Z13
+	VMULPS       Z18, Z13, Z13
+	VBROADCASTSS (R9)(SI*1), Z16
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z16, Z14, Z14
+	VMULPS       Z17, Z14, Z14
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z16, Z15, Z15
+	VMULPS       Z18, Z15, Z15
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	ADDQ         DI, CX
+	VADDPS       (CX), Z2, Z2
+	VADDPS       64(CX), Z3, Z3
+	ADDQ         DI, CX
+	VADDPS       (CX), Z4, Z4
+	VADDPS       64(CX), Z5, Z5
+	ADDQ         DI, CX
+	VADDPS       (CX), Z6, Z6
+	VADDPS       64(CX), Z7, Z7
+	ADDQ         DI, CX
+	VADDPS       (CX), Z8, Z8
+	VADDPS       64(CX), Z9, Z9
+	ADDQ         DI, CX
+	VADDPS       (CX), Z10, Z10
+	VADDPS       64(CX), Z11, Z11
+	ADDQ         DI, CX
+	VADDPS       (CX), Z12, Z12
+	VADDPS       64(CX), Z13, Z13
+	ADDQ         DI, CX
+	VADDPS       (CX), Z14, Z14
+	VADDPS       64(CX), Z15, Z15
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z14, (AX)
+	VMOVUPS      Z15, 64(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x08, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+8, BX
+	CMPQ         BX, $+8
+	JGE          L162
+
+L163:
+	CMPQ BX, $+4
+	JL   L167
+
+L166:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   DX, DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	MOVQ   p_b_base+72(FP), R9
+	MOVQ   p_aStep+136(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   p_bStep+144(FP), R11
+	SHLQ   $0x02, R11
+	MOVQ   p_depth+104(FP), R12
+	CMPQ   R12, $+1
+	JL     L169
+
+L168:
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z10
+	VBROADCASTSS (DI), Z8
+	VPDPWSSD     Z8, Z9, Z0
+	VPDPWSSD     Z8, Z10, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VPDPWSSD     Z8, Z9, Z2
+	VPDPWSSD     Z8, Z10, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VPDPWSSD     Z8, Z9, Z4
+	VPDPWSSD     Z8, Z10, Z5
+	VBROADCASTSS (R8), Z8
+	VPDPWSSD     Z8, Z9, Z6
+	VPDPWSSD     Z8, Z10, Z7
+	ADDQ         R11, R9
+	ADDQ         R10, DI
+	ADDQ         R10, R8
+	SUBQ         $+1, R12
+	CMPQ         R12, $+1
+	JGE          L168
+
+L169:
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z10
+	VBROADCASTSS (DI), Z8
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z8, Z0, Z0
+	VMULPS       Z9, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z8, Z1, Z1
+	VMULPS       Z10, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z9, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z8, Z3, Z3
+	VMULPS       Z10, Z3, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z9, Z4, Z4
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z8, Z5, Z5
+	VMULPS       Z10, Z5, Z5
+	VBROADCASTSS (R8), Z8
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z8, Z6, Z6
+	VMULPS       Z9, Z6, Z6
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z8, Z7, Z7
+	VMULPS       Z10, Z7, Z7
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	ADDQ         DI, CX
+	VADDPS       (CX), Z2, Z2
+	VADDPS       64(CX), Z3, Z3
+	ADDQ         DI, CX
+	VADDPS       (CX), Z4, Z4
+	VADDPS       64(CX), Z5, Z5
+	ADDQ         DI, CX
+	VADDPS       (CX), Z6, Z6
+	VADDPS       64(CX), Z7, Z7
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x04, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+4, BX
+	CMPQ         BX, $+4
+	JGE          L166
+
+L167:
+	CMPQ BX, $+2
+	JL   L171
+
+L170:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   DX, DI
+	MOVQ   p_b_base+72(FP), R8
+	MOVQ   p_aStep+136(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   p_bStep+144(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   p_depth+104(FP), R11
+	CMPQ   R11, $+1
+	JL     L173
+
+L172:
+	VMOVUPS      (R8), Z5
+	VMOVUPS      64(R8), Z6
+	VBROADCASTSS (DI), Z4
+	VPDPWSSD     Z4, Z5, Z0
+	VPDPWSSD     Z4, Z6, Z1
+	VBROADCASTSS (DI)(SI*1), Z4
+	VPDPWSSD     Z4, Z5, Z2
+	VPDPWSSD     Z4, Z6, Z3
+	ADDQ         R10, R8
+	ADDQ         R9, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          L172
+
+L173:
+	VMOVUPS      (R8), Z5
+	VMOVUPS      64(R8), Z6
+	VBROADCASTSS (DI), Z4
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z4, Z0, Z0
+	VMULPS       Z5, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	VMULPS       Z6, Z1, Z1
+	VBROADCASTSS (DI)(SI*1), Z4
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z4, Z2, Z2
+	VMULPS       Z5, Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z4, Z3, Z3
+	VMULPS       Z6, Z3, Z3
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	ADDQ         DI, CX
+	VADDPS       (CX), Z2, Z2
+	VADDPS       64(CX), Z3, Z3
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         DI, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x02, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+2, BX
+	CMPQ         BX, $+2
+	JGE          L170
+
+L171:
+	CMPQ BX, $+1
+	JL   L175
+
+L174:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   DX, DI
+	MOVQ   p_b_base+72(FP), R8
+	MOVQ   p_aStep+136(FP), R9
+	SHLQ   $0x02, R9
+	MOVQ   p_bStep+144(FP), R10
+	SHLQ   $0x02, R10
+	MOVQ   p_depth+104(FP), R11
+	CMPQ   R11, $+1
+	JL     L177
+
+L176:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VBROADCASTSS (DI), Z2
+	VPDPWSSD     Z2, Z3, Z0
+	VPDPWSSD     Z2, Z4, Z1
+	ADDQ         R10, R8
+	ADDQ         R9, DI
+	SUBQ         $+1, R11
+	CMPQ         R11, $+1
+	JGE          L176
+
+L177:
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VBROADCASTSS (DI), Z2
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VMULPS       Z3, Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z2, Z1, Z1
+	VMULPS       Z4, Z1, Z1
+	MOVQ         p_startRow+120(FP), DI
+	SHLQ         $0x02, DI
+	VADDPS       (CX), Z0, Z0
+	VADDPS       64(CX), Z1, Z1
+	ADDQ         DI, CX
+	MOVQ         p_cRow+112(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         DI, AX
+	IMUL3Q       $0x01, SI, DI
+	ADDQ         DI, DX
+	SUBQ         $+1, BX
+	CMPQ         BX, $+1
+	JGE          L174
+
+L175:
+	VZEROUPPER
+	RET
+
+// func multiplyBFloat16AVX512(p struct{c []float32; start []float32; a []float32; b []float32; rows int; depth int; cRow int; startRow int; aRow int; aStep int; bStep int})
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiplyBFloat16AVX512(SB), NOSPLIT, $0-152
+	MOVQ p_c_base+0(FP), AX
+	MOVQ p_start_base+24(FP), CX
+	MOVQ p_a_base+48(FP), DX
+	MOVQ p_rows+96(FP), BX
+	MOVQ p_aRow+128(FP), SI
+	SHLQ $0x02, SI
+	CMPQ BX, $+12
+	JL   L179
+
+L178:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   DX, DI
+	LEAQ   (DI)(SI*2), R8
+	ADDQ   SI, R8
+	LEAQ   (R8)(SI*2), R9
+	ADDQ   SI, R9
+	LEAQ   (R9)(SI*2), R10
+	ADDQ   SI, R10
+	MOVQ   p_b_base+72(FP), R11
+	MOVQ   p_aStep+136(FP), R12
+	SHLQ   $0x02, R12
+	MOVQ   p_bStep+144(FP), R13
+	SHLQ   $0x02, R13
+	MOVQ   p_depth+104(FP), R14
+	CMPQ   R14, $+1
+	JL     L181
+
+L180:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VBROADCASTSS (DI), Z24
@@ -3874,9 +5131,9 @@ L144:
 	ADDQ R12, R10
 	SUBQ $+1, R14
 	CMPQ R14, $+1
-	JGE  L144
+	JGE  L180
 
-L145:
+L181:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -3957,13 +5214,13 @@ L145:
 	ADDQ    DI, DX
 	SUBQ    $+12, BX
 	CMPQ    BX, $+12
-	JGE     L142
+	JGE     L178
 
-L143:
+L179:
 	CMPQ BX, $+8
-	JL   L147
+	JL   L183
 
-L146:
+L182:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3992,9 +5249,9 @@ L146:
 	SHLQ   $0x02, R12
 	MOVQ   p_depth+104(FP), R13
 	CMPQ   R13, $+1
-	JL     L149
+	JL     L185
 
-L148:
+L184:
 	VMOVUPS      (R10), Z17
 	VMOVUPS      64(R10), Z18
 	VBROADCASTSS (DI), Z16
@@ -4075,9 +5332,9 @@ L148:
 	ADDQ R11, R9
 	SUBQ $+1, R13
 	CMPQ R13, $+1
-	JGE  L148
+	JGE  L184
 
-L149:
+L185:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -4134,13 +5391,13 @@ L149:
 	ADDQ    DI, DX
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     L146
+	JGE     L182
 
-L147:
+L183:
 	CMPQ BX, $+4
-	JL   L151
+	JL   L187
 
-L150:
+L186:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4159,9 +5416,9 @@ L150:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L153
+	JL     L189
 
-L152:
+L188:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VBROADCASTSS (DI), Z8
@@ -4205,9 +5462,9 @@ L152:
 	ADDQ R10, R8
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  L152
+	JGE  L188
 
-L153:
+L189:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -4240,13 +5497,13 @@ L153:
 	ADDQ    DI, DX
 	SUBQ    $+4, BX
 	CMPQ    BX, $+4
-	JGE     L150
+	JGE     L186
 
-L151:
+L187:
 	CMPQ BX, $+2
-	JL   L155
+	JL   L191
 
-L154:
+L190:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4259,9 +5516,9 @@ L154:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L157
+	JL     L193
 
-L156:
+L192:
 	VMOVUPS      (R8), Z5
 	VMOVUPS      64(R8), Z6
 	VBROADCASTSS (DI), Z4
@@ -4286,9 +5543,9 @@ L156:
 	ADDQ R9, DI
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L156
+	JGE  L192
 
-L157:
+L193:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -4309,13 +5566,13 @@ L157:
 	ADDQ    DI, DX
 	SUBQ    $+2, BX
 	CMPQ    BX, $+2
-	JGE     L154
+	JGE     L190
 
-L155:
+L191:
 	CMPQ BX, $+1
-	JL   L159
+	JL   L195
 
-L158:
+L194:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   DX, DI
@@ -4326,9 +5583,9 @@ L158:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L161
+	JL     L197
 
-L160:
+L196:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VBROADCASTSS (DI), Z2
@@ -4344,9 +5601,9 @@ L160:
 	ADDQ R9, DI
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L160
+	JGE  L196
 
-L161:
+L197:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -4361,9 +5618,9 @@ L161:
 	ADDQ    DI, DX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     L158
+	JGE     L194
 
-L159:
+L195:
 	VZEROUPPER
 	RET
 
@@ -4375,9 +5632,9 @@ TEXT ·narrowAVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	SHLQ $0x02, DX
 	CMPQ DX, $+64
-	JL   L163
+	JL   L199
 
-L162:
+L198:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 
@@ -4390,9 +5647,9 @@ L162:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     L162
+	JGE     L198
 
-L163:
+L199:
 	VZEROUPPER
 	RET
 
@@ -4430,9 +5687,9 @@ TEXT ·multiplyBFloat16AMX(SB), NOSPLIT, $0-152
 	MOVQ p_rows+96(FP), R8
 	ADDQ $0x1f, R8
 	CMPQ R8, $+32
-	JL   L165
+	JL   L201
 
-L164:
+L200:
 	// TILELOADD
 	BYTE $0xc4
 	BYTE $0xa2
@@ -4481,9 +5738,9 @@ L164:
 	MOVQ p_b_base+72(FP), DX
 	MOVQ p_depth+104(FP), R9
 	CMPQ R9, $+16
-	JL   L167
+	JL   L203
 
-L166:
+L202:
 	// TILELOADD
 	BYTE $0xc4
 	BYTE $0xa2
@@ -4553,9 +5810,9 @@ L166:
 	ADDQ $0x40, DI
 	SUBQ $+16, R9
 	CMPQ R9, $+16
-	JGE  L166
+	JGE  L202
 
-L167:
+L203:
 	// TILESTORED
 	BYTE $0xc4
 	BYTE $0xa2
@@ -4597,9 +5854,9 @@ L167:
 	LEAQ (AX)(R10*8), AX
 	SUBQ $+32, R8
 	CMPQ R8, $+32
-	JGE  L164
+	JGE  L200
 
-L165:
+L201:
 	// TILERELEASE
 	BYTE $0xc4
 	BYTE $0xe2

@@ -3,26 +3,27 @@ package cpu
 import "golang.org/x/sys/cpu"
 
 // supported returns the kernels that this processor can run, the fastest first.
-func supported() []kernels {
-	x, sets := cpu.X86, []kernels{}
-	if x.HasAVX512F && x.HasAVX512DQ {
-		bf16 := avx512.with("avx512-bf16", asBFloat16(narrowAVX512), multiplyBFloat16AVX512)
-		amx := bf16.with("amx", bf16.format, multiplyBFloat16AMX)
-		switch {
-		case !x.HasAVX512BF16:
-			sets = []kernels{avx512}
-		case !x.HasAMXBF16:
-			sets = []kernels{bf16, avx512}
-		// Intel's processors, which have AMX, multiply bfloat16 vectors more slowly than float32 ones.
-		case mayUseAMX():
-			sets = []kernels{amx, avx512, bf16}
-		default:
-			sets = []kernels{avx512, bf16}
+func supported() (sets []kernels) {
+	offer := func(runs bool, k kernels) {
+		if runs {
+			sets = append(sets, k)
 		}
 	}
-	if x.HasAVX2 && x.HasFMA {
-		sets = append(sets, avx2.with("avx2-int16", asInt16(quantizeAVX2), multiplyInt16AVX2), avx2)
-	}
+	x := cpu.X86
+	hasAVX2, hasAVX512 := x.HasAVX2 && x.HasFMA, x.HasAVX512F && x.HasAVX512DQ
+	hasBF16 := hasAVX512 && x.HasAVX512BF16
+	pairs, integers := asBFloat16(narrowAVX512), asInt16(quantizeAVX2)
+	bf16 := avx512.with("avx512-bf16", pairs, multiplyBFloat16AVX512)
+
+	offer(hasBF16 && x.HasAMXBF16 && mayUseAMX(), avx512.with("amx", pairs, multiplyBFloat16AMX))
+	offer(hasBF16 && !x.HasAMXBF16, bf16)
+	offer(hasAVX512 && x.HasAVX512VNNI, avx512.with("avx512-vnni", integers, multiplyVNNIAVX512))
+	offer(hasAVX512, avx512)
+	// Intel's processors, which have AMX, multiply bfloat16 vectors more slowly than float32 ones.
+	offer(hasBF16 && x.HasAMXBF16, bf16)
+	offer(hasAVX2 && x.HasAVXVNNI, avx2.with("avx2-vnni", integers, multiplyVNNIAVX2))
+	offer(hasAVX2, avx2.with("avx2-int16", integers, multiplyInt16AVX2))
+	offer(hasAVX2, avx2)
 	return append(sets, plain)
 }
 

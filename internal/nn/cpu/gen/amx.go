@@ -2,7 +2,6 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -27,7 +26,7 @@ func multiplyMatrices() {
 	c, start, a, b, top, bottom, left, depth := reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI, reg.R8, reg.R9
 	cRow, startRow, aRow, bStep := reg.R10, reg.R11, reg.R12, reg.R13
 	LEAQ(shapes, reg.RAX)
-	vex("LDTILECFG", 0b00, 0x49, 0, 0, 0, 0b00_000_000)
+	vex("LDTILECFG", 0b00, 0x49, 0, 0, 0, 0, 0b00_000_000)
 	for _, field := range []struct {
 		name string
 		reg.GPPhysical
@@ -72,7 +71,7 @@ func multiplyMatrices() {
 		twoAcross(tileStore, 0, c, cRow)
 		twoAcross(tileStore, 2, c, cRow)
 	})
-	vex("TILERELEASE", 0b00, 0x49, 0, 0, 0, 0b11_000_000)
+	vex("TILERELEASE", 0b00, 0x49, 0, 0, 0, 0, 0b11_000_000)
 	RET()
 }
 
@@ -85,17 +84,9 @@ func tileStore(m matrix, base, stride reg.GPPhysical, offset uint8) {
 }
 
 func tileMove(name string, prefix uint8, m matrix, base, stride, offset uint8) {
-	vex(name, prefix, 0x4b, 0, base, stride, 0b01_000_100|uint8(m)<<3, stride&7<<3|base&7, offset)
+	vex(name, prefix, 0x4b, 0, 0, base, stride, 0b01_000_100|uint8(m)<<3, stride&7<<3|base&7, offset)
 }
 
 func tileMultiplyAdd(sum, a, b matrix) {
-	vex("TDPBF16PS", 0b10, 0x5c, uint8(b), 0, 0, 0b11_000_000|uint8(sum)<<3|uint8(a))
-}
-
-// vex spells out an instruction of the 0F38 map; see section 2.3 in volume 2 of Intel's manual.
-func vex(name string, prefix, opcode, third, base, index uint8, operands ...uint8) {
-	Comment(name)
-	for _, b := range append([]uint8{0xc4, 0xe2 ^ index>>3<<6 ^ base>>3<<5, (^third&15)<<3 | prefix, opcode}, operands...) {
-		Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []Op{U8(b)}})
-	}
+	vex("TDPBF16PS", 0b10, 0x5c, 0, uint8(b), 0, 0, 0b11_000_000|uint8(sum)<<3|uint8(a))
 }

@@ -12,6 +12,13 @@ func (s isa) multiplyAddInt16(sum, a, b reg.VecPhysical) {
 	VPADDD(products, sum, sum)
 }
 
+// vpdpwssd is the form for processors without AVX-512, which Go's assembler lacks.
+func vpdpwssd(sum, a, b reg.VecPhysical) {
+	const wide, prefix = 1 << 2, 0b01
+	r, v, m := uint8(sum.PhysicalIndex()), uint8(a.PhysicalIndex()), uint8(b.PhysicalIndex())
+	vex("VPDPWSSD", wide|prefix, 0x52, r, v, m, 0, 0b11_000_000|r&7<<3|m&7)
+}
+
 func scale(sum, a, b reg.VecPhysical) {
 	VCVTDQ2PS(sum, sum)
 	VMULPS(a, sum, sum)

@@ -43,7 +43,9 @@ func main() {
 		s.activations()
 	}
 	avx2.multiply("multiplyInt16", avx2.multiplyAddInt16, true)
+	avx2.multiply("multiplyVNNI", vpdpwssd, true)
 	avx2.quantize()
+	avx512.multiply("multiplyVNNI", func(sum, a, b reg.VecPhysical) { VPDPWSSD(a, b, sum) }, true)
 	avx512.multiply("multiplyBFloat16", vdpbf16ps, false)
 	avx512.narrow()
 	multiplyMatrices()
@@ -64,7 +66,7 @@ func end() {
 	RET()
 }
 
-// vector returns a register by number. The bfloat16 instructions need the numbers known beforehand.
+// vector returns a register by number. Instructions that are spelled out need the numbers known beforehand.
 func (s isa) vector(n int) reg.VecPhysical {
 	return reg.FamilyOfKind(reg.KindVector).Lookup(reg.Index(n), s.size).(reg.VecPhysical)
 }
