@@ -21,18 +21,26 @@ type modelFlags struct {
 }
 
 func (f *modelFlags) register(cmd *cobra.Command) {
-	defer section(cmd, modelSection)()
-	cmd.Flags().StringVar(&f.path, "model", builtinModel, "model `FILE`, as made by 'traces train'")
-	f.registerOptions(cmd)
+	f.registerAs(cmd, builtinModel, "model `FILE`, as made by 'traces train'")
 }
 
-// registerOptions adds all but --model, for commands that have their own.
-func (f *modelFlags) registerOptions(cmd *cobra.Command) {
+// registerAs is register with another default and meaning for --model.
+func (f *modelFlags) registerAs(cmd *cobra.Command, path, usage string) {
+	defer section(cmd, modelSection)()
+	cmd.Flags().StringVar(&f.path, "model", path, usage)
 	f.options.Device = extractor.Auto
 	choiceFlag(cmd, &f.options.View, "view", "what the model sees of a trace (default both, or direction without cell times)",
 		extractor.Direction, extractor.Timing, extractor.Both)
 	choiceFlag(cmd, &f.options.Device, "device", "where the model runs; auto takes a GPU if one works and the job is large",
 		extractor.Auto, extractor.CPU, extractor.CUDA)
+}
+
+// checkDevice returns an error if --device names one that does not work, so that this costs no wait.
+func (j *job) checkDevice() error {
+	if !j.cmd.Flags().Changed("device") {
+		return nil
+	}
+	return extractor.Device(j.cmd.Flag("device").Value.String()).Check()
 }
 
 func readModel(path string) (*extractor.Model, error) {

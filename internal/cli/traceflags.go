@@ -55,6 +55,9 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 	if err != nil {
 		return nil, err
 	}
+	if err := j.checkDevice(); err != nil {
+		return nil, err
+	}
 	f.options.UnmonitoredOptional = true // a misspelled label shows in the command's first dataset
 	if o.Packed {
 		collectOften()

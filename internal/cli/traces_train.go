@@ -41,11 +41,10 @@ same model as if it had never stopped.`,
 	f := trainFlags{training: extractor.Training{Recipe: extractor.Fast}}
 	f.in.register(cmd)
 	f.in.options.Packed = false // training needs all cells at hand
-	f.model.registerOptions(cmd)
+	f.model.registerAs(cmd, "", "fine-tune the model in `FILE`, or 'built-in', and do not start from random weights")
 	choiceFlag(cmd, &f.training.Recipe, "recipe", "contrastive loss, or the paper's triplet loss", extractor.Fast, extractor.Paper)
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write the model to `FILE`, in safetensors format")
-	flags.StringVar(&f.model.path, "model", "", "fine-tune the model in `FILE`, or 'built-in', and do not start from random weights")
 	flags.IntVar(&f.training.Passes, "passes", 0, "send `N` traces forward and back for each view (default 100000; 30 epochs for paper)")
 	flags.IntVar(&f.training.TracesPerSite, "traces-per-site", 0, "use a sample of `N` traces of each site (default all; 25 for paper)")
 	flags.BoolVar(&f.half, "half", false, "store the weights in 16 bits, for a file of half the size")

@@ -35,6 +35,13 @@ var (
 	openCUDA = sync.OnceValues(cuda.Open)
 )
 
+// Check returns an error that says what is missing if the device cannot be used.
+// It lets a program find out before it reads a large dataset.
+func (d Device) Check() error {
+	_, err := d.open(0)
+	return err
+}
+
 // open returns the device for a job that costs as much as the given number of embeddings.
 func (d Device) open(embeddings int) (device, error) {
 	switch d {

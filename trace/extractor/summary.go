@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -30,7 +31,7 @@ func (t *trainer) summarize(s Summary) Summary {
 func (s Summary) Result(elapsed time.Duration) *result.Result {
 	r := &result.Result{
 		Command: "traces train",
-		Finding: fmt.Sprintf("The model learned from %d traces of %d sites.", s.traces, s.sites),
+		Finding: fmt.Sprintf("The model learned from %s of %s.", prose.Count(s.traces, "trace"), prose.Count(s.sites, "site")),
 		Advice:  "Judge it on other sites: give it to 'telltale traces fewshot' or 'telltale traces audit' with --model.",
 		Figures: []result.Figure{s.lossFigure()},
 	}

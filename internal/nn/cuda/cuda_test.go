@@ -25,7 +25,7 @@ func TestEngine(t *testing.T) {
 // With so little room, nearly every input is a piece of its own.
 func TestEngineWithLittleMemory(t *testing.T) {
 	d := gpu(t)
-	d.room = 100_000
+	d.mostRoom = 100_000
 	nntest.Run(t, &d, nntest.BFloat16)
 }
 

@@ -26,16 +26,19 @@ type device struct {
 	*driver
 	name    string
 	kernels map[string]uintptr
-	// room is the memory that one engine may take for its batches.
-	room int
+	// mostRoom limits the memory that one engine takes for its batches.
+	mostRoom int
 }
+
+// leastFree is enough memory for the weights of a few engines, and for batches that are not tiny.
+const leastFree = 256 << 20
 
 func open(library string) (nn.Device, error) {
 	driver, err := loadDriver(library)
 	if err != nil {
 		return nil, err
 	}
-	d := &device{driver: driver, kernels: map[string]uintptr{}}
+	d := &device{driver: driver, kernels: map[string]uintptr{}, mostRoom: 2 << 30} // which keeps indexes within 32 bits
 	c := caller{driver: driver}
 
 	const majorAttribute, neededMajor = 75, 8 // bfloat16 came with compute capability 8.0
@@ -55,24 +58,23 @@ func open(library string) (nn.Device, error) {
 	if c.call("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&d.context)), uintptr(gpu)); c.err != nil {
 		return nil, c.err
 	}
-	if err := c.do(func() { d.prepare(&c) }); err != nil {
+	var free int
+	if err := c.do(func() { d.loadKernels(&c); free = c.freeMemory() }); err != nil {
 		return nil, err
+	}
+	if free < leastFree {
+		return nil, fmt.Errorf("the %s has only %d MiB free, and it takes %d; use --device cpu", d.name, free>>20, leastFree>>20)
 	}
 	return d, nil
 }
 
-// prepare loads the kernels, and measures the room.
-func (d *device) prepare(c *caller) {
+func (d *device) loadKernels(c *caller) {
 	var module, kernel uintptr
 	c.call("cuModuleLoadData", uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(cString(ptx))))
 	for _, entry := range regexp.MustCompile(`\.entry (\w+)`).FindAllStringSubmatch(ptx, -1) {
 		c.call("cuModuleGetFunction", uintptr(unsafe.Pointer(&kernel)), module, uintptr(unsafe.Pointer(cString(entry[1]))))
 		d.kernels[entry[1]] = kernel
 	}
-	var free, total int
-	c.call("cuMemGetInfo_v2", uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
-	// Each view has an engine, and others may want the GPU too. The cap keeps indexes within 32 bits.
-	d.room = min(free/4, 2<<30)
 }
 
 func cString(s string) *byte { return &append([]byte(s), 0)[0] }

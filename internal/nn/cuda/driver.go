@@ -75,6 +75,12 @@ func (c *caller) call(name string, args ...uintptr) {
 	}
 }
 
+func (c *caller) freeMemory() int {
+	var free, total int
+	c.call("cuMemGetInfo_v2", uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))
+	return free
+}
+
 // A buffer is memory that grows on demand: the GPU's, or the host's, pinned for fast copies.
 type buffer[T address | *byte] struct {
 	start T

@@ -19,9 +19,9 @@ const (
 )
 
 type engine struct {
-	coding nn.Coding
-	room   int
-	lanes  [laneCount]lane
+	coding         nn.Coding
+	room, mostRoom int
+	lanes          [laneCount]lane
 
 	memory                               buffer[address]
 	params, velocity, variance, gradient address
@@ -33,7 +33,7 @@ type engine struct {
 }
 
 func (d *device) Load(coding nn.Coding, state nn.State) (nn.Engine, error) {
-	e := &engine{coding: coding, room: d.room}
+	e := &engine{coding: coding, mostRoom: d.mostRoom}
 	for i := range e.lanes {
 		e.lanes[i] = lane{engine: e, stream: stream{caller: caller{driver: d.driver}, kernels: d.kernels}}
 		if err := e.lanes[i].do(e.lanes[i].open); err != nil {
@@ -66,13 +66,21 @@ func (e *engine) main(work func(*lane)) error {
 	return l.do(func() { work(l) })
 }
 
+// claimRoom settles the memory for batches at the first of them. Each engine takes a share of what
+// the earlier ones left, so that several models fit side by side.
+func (l *lane) claimRoom() {
+	if l.room == 0 {
+		l.room = min(l.freeMemory()/4, l.mostRoom)
+	}
+}
+
 func (e *engine) stateParts(state *nn.State) map[address]*[]float32 {
 	return map[address]*[]float32{e.params: &state.Params, e.velocity: &state.Velocity, e.variance: &state.Variance}
 }
 
 func (e *engine) Embed(inputs [][]int8, vectors []float32) error {
 	// The other lanes must not start before the last update has ended.
-	if err := e.main((*lane).wait); err != nil {
+	if err := e.main(func(l *lane) { l.claimRoom(); l.wait() }); err != nil {
 		return err
 	}
 	pieces := split(inputs, e.room/laneCount)
@@ -95,8 +103,9 @@ func (e *engine) Embed(inputs [][]int8, vectors []float32) error {
 }
 
 func (e *engine) Forward(inputs [][]int8, seed uint64, vectors []float32) error {
-	e.batch = split(inputs, e.room/2) // gradients take the other half
 	return e.main(func(l *lane) {
+		l.claimRoom()
+		e.batch = split(inputs, e.room/2) // gradients take the other half
 		for i := range e.batch {
 			e.batch[i].training, e.batch[i].seed = true, seed
 			l.forward(e.batch[i])
