@@ -23,22 +23,39 @@ const (
 	overrun = 32 * 256
 )
 
-// eachStrip visits the tiles between a stage's margins.
-func eachStrip(rows int, visit func(firstRow, tiles int)) {
-	for row := nn.Margin; row < rows-nn.Margin; row += strip * tile {
-		visit(row, min(strip, (rows-nn.Margin-row)/tile))
-	}
-}
+// A run is consecutive tiles: where their positions begin, and where their rows of factors do.
+type run struct{ position, row, tiles int }
 
-// convolve runs one layer over all rows of a pack.
-func (w *worker) convolve(index int, output, input []float32) {
-	layer := nn.Layers[index]
-	eachStrip(len(input)/layer.In, func(row, tiles int) {
-		mixed := mixRows(w.mixInputs, &w.mixed, input[(row-nn.Lead)*layer.In:], tiles+1, layer.In)
-		products := newPointRows(&w.products, tiles, layer.Out)
-		w.multiplyPoints(products, mixed, w.forwardWeights[index], layer.Biases(w.state.Params))
-		products.unmix(w.mixOutputs, output[row*layer.Out:])
-	})
+// convolve runs the layer that leads to a stage. It leaves out the tiles between the inputs' live
+// rows, which are a tenth of the work on page loads and a third on short circuits.
+func (w *worker) convolve(t *tape, stage nn.Stage, output []float32) {
+	index := 2*stage.Block() + int(stage-nn.Middle(stage.Block()))
+	layer, input := nn.Layers[index], t.rows[stage-1]
+	runs := w.runs[:0]
+	finishStrip := func() {
+		last := runs[len(runs)-1]
+		products := newPointRows(&w.products, last.row+last.tiles, layer.Out)
+		w.multiplyPoints(products, w.forwardWeights[index], layer.Biases(w.state.Params))
+		for _, r := range runs {
+			products.part(r.row, r.tiles).unmix(w.mixOutputs, output[r.position*layer.Out:])
+		}
+		w.runs, runs = runs, runs[:0]
+	}
+	for _, span := range t.pack.Spans[stage.Block()] {
+		live, _ := stage.Spare(span)
+		for done := 0; done < live; {
+			r := run{position: int(span.Start) + done, row: w.factors[0].nextRow()}
+			r.tiles = min((live-done+tile-1)/tile, strip-r.row)
+			w.addFactors(mixRows(w.mixInputs, &w.mixed, input[(r.position-nn.Lead)*layer.In:], r.tiles+1, layer.In))
+			runs, done = append(runs, r), done+r.tiles*tile
+			if w.factors[0].nextRow() >= strip {
+				finishStrip()
+			}
+		}
+	}
+	if len(runs) > 0 {
+		finishStrip()
+	}
 }
 
 // convolveBack takes the gradient after a layer to the gradient before it, and to that of its parameters.
@@ -47,7 +64,8 @@ func (w *worker) convolveBack(index int, gradient, before, input, after []float3
 	size := layer.In * layer.Out
 	taps := newPointRows(&w.taps, halves, size)
 	clear(taps.values)
-	eachStrip(len(input)/layer.In, func(row, tiles int) {
+	for row, end := nn.Margin, len(input)/layer.In-nn.Margin; row < end; row += strip * tile {
+		tiles := min(strip, (end-row)/tile)
 		mixed := mixRows(w.mixInputs, &w.mixed, input[(row-nn.Lead)*layer.In:], tiles+1, layer.In)
 		// A tile's inputs also reached the tile before it.
 		products := mixRows(w.unmixOutputs, &w.products, after[(row-tile)*layer.Out:], tiles+1, layer.Out)
@@ -60,17 +78,25 @@ func (w *worker) convolveBack(index int, gradient, before, input, after []float3
 		}
 		w.addRows(layer.Biases(gradient), products.at(winograd.Sum)[layer.Out:])
 
+		w.addFactors(products)
 		mixed = newPointRows(&w.mixed, tiles, layer.In)
-		w.multiplyPoints(mixed, products, w.backwardWeights[index], zeros[:])
+		w.multiplyPoints(mixed, w.backwardWeights[index], zeros[:])
 		mixed.unmix(w.unmixInputs, before[(row-nn.Lead)*layer.In:])
-	})
+	}
 	taps.unmix(w.unmixTaps, layer.Weights(gradient))
 }
 
-// multiplyPoints sets each row of dst, at each point, to two rows of src times the packed weights.
-func (w *worker) multiplyPoints(dst, src pointRows, weights, biases []float32) {
+// addFactors adds a row to each point's factors for every two neighboring tiles.
+func (w *worker) addFactors(src pointRows) {
 	for p := range points {
-		a, start := w.format(&w.formatted, src.at(p), halves*src.channels, src.channels), zeros[:]
+		w.format(&w.factors[p], src.at(p), halves*src.channels, src.channels)
+	}
+}
+
+// multiplyPoints sets dst, at each point, to the factors times the packed weights. It uses them up.
+func (w *worker) multiplyPoints(dst pointRows, weights, biases []float32) {
+	for p := range points {
+		a, start := &w.factors[p], zeros[:]
 		if p == winograd.Sum {
 			start = biases
 		}
@@ -80,6 +106,7 @@ func (w *worker) multiplyPoints(dst, src pointRows, weights, biases []float32) {
 			a: a.elements, aRow: a.stride, aStep: 1,
 			b: weights[p*dst.channels*perColumn:], bStep: w.panel,
 		}, dst.channels, w.panel*perColumn)
+		a.reset()
 	}
 }
 
@@ -95,6 +122,10 @@ func newPointRows(buffer *[]float32, tiles, channels int) pointRows {
 }
 
 func (r pointRows) at(point int) []float32 { return r.values[point*r.stride:][:r.tiles*r.channels] }
+
+func (r pointRows) part(first, tiles int) pointRows {
+	return pointRows{r.values[first*r.channels:], tiles, r.channels, r.stride}
+}
 
 // mixRows takes the first tiles of rows to the points.
 func mixRows(kernel func(mix), buffer *[]float32, rows []float32, tiles, channels int) pointRows {

@@ -65,7 +65,8 @@ func BenchmarkEngine(b *testing.B) {
 func BenchmarkMultiply(b *testing.B) {
 	const rows, depth = 96, 512
 	for _, k := range supported() {
-		a := k.format(new([]float32), slices.Repeat(one, rows*depth/2+depth), depth, depth/2)
+		var a factors
+		k.format(&a, slices.Repeat(one, rows*depth/2+depth), depth, depth/2)
 		p := product{
 			c: make([]float32, rows*k.panel), cRow: k.panel, rows: rows, depth: a.depth, start: zeros[:],
 			a: a.elements, aRow: a.stride, aStep: 1,

@@ -41,7 +41,9 @@ type worker struct {
 	output, activated []float32
 	gradients         [2][]float32
 	mixed, products   []float32
-	formatted, taps   []float32
+	factors           [points]factors
+	runs              []run
+	taps              []float32
 	patterns          []int32
 }
 

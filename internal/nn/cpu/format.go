@@ -1,8 +1,10 @@
 package cpu
 
-// A format stores the factors of a convolution's products. It takes rows of float32 that have
-// a length and begin a step apart, and may use the buffer.
-type format func(buffer *[]float32, values []float32, length, step int) factors
+import "slices"
+
+// A format adds rows to the factors of a convolution's products. It takes rows of float32 that have
+// a length and begin a step apart.
+type format func(f *factors, values []float32, length, step int)
 
 // factors are rows in some format. Whatever that is, their elements have 32 bits.
 type factors struct {
@@ -10,16 +12,27 @@ type factors struct {
 	depth, stride int
 }
 
-func asFloat32(_ *[]float32, values []float32, length, step int) factors {
-	return factors{values, length, step}
+func (f *factors) reset() { f.elements = f.elements[:0] }
+
+// grow returns n more elements, for rows of a shape. It leaves room for a kernel to overrun them.
+func (f *factors) grow(n, depth, stride int) []float32 {
+	had := len(f.elements)
+	*f = factors{slices.Grow(f.elements, n+overrun)[:had+n], depth, stride}
+	return f.elements[had:]
+}
+
+// nextRow returns the row at which the next values will begin. If a format lets its rows overlap,
+// then the row before that one straddles both lots, and means nothing.
+func (f *factors) nextRow() int { return len(f.elements) / max(f.stride, 1) }
+
+func asFloat32(f *factors, values []float32, length, step int) {
+	copy(f.grow(len(values), length, step), values)
 }
 
 // asBFloat16 returns the format whose elements are two values, each cut to its upper half by narrow.
 func asBFloat16(narrow func(dst, src []float32)) format {
-	return func(buffer *[]float32, values []float32, length, step int) factors {
-		elements := resize(buffer, (len(values)+overrun)/2)
-		narrow(elements[:len(values)/2], values)
-		return factors{elements, length / 2, step / 2}
+	return func(f *factors, values []float32, length, step int) {
+		narrow(f.grow(len(values)/2, length/2, step/2), values)
 	}
 }
 
@@ -27,9 +40,8 @@ func asBFloat16(narrow func(dst, src []float32)) format {
 // its unit, as a float32. Each row is scaled to a Euclidean length just under 2^15. Then no value
 // overflows 16 bits and, by the Cauchy-Schwarz inequality, no product of two rows overflows 32.
 func asInt16(quantize func(dst, src []float32, length, step int)) format {
-	return func(buffer *[]float32, values []float32, length, step int) factors {
+	return func(f *factors, values []float32, length, step int) {
 		rows, stride := (len(values)-length)/step+1, length/2+1
-		quantize(resize(buffer, rows*stride), values, length, step)
-		return factors{*buffer, length / 2, stride}
+		quantize(f.grow(rows*stride, length/2, stride), values, length, step)
 	}
 }

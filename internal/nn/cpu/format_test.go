@@ -75,7 +75,9 @@ func formatTrial(t *testing.T, k *kernels, rng *rand.Rand) {
 	transpose(want.b, k.panel, columns, 2*step)
 
 	got := want
-	a, b := k.format(new([]float32), values, 2*step, step), k.format(new([]float32), columns, 2*step, 2*step)
+	var a, b factors
+	k.format(&a, values, 2*step, step)
+	k.format(&b, columns, 2*step, 2*step)
 	got.c, got.a, got.aRow, got.depth, got.b = slices.Clone(want.c), a.elements, a.stride, a.depth, make([]float32, k.panel*b.stride)
 	transpose(got.b, k.panel, b.elements[:len(got.b)], b.stride)
 

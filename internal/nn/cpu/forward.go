@@ -27,12 +27,12 @@ func (w *worker) convolveBlock(t *tape, block int, output []float32) {
 	if block == 0 {
 		w.convolveInputs(t, middle)
 	} else {
-		w.convolve(2*block, middle, t.rows[nn.Input(block)])
+		w.convolve(t, stage, middle)
 	}
 	activate, _ := w.activation(block)
 	activate(middle, middle)
 	t.mend(stage, middle)
-	w.convolve(2*block+1, output, middle)
+	w.convolve(t, nn.Output(block), output)
 }
 
 // convolveInputs is the first layer. With one channel, it is a product whose rows overlap.

@@ -48,7 +48,9 @@ func (w *worker) packWeights(packed *[]float32, layer nn.Layer, channels int, pl
 	mixed := resize(&w.mixed, points*halves*size)
 	w.mixTaps(mix{tiles: 1, channels: halves * size, dst: mixed, dstRow: halves * size, src: columns, srcRow: halves * size})
 
-	b := w.format(&w.formatted, mixed, halves*channels, halves*channels)
+	b := &w.factors[0]
+	defer b.reset()
+	w.format(b, mixed, halves*channels, halves*channels)
 	panels, panelSize := resize(packed, points*size/channels*b.stride), w.panel*b.stride
 	for at := 0; at < len(panels); at += panelSize {
 		transpose(panels[at:], w.panel, b.elements[at:][:panelSize], b.stride)
