@@ -7,20 +7,21 @@ import (
 	"github.com/telltale-privacy/telltale/internal/nn"
 )
 
-// Benchmark times a device on full inputs, and on lengths spread as those of real page loads are.
+// Benchmark times a device on full inputs, on lengths spread as those of real page loads are,
+// and on the short ones that most circuits at a relay have.
 func Benchmark(b *testing.B, device nn.Device, embedded int) {
 	const batch = 160
-	for _, shape := range []string{"real", "full"} {
+	for _, shape := range []struct {
+		name       string
+		meanLength float64 // before the cut to nn.InputSize
+	}{{"short", 300}, {"real", 2100}, {"full", 1e15}} {
 		rng, lengths := rand.New(rand.NewPCG(4, 4)), make([]int, max(embedded, batch))
 		for i := range lengths {
-			lengths[i] = nn.InputSize
-			if shape == "real" {
-				lengths[i] = min(int(rng.ExpFloat64()*2100), nn.InputSize)
-			}
+			lengths[i] = int(min(rng.ExpFloat64()*shape.meanLength, nn.InputSize))
 		}
 		inputs, vectors := Inputs(nn.Signs, lengths...), make([]float32, len(lengths)*nn.VectorSize)
 		run := func(name string, traces int, steps ...func(nn.Engine) error) {
-			b.Run(name+"/"+shape, func(b *testing.B) { measure(b, device, traces, steps) })
+			b.Run(name+"/"+shape.name, func(b *testing.B) { measure(b, device, traces, steps) })
 		}
 		run("embed", embedded, func(e nn.Engine) error { return e.Embed(inputs[:embedded], vectors[:embedded*nn.VectorSize]) })
 		gradients := randomValues(batch * nn.VectorSize)
