@@ -47,3 +47,15 @@ func TestVersion1CheckpointOpens(t *testing.T) {
 		t.Errorf("step %d, %d losses, %d finished views, job %s", c.step, len(c.losses), len(c.finished), c.job)
 	}
 }
+
+// A checkpoint resumes only if its training's digest comes out as it did in the release that wrote it.
+func TestVersion1CheckpointKnowsItsTraining(t *testing.T) {
+	visit := version1Trace()
+	short := visit.Cut(20 * time.Second)
+	short.Site = "example.org"
+	from := must(parseModel(unpacked("version1.safetensors")))
+	trainer := must(newTrainer([]trace.Trace{visit, short, short}, Training{Passes: 1000, Seed: 7, From: from}))
+	if job := trainer.job(); job != "f1aaff90e9535d4e" {
+		t.Errorf("the digest is now %s", job)
+	}
+}
