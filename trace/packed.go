@@ -90,17 +90,27 @@ func (t Trace) Unpack() Trace {
 	if p == nil {
 		return t
 	}
-	t.Directions, t.packed = make([]int8, p.n), nil
-	for word, outgoing := range p.outgoing {
-		part := t.Directions[64*word : min(64*word+64, p.n)]
-		for i := range part {
-			part[i], outgoing = int8(outgoing&1)*2-1, outgoing>>1
-		}
-	}
+	t.Directions, t.packed = t.FirstDirections(p.n), nil
 	if p.moved != nil {
 		t.Times = p.unpackTimes()
 	}
 	return t
+}
+
+// FirstDirections returns the directions of the first n cells, or of all if there are fewer.
+// It unpacks no more than these.
+func (t Trace) FirstDirections(n int) []int8 {
+	if n = min(n, t.Len()); t.packed == nil {
+		return t.Directions[:n]
+	}
+	directions := make([]int8, n)
+	for from := 0; from < n; from += 64 {
+		part, outgoing := directions[from:min(from+64, n)], t.packed.outgoing[from/64]
+		for i := range part {
+			part[i], outgoing = int8(outgoing&1)*2-1, outgoing>>1
+		}
+	}
+	return directions
 }
 
 func (p *packedCells) unpackTimes() []time.Duration {

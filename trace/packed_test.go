@@ -28,7 +28,10 @@ func TestPackedTracesBehaveLikeOthers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawTrace(t), drawTrace(t)
 		facts := func(a, b Trace) []any {
-			return []any{a.Unpack(), a.Len(), a.Timed(), a.Duration(), a.Cut(time.Minute).Unpack(), CompareCells(a, b), CompareCells(a, a)}
+			return []any{
+				a.Unpack(), a.FirstDirections(70), a.Len(), a.Timed(), a.Duration(), a.Cut(time.Minute).Unpack(),
+				CompareCells(a, b), CompareCells(a, a),
+			}
 		}
 		for _, other := range []Trace{b, b.Pack()} {
 			if got, want := facts(a.Pack(), other), facts(a, b); !reflect.DeepEqual(got, want) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -62,7 +63,7 @@ func (d digests) with(traces []trace.Trace) digests {
 // appendDigests appends up to two digests: one of the directions, which survives the loss of
 // times, and one of the opening with its times, which survives a cut and tells stubs apart.
 func appendDigests(digests []uint64, t trace.Trace) []uint64 {
-	directions := firstCells(t.Directions)
+	directions := t.FirstDirections(nn.InputSize)
 	turns := 0
 	for i := 1; i < len(directions) && turns < tellingTurns; i++ {
 		if directions[i] != directions[i-1] {

@@ -99,7 +99,7 @@ func (e *Extractor) Embed(ctx context.Context, traces []trace.Trace, progress fu
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := e.embedChunk(trace.UnpackAll(chunk), flat[done*size:][:len(chunk)*size]); err != nil {
+		if err := e.embedChunk(chunk, flat[done*size:][:len(chunk)*size]); err != nil {
 			return nil, fmt.Errorf("embedding on %s: %w", e.Device(), err)
 		}
 		if done += len(chunk); progress != nil {

@@ -118,7 +118,7 @@ func TestTrainedOn(t *testing.T) {
 	}
 	for name, change := range map[string]func(trace.Trace) trace.Trace{
 		"as it was":           func(t trace.Trace) trace.Trace { return t },
-		"as 5,000 directions": func(t trace.Trace) trace.Trace { return trace.Trace{Directions: firstCells(t.Directions)} },
+		"as 5,000 directions": func(t trace.Trace) trace.Trace { return trace.Trace{Directions: t.FirstDirections(5000)} },
 		"cut after 6 seconds, with rounded times": func(t trace.Trace) trace.Trace {
 			var times []time.Duration
 			for _, at := range t.Times {

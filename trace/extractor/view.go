@@ -71,23 +71,22 @@ func allTimed(traces []trace.Trace) bool {
 func (l timeline) inputs(view View, traces []trace.Trace) [][]int8 {
 	inputs := make([][]int8, len(traces))
 	if view == Direction {
-		for i := range traces {
-			inputs[i] = firstCells(traces[i].Directions)
-		}
+		inParallel(len(traces), func(from, to int) {
+			for i := from; i < to; i++ {
+				inputs[i] = traces[i].FirstDirections(nn.InputSize)
+			}
+		})
 		return inputs
 	}
 	blank := l.counter()
 	inParallel(len(traces), func(from, to int) {
 		counter := *blank
 		for i := from; i < to; i++ {
-			inputs[i] = counter.appendInput(nil, traces[i].Directions, traces[i].Times)
+			t := traces[i].Unpack()
+			inputs[i] = counter.appendInput(nil, t.Directions, t.Times)
 		}
 	})
 	return inputs
-}
-
-func firstCells(directions []int8) []int8 {
-	return directions[:min(len(directions), nn.InputSize)]
 }
 
 // slots is the number of time slots. Each takes two inputs: outgoing cells, then incoming ones.

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,9 @@ func TestEngine(t *testing.T) {
 		t.Run(k.name, func(t *testing.T) {
 			if testing.Short() && k.name != fastest().name {
 				t.Skip("only the fastest kernels in a short run")
+			}
+			if k.name == plain.name && fastest().name != plain.name && os.Getenv(switchName) != plain.name {
+				t.Skip("slow, and equal to kernels that are tested here; " + switchName + "=go runs it")
 			}
 			t.Setenv(switchName, k.name)
 			device, err := Open()
