@@ -29,21 +29,25 @@ func (m Measure) Check(monitored, unmonitored []float64, private bool) string {
 	}
 	slices.Sort(monitored)
 	slices.Sort(unmonitored)
-	tail := func(kind, otherKind string, values []float64, limit float64) string {
+	tail := func(kind, otherKind string, values, others []float64) string {
+		limit := ceiling(others)
 		return fmt.Sprintf("%s alone gives some %s traces away: %s are above %s %s, and no %s one is; %s",
-			m.name, kind, prose.Number(countAbove(values, limit)), prose.Number(int(math.Ceil(limit))), m.unit, otherKind, m.remedy)
+			m.name, kind, prose.Number(countAbove(values, limit)), prose.Number(int(limit)), m.unit, otherKind, m.remedy)
 	}
 	switch accuracy := bestThresholdAccuracy(monitored, unmonitored); {
 	case accuracy >= clearCut:
 		return fmt.Sprintf("%s alone tells monitored from unmonitored traces, with a balanced accuracy of %.0f%%; %s",
 			m.name, 100*accuracy, m.remedy)
 	case tailIsForeign(unmonitored, monitored, clearTail):
-		return tail("unmonitored", "monitored", unmonitored, slices.Max(monitored))
+		return tail("unmonitored", "monitored", unmonitored, monitored)
 	case tailIsForeign(monitored, unmonitored, clearTail):
-		return tail("monitored", "unmonitored", monitored, slices.Max(unmonitored))
+		return tail("monitored", "unmonitored", monitored, unmonitored)
 	}
 	return ""
 }
+
+// ceiling returns a whole number that no value is above. Traces that were cut at it pile up just below, and give nothing away.
+func ceiling(values []float64) float64 { return math.Ceil(slices.Max(values)) }
 
 func countAbove(sorted []float64, limit float64) int {
 	return len(sorted) - sort.Search(len(sorted), func(i int) bool { return sorted[i] > limit })
@@ -62,7 +66,7 @@ func bestThresholdAccuracy(a, b []float64) float64 {
 // tailIsForeign reports whether at least the given share of a lies above all of b, and more of it than
 // chance would put there once in 10,000 times.
 func tailIsForeign(a, b []float64, share float64) bool {
-	above := float64(countAbove(a, slices.Max(b)))
+	above := float64(countAbove(a, ceiling(b)))
 	byChance := math.Pow(float64(len(a))/float64(len(a)+len(b)), above)
 	return above >= share*float64(len(a)) && byChance < 1e-4
 }
