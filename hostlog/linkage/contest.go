@@ -24,8 +24,8 @@ func trails(hits, leader int) bool { return float64(leader-hits) > 4*math.Sqrt(f
 // time, transforms that have fallen far behind the model leave.
 type contest struct {
 	coverage
-	players []*player // the fitted model first, if it plays
-	left    []*player
+	players []*player  // the fitted model first, if it plays
+	left    []*player  // those who fell behind
 	staying []Attacker // those who play to the end in any case
 }
 
@@ -33,7 +33,7 @@ type player struct {
 	Attacker
 	follower attack.Follower
 	tally    attack.Tally
-	final    *attack.Rates
+	final    *attack.Rates // once asked for
 }
 
 // rates returns those of a player who has finished.

@@ -12,10 +12,8 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
-const (
-	// maxConfirmations bounds the tries on the held-out periods. Given enough tries, one would pass by luck.
-	maxConfirmations = 5
-)
+// maxConfirmations bounds the tries on the held-out periods. Given enough tries, one would pass by luck.
+const maxConfirmations = 5
 
 // A search looks for the remedy that keeps the most of a log under the limit.
 type search struct {
@@ -62,10 +60,10 @@ func (s *search) meetsLimit(rate result.Estimate) bool {
 func (s *search) run(ctx context.Context) error {
 	ladders := s.ladders()
 	if last := s.ladder([]remedy.Remedy{s.lastResort()}); len(last) > 0 {
-		if err := s.climb(ctx, last, true); err != nil {
+		s.harshest = last[0]
+		if err := s.measure(ctx, s.harshest); err != nil {
 			return err
 		}
-		s.harshest = last[0]
 	}
 	for s.tries < maxConfirmations {
 		for i, ladder := range ladders {
@@ -122,18 +120,24 @@ func (s *search) climb(ctx context.Context, ladder []*trial, whole bool) error {
 		if leader := s.leader(); !whole && leader != nil && t.kept.Total() <= leader.kept.Total() {
 			continue
 		}
-		if !slices.Contains(s.trials, t) {
-			a, err := s.audit(ctx, s.part.Apply(t.remedy, s.Cut, s.Seed).Sessions(), linkage.ExposeOptions{})
-			if err != nil {
-				return err
-			}
-			t.rate, t.chance, s.trials = a.Best, a.Chance.Value, append(s.trials, t)
+		if err := s.measure(ctx, t); err != nil {
+			return err
 		}
 		if !whole && t.rate.Value > s.MaxLinkRate && t.rate.Low > t.chance {
 			break
 		}
 	}
 	return nil
+}
+
+// measure audits a remedy on the periods for choosing, unless that has been done.
+func (s *search) measure(ctx context.Context, t *trial) error {
+	if slices.Contains(s.trials, t) {
+		return nil
+	}
+	a, err := s.audit(ctx, s.part.Apply(t.remedy, s.Cut, s.Seed).Sessions(), linkage.ExposeOptions{})
+	t.rate, t.chance, s.trials = a.Best, a.Chance.Value, append(s.trials, t)
+	return err
 }
 
 // confirm applies a remedy to the whole log. It is chosen if it meets the limit on the held-out periods, and on all.
