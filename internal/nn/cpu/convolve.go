@@ -23,38 +23,45 @@ const (
 	overrun = 32 * 256
 )
 
-// A run is consecutive tiles: where their positions begin, and where their rows of factors do.
-type run struct{ position, row, tiles int }
+// A run is consecutive tiles of a strip. They take one more tile of mixed inputs.
+type run struct {
+	tiles                int
+	position, mixed, row int // where they begin in the stage, among the mixed tiles, and in the product
+}
 
 // convolve runs the layer that leads to a stage. It leaves out the tiles between the inputs' live
-// rows, which are a tenth of the work on page loads and a third on short circuits.
+// rows, which are a tenth of the work on page loads, and more on short circuits.
 func (w *worker) convolve(t *tape, stage nn.Stage, output []float32) {
 	index := 2*stage.Block() + int(stage-nn.Middle(stage.Block()))
 	layer, input := nn.Layers[index], t.rows[stage-1]
-	runs := w.runs[:0]
-	finishStrip := func() {
-		last := runs[len(runs)-1]
-		products := newPointRows(&w.products, last.row+last.tiles, layer.Out)
-		w.multiplyPoints(products, w.forwardWeights[index], layer.Biases(w.state.Params))
+	mixed, products := newPointRows(&w.mixed, strip+1, layer.In), newPointRows(&w.products, strip, layer.Out)
+	w.eachStrip(t, stage, func(runs []run) {
+		for _, r := range runs {
+			mixed.part(r.mixed, r.tiles+1).mix(w.mixInputs, input[(r.position-nn.Lead)*layer.In:])
+		}
+		w.multiplyPoints(products, mixed, runs, w.forwardWeights[index], layer.Biases(w.state.Params))
 		for _, r := range runs {
 			products.part(r.row, r.tiles).unmix(w.mixOutputs, output[r.position*layer.Out:])
 		}
-		w.runs, runs = runs, runs[:0]
-	}
+	})
+}
+
+// eachStrip visits the tiles that hold a stage's live rows.
+func (w *worker) eachStrip(t *tape, stage nn.Stage, visit func([]run)) {
+	runs, used := w.runs[:0], 0
 	for _, span := range t.pack.Spans[stage.Block()] {
 		live, _ := stage.Spare(span)
 		for done := 0; done < live; {
-			r := run{position: int(span.Start) + done, row: w.factors[0].nextRow()}
-			r.tiles = min((live-done+tile-1)/tile, strip-r.row)
-			w.addFactors(mixRows(w.mixInputs, &w.mixed, input[(r.position-nn.Lead)*layer.In:], r.tiles+1, layer.In))
-			runs, done = append(runs, r), done+r.tiles*tile
-			if w.factors[0].nextRow() >= strip {
-				finishStrip()
+			tiles := min((live-done+tile-1)/tile, strip-used)
+			runs = append(runs, run{tiles: tiles, position: int(span.Start) + done, mixed: used})
+			if done, used = done+tiles*tile, used+tiles+1; used >= strip {
+				visit(runs)
+				runs, used = runs[:0], 0
 			}
 		}
 	}
 	if len(runs) > 0 {
-		finishStrip()
+		visit(runs)
 	}
 }
 
@@ -66,9 +73,10 @@ func (w *worker) convolveBack(index int, gradient, before, input, after []float3
 	clear(taps.values)
 	for row, end := nn.Margin, len(input)/layer.In-nn.Margin; row < end; row += strip * tile {
 		tiles := min(strip, (end-row)/tile)
-		mixed := mixRows(w.mixInputs, &w.mixed, input[(row-nn.Lead)*layer.In:], tiles+1, layer.In)
+		mixed, products := newPointRows(&w.mixed, tiles+1, layer.In), newPointRows(&w.products, tiles+1, layer.Out)
+		mixed.mix(w.mixInputs, input[(row-nn.Lead)*layer.In:])
 		// A tile's inputs also reached the tile before it.
-		products := mixRows(w.unmixOutputs, &w.products, after[(row-tile)*layer.Out:], tiles+1, layer.Out)
+		products.mix(w.unmixOutputs, after[(row-tile)*layer.Out:])
 		for p := range points {
 			w.multiplyWide(product{
 				c: taps.at(p), cRow: layer.Out, start: taps.at(p), startRow: layer.Out, rows: halves * layer.In, depth: tiles,
@@ -78,35 +86,32 @@ func (w *worker) convolveBack(index int, gradient, before, input, after []float3
 		}
 		w.addRows(layer.Biases(gradient), products.at(winograd.Sum)[layer.Out:])
 
-		w.addFactors(products)
 		mixed = newPointRows(&w.mixed, tiles, layer.In)
-		w.multiplyPoints(mixed, w.backwardWeights[index], zeros[:])
+		w.multiplyPoints(mixed, products, []run{{tiles: tiles}}, w.backwardWeights[index], zeros[:])
 		mixed.unmix(w.unmixInputs, before[(row-nn.Lead)*layer.In:])
 	}
 	taps.unmix(w.unmixTaps, layer.Weights(gradient))
 }
 
-// addFactors adds a row to each point's factors for every two neighboring tiles.
-func (w *worker) addFactors(src pointRows) {
+// multiplyPoints sets a row of dst, at each point, to two rows of src times the packed weights, for
+// each tile of the runs. It notes in each run where its rows begin, which depends on the format.
+func (w *worker) multiplyPoints(dst, src pointRows, runs []run, weights, biases []float32) {
 	for p := range points {
-		w.format(&w.factors[p], src.at(p), halves*src.channels, src.channels)
-	}
-}
-
-// multiplyPoints sets dst, at each point, to the factors times the packed weights. It uses them up.
-func (w *worker) multiplyPoints(dst pointRows, weights, biases []float32) {
-	for p := range points {
-		a, start := &w.factors[p], zeros[:]
+		a, rows, start := w.factors.emptied(), 0, zeros[:]
+		for i, r := range runs {
+			runs[i].row = a.nextRow()
+			rows = runs[i].row + r.tiles
+			w.format(a, src.part(r.mixed, r.tiles+1).at(p), halves*src.channels, src.channels)
+		}
 		if p == winograd.Sum {
 			start = biases
 		}
 		perColumn := len(weights) / points / dst.channels
 		w.eachPanel(w.multiplyFactors, product{
-			c: dst.at(p), cRow: dst.channels, rows: dst.tiles, depth: a.depth, start: start,
+			c: dst.at(p), cRow: dst.channels, rows: rows, depth: a.depth, start: start,
 			a: a.elements, aRow: a.stride, aStep: 1,
 			b: weights[p*dst.channels*perColumn:], bStep: w.panel,
 		}, dst.channels, w.panel*perColumn)
-		a.reset()
 	}
 }
 
@@ -127,15 +132,13 @@ func (r pointRows) part(first, tiles int) pointRows {
 	return pointRows{r.values[first*r.channels:], tiles, r.channels, r.stride}
 }
 
-// mixRows takes the first tiles of rows to the points.
-func mixRows(kernel func(mix), buffer *[]float32, rows []float32, tiles, channels int) pointRows {
-	r := newPointRows(buffer, tiles, channels)
+// mix takes the first tiles of rows to the points.
+func (r pointRows) mix(kernel func(mix), rows []float32) {
 	kernel(mix{
-		tiles: tiles, channels: channels,
-		dst: r.values, dstTile: channels, dstRow: r.stride,
-		src: rows, srcTile: tile * channels, srcRow: channels,
+		tiles: r.tiles, channels: r.channels,
+		dst: r.values, dstTile: r.channels, dstRow: r.stride,
+		src: rows, srcTile: tile * r.channels, srcRow: r.channels,
 	})
-	return r
 }
 
 // unmix takes the points back to rows.

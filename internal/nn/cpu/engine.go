@@ -41,8 +41,8 @@ type worker struct {
 	output, activated []float32
 	gradients         [2][]float32
 	mixed, products   []float32
-	factors           [points]factors
-	runs              []run
+	factors           factors
+	runs              [strip / 2]run // each takes two mixed tiles or more
 	taps              []float32
 	patterns          []int32
 }

@@ -3,7 +3,7 @@ package cpu
 import "slices"
 
 // A format adds rows to the factors of a convolution's products. It takes rows of float32 that have
-// a length and begin a step apart.
+// a length and begin a step apart. In memory, each lot of values follows the last.
 type format func(f *factors, values []float32, length, step int)
 
 // factors are rows in some format. Whatever that is, their elements have 32 bits.
@@ -12,7 +12,10 @@ type factors struct {
 	depth, stride int
 }
 
-func (f *factors) reset() { f.elements = f.elements[:0] }
+func (f *factors) emptied() *factors {
+	f.elements = f.elements[:0]
+	return f
+}
 
 // grow returns n more elements, for rows of a shape. It leaves room for a kernel to overrun them.
 func (f *factors) grow(n, depth, stride int) []float32 {
@@ -25,8 +28,12 @@ func (f *factors) grow(n, depth, stride int) []float32 {
 // then the row before that one straddles both lots, and means nothing.
 func (f *factors) nextRow() int { return len(f.elements) / max(f.stride, 1) }
 
+// asFloat32 leaves the values where they are.
 func asFloat32(f *factors, values []float32, length, step int) {
-	copy(f.grow(len(values), length, step), values)
+	if len(f.elements) > 0 {
+		values = f.elements[:len(f.elements)+len(values)]
+	}
+	*f = factors{values, length, step}
 }
 
 // asBFloat16 returns the format whose elements are two values, each cut to its upper half by narrow.

@@ -48,8 +48,7 @@ func (w *worker) packWeights(packed *[]float32, layer nn.Layer, channels int, pl
 	mixed := resize(&w.mixed, points*halves*size)
 	w.mixTaps(mix{tiles: 1, channels: halves * size, dst: mixed, dstRow: halves * size, src: columns, srcRow: halves * size})
 
-	b := &w.factors[0]
-	defer b.reset()
+	b := w.factors.emptied()
 	w.format(b, mixed, halves*channels, halves*channels)
 	panels, panelSize := resize(packed, points*size/channels*b.stride), w.panel*b.stride
 	for at := 0; at < len(panels); at += panelSize {
