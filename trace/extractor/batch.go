@@ -78,8 +78,8 @@ func prepareBatches(c course, slots timeline, from, to int) iter.Seq[*batch] {
 		defer group.Wait()
 		stop := make(chan struct{})
 		defer close(stop)
-		// Two cores stay free to drive the device.
-		ready := make([]chan *batch, min(max(runtime.GOMAXPROCS(0)-2, 1), 24, to-from))
+		// One core stays free to drive the device.
+		ready := make([]chan *batch, min(max(runtime.GOMAXPROCS(0)-1, 1), 24, to-from))
 		for w := range ready {
 			ready[w] = make(chan *batch)
 			group.Go(func() {
