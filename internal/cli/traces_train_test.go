@@ -82,7 +82,7 @@ func TestInterruptedTrainingLeavesOnlyACheckpoint(t *testing.T) {
 		t.Error("an unfinished model was written")
 	}
 	status, said := train(t.Context(), "--out model --passes 8")
-	if status != statusFailed || !strings.Contains(said, "other traces or settings") {
+	if status != statusFailed || !strings.Contains(said, "other traces, settings") {
 		t.Errorf("another command: status %d: %s", status, said)
 	}
 }

@@ -37,8 +37,8 @@ func (e *InterruptedError) Error() string { return "training was interrupted" }
 
 func (e *InterruptedError) Unwrap() error { return e.cause }
 
-// ErrOtherTraining says that a checkpoint was made with other traces or settings.
-var ErrOtherTraining = errors.New("the checkpoint belongs to a training with other traces or settings")
+// ErrOtherTraining says that a checkpoint was made with other traces or settings, or from another model.
+var ErrOtherTraining = errors.New("the checkpoint belongs to a training with other traces, settings or starting model")
 
 func (t *trainer) job() string {
 	sum := xxhash.New()
