@@ -117,8 +117,11 @@ func (e *engine) State() (nn.State, error) {
 func (e *engine) Close() error { return nil }
 
 func (e *engine) startOptimizer() {
-	resize(&e.state.Velocity, nn.ParamCount)
-	resize(&e.state.Variance, nn.ParamCount)
+	for _, means := range []*[]float32{&e.state.Velocity, &e.state.Variance} {
+		if *means == nil {
+			*means = make([]float32, nn.ParamCount)
+		}
+	}
 }
 
 func (e *engine) eachChunk(task func(from, to int)) {
