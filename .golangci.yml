@@ -57,6 +57,9 @@ linters:
         linters: [forbidigo]
       - path: _test\.go
         linters: [funlen]
+      - path: internal/asm/ # avo is made to be imported so, and then reads like assembly
+        text: dot-imports
+        linters: [revive]
 
 formatters:
   enable:

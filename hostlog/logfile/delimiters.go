@@ -1,5 +1,7 @@
 package logfile
 
+//go:generate go run -C ../../internal/asm ./delimiters -out ../../hostlog/logfile/sse2_amd64.s -stubs ../../hostlog/logfile/sse2_amd64.go -pkg logfile
+
 // findDelimitersGo writes the position of each separator and line end in text[from:] to found, and returns how many
 // there are. found must be as long as that text.
 func findDelimitersGo(found []uint32, text string, from int, separator byte) int {

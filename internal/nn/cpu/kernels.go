@@ -7,7 +7,7 @@ import (
 	"github.com/telltale-privacy/telltale/internal/nn/cpu/winograd"
 )
 
-//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg cpu -neon ../kernels_arm64.s
+//go:generate go run -C ../../asm ./kernels -out ../nn/cpu/kernels_amd64.s -stubs ../nn/cpu/kernels_amd64.go -pkg cpu -neon ../nn/cpu/kernels_arm64.s
 
 // kernels is the arithmetic for one instruction set. The plain Go functions in this file say what
 // each kernel does. Assembly checks no bounds, and needs rows that are multiples of 32 values.

@@ -1,4 +1,4 @@
-// Command gen writes the assembly of package cpu. Each kernel's plain Go twin, in kernels.go there,
+// Command kernels writes the assembly of package cpu. Each kernel's plain Go twin, in kernels.go there,
 // says what it does.
 package main
 

@@ -1,8 +1,8 @@
-module github.com/telltale-privacy/telltale/internal/nn/cpu/gen
+module github.com/telltale-privacy/telltale/internal/asm
 
 go 1.26.0
 
-replace github.com/telltale-privacy/telltale => ../../../..
+replace github.com/telltale-privacy/telltale => ../..
 
 require (
 	github.com/mmcloughlin/avo v0.6.0
