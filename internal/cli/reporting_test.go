@@ -118,7 +118,7 @@ func TestReportsCanBeWrittenAgain(t *testing.T) {
 			t.Fatalf("status %d, %s, %s; want %s", status, stdout, stderr, want)
 		}
 	}
-	for _, name := range strings.Fields("r.html f/days.svg f/days.pdf f/days.csv f/table_days.csv f/table_days.tex f/metrics.csv") {
+	for name := range strings.FieldsSeq("r.html f/days.svg f/days.pdf f/days.csv f/table_days.csv f/table_days.tex f/metrics.csv") {
 		if content, err := os.ReadFile(name); len(content) == 0 {
 			t.Errorf("%s is empty or missing: %v", name, err)
 		}
