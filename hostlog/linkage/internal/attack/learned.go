@@ -103,7 +103,7 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 		return Guesses{}, err
 	}
 	l.prospects = resized(l.prospects, len(c.pairs))
-	m := matching{prospects: l.prospects, profiles: len(profiles), samples: len(samples)}
+	m := matching{prospects: l.prospects, profiles: len(profiles), samples: len(samples), mostGain: crowdGain * c.excess()}
 	if err := l.weighPairs(ctx, owners); err != nil {
 		return Guesses{}, err
 	}
@@ -122,7 +122,7 @@ func (l *Learned) Link(ctx context.Context, profiles []Profile, samples []*Sampl
 // weighPairs makes a prospect of each pair, given the profile that each earlier session is of.
 func (l *Learned) weighPairs(ctx context.Context, owners []int) error {
 	c, prospects := &l.comparison, l.prospects
-	_, gain := c.selection()
+	_, bias := c.selection()
 	return parallel.Chunks(ctx, len(prospects), 32*pairBatch, func(from, to int) {
 		work := passes.get()
 		defer passes.put(work)
@@ -131,7 +131,7 @@ func (l *Learned) weighPairs(ctx context.Context, owners []int) error {
 			l.model.Pairs.forward(work)
 			for i, output := range work.out.row(0) {
 				ends := c.pairs[from+i].ends
-				prospects[from+i] = prospect{profile: int32(owners[ends[earlier]]), sample: ends[later], logRatio: logRatioOf(output) + gain}
+				prospects[from+i] = prospect{profile: int32(owners[ends[earlier]]), sample: ends[later], logRatio: logRatioOf(output) - bias}
 			}
 		}
 	})

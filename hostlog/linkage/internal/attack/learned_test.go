@@ -58,6 +58,14 @@ func TestALargeCrowdDoesNotMakeItDoubtEveryLink(t *testing.T) {
 	}
 }
 
+func TestALargeCrowdDoesNotMakeItPairStrangers(t *testing.T) {
+	crowd := loggen.Office(3500, 2, 4)
+	crowd.Presence, crowd.Pages, crowd.Habit = 0.4, 40, 0.5
+	if r := ratesOf(t, builtinLinker(), periodsOf(crowd.Log())); r.Precision.Value < r.Linked.Value || r.F1.Value < 0.7 {
+		t.Errorf("it links %v with a precision of %v", r.Linked.Value, r.Precision.Value)
+	}
+}
+
 func TestShuffledUsersFallToChance(t *testing.T) {
 	periods, random := periodsOf(loggen.Office(40, 20, 1).Log()), rand.New(rand.NewPCG(1, 2))
 	for _, p := range periods {

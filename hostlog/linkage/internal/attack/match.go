@@ -36,6 +36,7 @@ func (p *prospect) link() Link { return Link{int(p.profile), int(p.sample)} }
 type matching struct {
 	prospects         []prospect // sorted by sample, then by profile
 	profiles, samples int
+	mostGain          float64 // see relent
 }
 
 // average joins the prospects of the same link, one for each of the profile's samples, into one with their mean ratio.
@@ -108,11 +109,27 @@ func auction(rivals []prospect, alone float64, totals, next []float64) {
 	}
 }
 
+// relent raises all log ratios by up to mostGain, as far as fewer users seem to return than expected. It returns how
+// many then do.
+//
+// In a crowd larger than the model knows, it doubts nearly every link that rests on weak habits. Where habits are strong
+// it finds enough users by itself, and a gain would only pair those who left with newcomers.
+func (m *matching) relent(returning float64) float64 {
+	gain := m.mostGain * (1 - returning/(expectedReturn*float64(min(m.profiles, m.samples))))
+	if gain <= 0 {
+		return returning
+	}
+	for i := range m.prospects {
+		m.prospects[i].logRatio = atMost(m.prospects[i].logRatio+gain, maxLogRatio)
+	}
+	return m.believe()
+}
+
 // decide turns prospects into guesses. It claims links one to one, the likeliest first, and stops a little after one more
 // would lower the F1 that it expects. Forced, it also gives each other profile its likeliest sample.
 func (m *matching) decide() (g Guesses) {
 	m.recalibrate()
-	returning := m.believe()
+	returning := m.relent(m.believe())
 	linked, taken := make([]bool, m.profiles), make([]bool, m.samples)
 	right := 0.0
 	bar := func() float64 { return leniency * right / (returning + float64(len(g.Claimed))) }

@@ -13,6 +13,9 @@ const (
 	shortlist = 32
 	// fittedCrowd is the logarithm of the most sessions in a period that the model has been fitted on, about 660.
 	fittedCrowd = 6.5
+	// halfListBias is how much higher log ratios come out with half a shortlist, and crowdGain how far they may fall
+	// short for each unit of excess. Both were measured on made-up logs.
+	halfListBias, crowdGain = 1.2, 1.5
 	// Proposals compare vectors of this length, in whole numbers. Their products then add up exactly in single
 	// precision, and so alike in any order of the hosts.
 	vectorLength = 4000
@@ -23,17 +26,16 @@ func (c *comparison) crowd() float32 {
 	return (ln(len(c.sides[earlier])) + ln(len(c.sides[later]))) / 2
 }
 
-// selection returns how many sessions each proposes, and what a pair's log ratio gains by being chosen.
-//
-// A pair that stands out among more sessions than the model has ever seen is better evidence than the model knows, in
-// proportion. Without that gain, it would doubt nearly every link of a large log. Half a shortlist does as much for the
-// pairs that are left, finds as many users there, and saves a third of the time.
-func (c *comparison) selection() (proposals int, gain float64) {
-	excess := float64(c.crowd() - fittedCrowd)
-	if excess > math.Ln2 {
-		return shortlist / 2, excess - math.Ln2
+// excess returns the logarithm of how many times larger the crowd is than any that the model was fitted on, or 0.
+func (c *comparison) excess() float64 { return max(float64(c.crowd()-fittedCrowd), 0) }
+
+// selection returns how many sessions each proposes, and what that adds to a pair's log ratio without being evidence.
+// In a large crowd, half a shortlist finds as many users and saves a third of the time.
+func (c *comparison) selection() (proposals int, bias float64) {
+	if c.excess() > math.Ln2 {
+		return shortlist / 2, halfListBias
 	}
-	return shortlist, max(excess, 0)
+	return shortlist, 0
 }
 
 // partners returns, for each later session, the earlier ones to pair it with, in order.
