@@ -38,7 +38,7 @@ func (t Trace) Pack() Trace {
 		}
 		p.outgoing[word] = ^incoming
 	}
-	if t.Times != nil {
+	if t.Timed() {
 		p.packTimes(t.Times)
 	}
 	t.Directions, t.Times, t.packed = nil, nil, p

@@ -40,3 +40,10 @@ func TestPackedTracesBehaveLikeOthers(t *testing.T) {
 		}
 	})
 }
+
+func TestPackTakesEmptyTimesForNone(t *testing.T) {
+	tr := Trace{Directions: []int8{Outgoing, Incoming}, Times: []time.Duration{}}.Pack()
+	if want := (Trace{Directions: []int8{Outgoing, Incoming}}); tr.Timed() || !reflect.DeepEqual(tr.Unpack(), want) {
+		t.Errorf("got %+v", tr.Unpack())
+	}
+}
