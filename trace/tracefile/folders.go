@@ -64,7 +64,7 @@ func count(folders []*folder, is func(*folder) bool) int {
 func (c *collection) labelVisits(files []*file, paths []string) error {
 	folders, indexes := c.groupVisits(files), indexesByFolder(files)
 	root := commonRoot(folders)
-	var open []*folder // those that neither an index nor a word such as "unmonitored" labels
+	var open, indexed []*folder // the open ones have neither an index nor a word such as "unmonitored" to label them
 	others := slices.ContainsFunc(folders, func(d *folder) bool {
 		says, _ := d.saysUnmonitored(paths)
 		return !says
@@ -76,11 +76,13 @@ func (c *collection) labelVisits(files []*file, paths []string) error {
 		if ix := indexes[d.path]; ix != nil {
 			c.labelByName(d)
 			ix.restoreVisits(d)
+			indexed = append(indexed, d)
 		} else if says, surely := d.saysUnmonitored(paths); !surely && (!says || !others) {
 			open = append(open, d)
 		}
 	}
-	l, err := newLayout(open, root, c.Labels)
+	l, err := newLayout(open, indexed, root, c.Labels)
+	l.folders = len(folders) // beside a folder that says "unmonitored", no other is taken for that
 	for _, d := range open {
 		switch l.labeling(d) {
 		case ByName:

@@ -72,10 +72,8 @@ func parseEvents(b *batch, data []byte, number int) {
 			b.keep(t, 0)
 		case errors.Is(err, gwf.ErrDirectory):
 			b.note(directoryFetch, number)
-		case errors.Is(err, gwf.ErrNoLabel):
-			if b.note(unlabeledTrace, number); !t.Private {
-				b.gaps++
-			}
+		case errors.Is(err, gwf.ErrNoLabel): // no gap: Tor builds circuits that it never uses, and another relay sees others
+			b.note(unlabeledTrace, number)
 		default:
 			b.note(unreadableLine, number)
 			continue

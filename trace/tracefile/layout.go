@@ -1,6 +1,7 @@
 package tracefile
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -30,9 +31,11 @@ type layout struct {
 }
 
 // newLayout returns an error beside its best guess if the folders can be read in two ways.
-func newLayout(folders []*folder, root string, chosen Labeling) (l layout, err error) {
-	l = layout{root: root, chosen: chosen, patterned: ByName, folders: len(folders)}
-	l.numbered, l.domains = count(folders, (*folder).numbered), count(folders, (*folder).isDomain)
+// The indexed ones have their labels, but still show what the others are.
+func newLayout(folders, indexed []*folder, root string, chosen Labeling) (l layout, err error) {
+	l = layout{root: root, chosen: chosen, patterned: ByName}
+	all := slices.Concat(folders, indexed)
+	l.numbered, l.domains = count(all, (*folder).numbered), count(all, (*folder).isDomain)
 	doubtful := slices.DeleteFunc(slices.Clone(folders), func(d *folder) bool {
 		return d.path == root || l.domains > 1 && d.isDomain() || !d.numbered() && !d.all(2) && !d.hasSeveralPrefixes()
 	})
@@ -90,16 +93,27 @@ func sitesOrParts(folders []*folder) (Labeling, error) {
 	if len(sites) == 1 || many && alike || !many && !differs { // files that are alike and do not differ are copies
 		return guess, nil
 	}
-	d := folders[0]
-	return guess, fmt.Errorf("%s may be a visit to the site %s, or to the site %s; say which with --labels folder or --labels name",
-		d.files[0].path, path.Base(d.path), d.names[0].site)
+	return guess, askForLabeling(folders)
+}
+
+// askForLabeling gives as its example a file whose folder and name would be different sites.
+func askForLabeling(folders []*folder) error {
+	const advice = "say which with --labels folder or --labels name"
+	for _, d := range folders {
+		for i, n := range d.names {
+			if base := path.Base(d.path); n.site != "" && n.site != withoutZeros(base) {
+				return fmt.Errorf("%s may be a visit to the site %s, or to the site %s; "+advice, d.files[i].path, base, n.site)
+			}
+		}
+	}
+	return errors.New("the folders or the names of the files may be the sites; " + advice)
 }
 
 // partName matches the names that people give to the parts of a dataset, such as wang-train, batch2 and 2024-05-01.
 var partName = sync.OnceValue(func() *regexp.Regexp {
 	const words = "train|training|test|testing|val|valid|validation|dev|mon|monitored|closed|open|exit|entry|" +
 		"batch|part|split|fold|run|round|crawl|day|week|month"
-	return regexp.MustCompile(`(?i)(^|[^a-z])(` + words + `)($|[^a-z])|(19|20)\d\d[-_.]?[01]\d`)
+	return regexp.MustCompile(`(?i)(^|[^a-z])(` + words + `)(set|data)?($|[^a-z])|(19|20)\d\d[-_.]?[01]\d`)
 })
 
 func (d *folder) isPart() bool { return partName().MatchString(path.Base(d.path)) }

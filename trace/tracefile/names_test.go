@@ -61,6 +61,8 @@ func TestLabelsFromNames(t *testing.T) {
 		"day1/shop-1 day1/news-1 day2/shop-1":          "news shop shop",
 		"us/a.com-0 us/b.com-0 eu/a.com-0":             "a.com a.com b.com",
 		"a/0-0 a/1-0 a/2-0 b/0-1":                      "0 1 2 0",
+		"testset/0-0 testset/1-0 trainset/0-0":         "0 1 0",
+		"closed/0-0 closed/1-0 shop/0 unmonitored/0":   "0 1 shop ?",
 		"wang.data/0-0 wang.data/1-0":                  "0 1",
 
 		"4/0.log 4/1.log":                                                            "4 4",
@@ -98,10 +100,21 @@ func TestLayoutsWithTwoMeaningsNeedTheOption(t *testing.T) {
 		_, err := read(Options{}, f.save(t))
 		wantError(t, err, "0-0 may be a visit to the site chrome, or to the site 0; say which with --labels")
 	}
+	_, err := read(Options{}, visits("0/0-0 0/1-0 1/2-0 1/3-0").save(t))
+	wantError(t, err, "1-0 may be a visit to the site 0, or to the site 1;")
 	for labeling, want := range map[Labeling]string{ByName: "0 1 2 0", ByFolder: "chrome chrome chrome firefox"} {
 		d := must(read(Options{Labels: labeling}, unequal.save(t)))
 		if wantWarning(t, d.Warnings, ""); labelsOf(d) != want {
 			t.Errorf("by %s: got %s, want %s", labeling, labelsOf(d), want)
+		}
+	}
+}
+
+func TestAConvertedFolderShowsWhatTheOthersAre(t *testing.T) {
+	converted := writeFolder(t, must(read(Options{}, visits("a/0 b/0").save(t))))
+	for names, want := range map[string]string{"open/0 open/1": "a b ? ?", "more/7-0 more/7-1": "a b 7 7"} {
+		if got := labelsOf(must(read(Options{}, converted, visits(names).save(t)))); got != want {
+			t.Errorf("%s: got %s, want %s", names, got, want)
 		}
 	}
 }
@@ -125,6 +138,9 @@ func TestBothSidesOfVisitsAreNotMixed(t *testing.T) {
 	noon := time.Unix(1e9, 0)
 	_, err := read(Options{}, side(1, noon), side(2, noon.Add(time.Millisecond)))
 	wantError(t, err, "some visits are here twice")
+	asLong := trace.Trace{Site: "a", Name: "0", Collected: noon, Directions: []int8{trace.Incoming}}
+	_, err = read(Options{}, side(1, noon), writeNPZ(t, &trace.Dataset{Traces: []trace.Trace{asLong}}))
+	wantError(t, err, "some visits are here twice")
 	wantWarning(t, must(read(Options{}, side(1, noon), side(2, noon.Add(time.Hour)))).Warnings, "") // two crawls
 	wantWarning(t, must(read(Options{}, side(1, noon), side(1, noon))).Warnings, "")                // a copy
 	wantWarning(t, must(read(Options{}, side(1, time.Time{}), side(2, time.Time{}))).Warnings, "file name of 1 trace")
@@ -137,7 +153,8 @@ func TestGapsSayWhereVisitsWereLeftOut(t *testing.T) {
 	folder["0-0"], folder["0-2"], folder["0-3"], folder["1-1"], folder["README"] = "", "\n", "junk", "", ""
 	const event = `650 GWF {"opt_in":%v,"domain":"a.example","cells":[%s]}` + "\n"
 	empty, full := fmt.Sprintf(event, true, ""), fmt.Sprintf(event, true, "[0,1,0,3,0]")
-	log := files{"log": empty + full + empty + empty + fmt.Sprintf(event, false, "") + full + empty}
+	unused := strings.Replace(full, `"domain":"a.example",`, "", 1)
+	log := files{"log": empty + full + empty + unused + empty + fmt.Sprintf(event, false, "") + full + empty}
 	for _, f := range []files{array, folder, log} {
 		d := must(read(Options{}, f.save(t)))
 		for _, got := range []*trace.Dataset{d, must(read(Options{}, writeNPZ(t, d))), must(read(Options{}, writeFolder(t, d)))} {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/trace"
 )
 
 const howToChooseASide = `name one side, or compare the two with "telltale traces transfer"`
@@ -31,7 +32,7 @@ func (c *collection) checkOneSided() error {
 		switch twin := first[key{r.Site, r.Name}]; {
 		case twin == nil:
 			first[key{r.Site, r.Name}] = r
-		case twin.summary == r.summary: // a copy, which is scored once
+		case twin.summary == r.summary && trace.CompareCells(twin.Trace, r.Trace) == 0: // a copy, which is scored once
 		case r.Collected.IsZero():
 			suspects++
 		case r.Collected.Sub(twin.Collected).Abs() < time.Second:
