@@ -57,6 +57,7 @@ func (v verdict) outdoes(w verdict) bool {
 func (t *trial) advice(before verdict, verdicts []verdict) string {
 	safest, chance := slices.MinFunc(verdicts, byAccuracy), before.chance().Value
 	after := safest.accuracy()
+	_, moderate := riskSteps(chance)
 	var advice []string
 	if len(verdicts) > 1 {
 		advice = append(advice, fmt.Sprintf("Of the %d defenses, %s protects most.", len(verdicts), safest.name))
@@ -68,7 +69,7 @@ func (t *trial) advice(before verdict, verdicts []verdict) string {
 		return "The attack fails even with no defense, so it cannot judge one. Try more traces, or a model trained on traffic like this."
 	case after.High >= before.accuracy().Value:
 		return "The gain is within the margin of error, so nothing here justifies a cost. Try stronger settings, or more sites."
-	case grade == unclearRisk:
+	case grade == unclearRisk, grade == noRiskShown && after.Value >= moderate:
 		return "These traces are too few to tell protection from luck. Try more sites, and more visits to each."
 	case grade == highRisk:
 		advice = append(advice, "Do not rely on this defense: most visits are still recognized. Try stronger settings.")

@@ -3,6 +3,7 @@ package fingerprint
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
@@ -20,9 +21,14 @@ const (
 	highRisk     risk = "High risk"
 )
 
+// riskSteps returns the scores at which the grades begin.
+func riskSteps(guessing float64) (high, moderate float64) {
+	return guessing + (1-guessing)/2, guessing + (1-guessing)/10
+}
+
 // riskOf grades a score by how much of the way it goes from guessing to being always right.
 func riskOf(score result.Estimate, guessing float64) risk {
-	high, moderate := guessing+(1-guessing)/2, guessing+(1-guessing)/10
+	high, moderate := riskSteps(guessing)
 	switch shown := score.Low > guessing; {
 	case !shown && score.High < high:
 		return noRiskShown
@@ -51,6 +57,16 @@ func auditRisk(r *result.Result) risk {
 	return grade
 }
 
+// blindGuess says how always naming the most visited site fares. Where its recall rivals that of an observer who is
+// graded a risk, it adds the precision, which is then the reason for the grade.
+func blindGuess(r *result.Result) string {
+	recall := value(r, "baseline_recall")
+	if !auditRisk(r).shown() || estimate(r, "generalized_recall").Low > recall {
+		return ofHundred(recall)
+	}
+	return fmt.Sprintf("%s, but is right only %s times", ofHundred(recall), ofHundred(recall*value(r, "monitored_share")))
+}
+
 // finding puts the metrics of an audit in plain words.
 func (s *stream) finding(r *result.Result) string {
 	recall, precision := value(r, "generalized_recall"), value(r, "generalized_precision")
@@ -70,13 +86,13 @@ func (s *stream) finding(r *result.Result) string {
 		return "All visits went to one site, so there is nothing to tell it from."
 	}
 	finding := fmt.Sprintf("%s: an observer who watches for %s recognizes %s visits to them. Always guessing the most visited gets %s.",
-		auditRisk(r), prose.Count(sites, "site"), ofHundred(recall), ofHundred(value(r, "baseline_recall")))
+		auditRisk(r), prose.Count(sites, "site"), ofHundred(recall), blindGuess(r))
 	if sites == 1 {
 		finding = fmt.Sprintf("%s: an observer who watches for one site recognizes %s visits to it. Of all visits, %s go there.",
 			auditRisk(r), ofHundred(recall), ofHundred(value(r, "monitored_share")))
 	}
 	if !math.IsNaN(precision) {
-		finding += fmt.Sprintf(" When it names a site, it is right %s times.", ofHundred(precision))
+		finding += fmt.Sprintf(" When the observer names a site, it is right %s times.", ofHundred(precision))
 	}
 	return finding + caveat(s.scored())
 }
@@ -89,11 +105,11 @@ func caveat(traces int) string {
 	return " This rests on only " + prose.Count(traces, "trace") + "."
 }
 
-// rareVisits is the base rate that the advice speaks of.
+// rareVisits is the base rate that the advice speaks of. It is one of plottedBaseRates.
 const rareVisits = 0.01
 
-func (s *stream) advice(r *result.Result, o outcomes) string {
-	grade := auditRisk(r)
+func (s *stream) advice(r *result.Result, o outcomes, scores scores) string {
+	grade, whenRare := auditRisk(r), scores.precisionAt[slices.Index(plottedBaseRates, rareVisits)]
 	switch {
 	case s.screen.knewNearlyAll():
 		return "Give other traces, or another --model."
@@ -104,9 +120,9 @@ func (s *stream) advice(r *result.Result, o outcomes) string {
 	case o.unmonitored() == 0:
 		return grade.advice() + " Every trace here is of a monitored site, which flatters the observer: " +
 			"add visits to other sites for a realistic figure."
-	case value(r, "monitored_share") > 2*rareVisits && value(r, "false_positive_rate") > 0:
+	case value(r, "monitored_share") > 2*rareVisits && value(r, "false_positive_rate") > 0 && whenRare.Defined():
 		return grade.advice() + fmt.Sprintf(" If only %s visits went to these sites, the observer would be right %s times that it names one.",
-			ofHundred(rareVisits), ofHundred(o.precisionAt(rareVisits)))
+			ofHundred(rareVisits), ofHundred(whenRare.Value))
 	default:
 		return grade.advice()
 	}

@@ -29,7 +29,7 @@ func (s *stream) summary() *result.Result {
 	s.addWarnings(r, a.exit.total)
 	s.addStageWarnings(r, a.exit.total)
 	warnOfWithheld(r, scores)
-	r.Finding, r.Advice = s.finding(r), s.advice(r, a.exit.total)
+	r.Finding, r.Advice = s.finding(r), s.advice(r, a.exit.total, scores)
 	if !shown {
 		return r
 	}
