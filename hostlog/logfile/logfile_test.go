@@ -174,6 +174,21 @@ func TestFileBesideItsCompressedCopyCountsOnce(t *testing.T) {
 	}
 }
 
+func TestALongerFileIsNoCopy(t *testing.T) {
+	short := header + strings.Repeat(goodRow, 5000) // more than a head
+	long := short + goodRow
+	folder(t, "a", short, "a.gz", compressed(long), "b", long, "b.gz", compressed(short), "c", short, "c.gz", compressed(short))
+	for _, paths := range [][]string{{"a", "a.gz"}, {"b.gz", "b"}} {
+		_, _, err := read(t.Context(), Options{}, paths...)
+		wantError(t, err, "leave out the shorter one")
+	}
+	for paths, want := range map[string]int{"a.gz a": 5001, "b b.gz": 5001, "c c.gz": 5000, "c.gz c": 5000} {
+		if got, _, err := read(t.Context(), Options{}, strings.Fields(paths)...); err != nil || strings.Count(got, "avery") != want {
+			t.Errorf("%s: got %d requests, %v", paths, strings.Count(got, "avery"), err)
+		}
+	}
+}
+
 func TestFilesWithTheSameColumnsHaveTheSameHost(t *testing.T) {
 	const header, row = "time,user,host,query\n", "1709539200,avery,dns.example,"
 	folder(t, "1", header+row+"a.example\n"+row+"b.example\n", "2", header+row+"b.example\n")

@@ -20,8 +20,8 @@ type reading struct {
 	users, hosts *nameTable
 	userNames    []string // by number, once all is read
 	calendar     calendar
-	hostColumns  map[string]int    // chosen so far, by all the columns' names
-	starts       map[string]uint64 // the digest of each file's head, by its path without a compression ending
+	hostColumns  map[string]int      // chosen so far, by all the columns' names
+	lengths      map[fileStart]int64 // of the files that were read
 
 	// What the result will say about it.
 	total, files        int
@@ -35,7 +35,7 @@ type reading struct {
 func newReading(options *Options, sink func([]hostlog.Request)) *reading {
 	return &reading{
 		options: options, sink: sink, users: newNameTable(), hosts: newNameTable(),
-		calendar: calendar{options: options}, hostColumns: map[string]int{}, starts: map[string]uint64{},
+		calendar: calendar{options: options}, hostColumns: map[string]int{}, lengths: map[fileStart]int64{},
 	}
 }
 
@@ -46,20 +46,40 @@ func (r *reading) readFile(ctx context.Context, in *input.File) error {
 		_, err := f.Discard(len(f.head.text) + 1)
 		return ignoreEOF(err)
 	}
-	plain, start := input.PlainName(in.Path), digestOf(f.head.text)
-	if r.starts[plain] == start { // as after gunzip -k
-		r.skipped = append(r.skipped, fmt.Errorf("%s: a copy of the file of the same name, but for compression", in.Path))
-		return nil
+	start := fileStart{input.PlainName(in.Path), digestOf(f.head.text)}
+	if length, ok := r.lengths[start]; ok {
+		return r.skipCopy(in, length)
 	}
-	r.starts[plain] = start
 	err := f.read(ctx)
 	if errors.As(err, &notALog{}) && !in.Named() {
 		if n := len(r.skipped); n == 0 || r.skipped[n-1].Error() != err.Error() { // all parts of a workbook say the same
 			r.skipped = append(r.skipped, err)
 		}
 		return nil
+	} else if err != nil {
+		return err
 	}
+	r.lengths[start], err = in.Length()
 	return err
+}
+
+// A fileStart is what a file shares with its compressed copy, as after gunzip -k.
+type fileStart struct {
+	path string // without a compression ending
+	head uint64 // as a digest
+}
+
+// skipCopy leaves out a file that starts like one that was read, unless it goes on beyond that one's length.
+func (r *reading) skipCopy(in *input.File, read int64) error {
+	length, err := in.Length()
+	if err != nil {
+		return err
+	} else if length > read {
+		return fmt.Errorf("%s: it starts like the file of the same name but for compression, and is longer; "+
+			"leave out the shorter one", in.Path)
+	}
+	r.skipped = append(r.skipped, fmt.Errorf("%s: a copy of the file of the same name, but for compression", in.Path))
+	return nil
 }
 
 // finish passes on the requests whose dates had to wait, and refuses a log that holds nothing usable.

@@ -39,6 +39,7 @@ type File struct {
 	named   bool              // the user named this very file
 	section *io.SectionReader // the content, if it allows random access
 	layers  int               // archives and encodings around it
+	source  *guardedReader    // what Reader reads from
 }
 
 // Named reports whether the user named this very file, and not a folder or archive that holds it.
@@ -49,6 +50,15 @@ func (f *File) Named() bool { return f.named }
 func (f *File) Head() []byte {
 	head, _ := f.Peek(HeadSize) // a read error comes back at the next read
 	return head
+}
+
+// Length returns the length of the content. If Size is unknown, it reads all that is left to find out.
+func (f *File) Length() (int64, error) {
+	if f.Size >= 0 {
+		return f.Size, nil
+	}
+	_, err := io.Copy(io.Discard, f.Reader)
+	return f.source.read, err
 }
 
 // RandomAccess returns the whole content. Call it before any read. Unless the content lies on disk

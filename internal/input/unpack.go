@@ -41,7 +41,8 @@ func (w walker) open(f File, r io.Reader) error {
 		return fmt.Errorf("%s: packed in more than %d layers of archives and compression; unpack it first", f.Path, maxLayers)
 	}
 	f.Reader, _ = buffers.Get().(*bufio.Reader)
-	f.Reset(&guardedReader{ctx: w.ctx, r: r, path: f.Path})
+	f.source = &guardedReader{ctx: w.ctx, r: r, path: f.Path}
+	f.Reset(f.source)
 	defer func() {
 		f.Reset(nil)
 		buffers.Put(f.Reader)
