@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/blas/gonum"
-
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 )
@@ -88,8 +86,17 @@ type match struct {
 
 var noMatch = match{row: math.MaxInt, cosine: -2}
 
+// match sums in an order that is the same wherever the vectors lie in memory, which gonum's dot product does not.
 func (u unitVectors) match(row int, unit []float32) match {
-	return match{row, gonum.Implementation{}.Sdot(u.size, u.at(row), 1, unit, 1)}
+	var a, b, c, d float32
+	x, y := u.at(row), unit
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		a, b, c, d = a+x[0]*y[0], b+x[1]*y[1], c+x[2]*y[2], d+x[3]*y[3]
+	}
+	for i := range x {
+		a += x[i] * y[i]
+	}
+	return match{row, (a + b) + (c + d)}
 }
 
 // or returns the nearer of two matches, or the first row if they are equally near.

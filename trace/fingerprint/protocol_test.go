@@ -220,6 +220,19 @@ func TestBlocksOfTracesAreGuessedAsSingleOnesAre(t *testing.T) {
 	})
 }
 
+func TestACosineIsTheSameWhereverItsVectorsLie(t *testing.T) {
+	vectors := world(1, 100, 1, 0, 0).vectors
+	sites := unitsOf(vectors)
+	for row := range vectors {
+		for offset := range 4 {
+			moved := append(make([]float32, offset, 20), sites.at(0)...)[offset:]
+			if got, want := sites.match(row, moved), sites.match(row, sites.at(0)); got != want {
+				t.Fatalf("at offset %d: got %v, want %v", offset, got, want)
+			}
+		}
+	}
+}
+
 func TestNearestAmongManySites(t *testing.T) {
 	vectors := world(1, 5000, 1, 0, 0).vectors // enough to be shared among cores
 	sites, queries := unitsOf(vectors), unitsOf(vectors[4900:])
