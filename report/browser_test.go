@@ -80,7 +80,9 @@ func emulate(tab context.Context, t *testing.T, width int64, media, scheme strin
 
 func TestPageInBrowser(t *testing.T) {
 	var page bytes.Buffer
-	if err := report.HTML(&page, sample(300), "v1"); err != nil {
+	r := sample(300)
+	r.Tables = append(r.Tables, wideTable())
+	if err := report.HTML(&page, r, "v1"); err != nil {
 		t.Fatal(err)
 	}
 	tab, requests := openPage(t, page.Bytes())
@@ -100,6 +102,7 @@ func TestPageInBrowser(t *testing.T) {
 			check(tab, t, map[string]string{
 				"the view has its own look":       view.expect,
 				"nothing scrolls sideways":        `document.documentElement.scrollWidth <= innerWidth`,
+				"only a phone scrolls a table":    `innerWidth < 500 || all(".table").every((e) => e.scrollWidth <= e.clientWidth + 1)`,
 				"finding and advice come first":   `all("h1")[0].textContent.includes("91 of 100") && box(all(".advice")[0]).bottom < 370`,
 				"text has contrast":               `shown("h1, p, td, small, th, dt").every((e) => contrast(getComputedStyle(e).color) >= 4.5)`,
 				"labels have contrast":            `all("svg text").every((e) => contrast(getComputedStyle(e).fill) >= 4.5)`,

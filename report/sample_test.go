@@ -55,6 +55,19 @@ func sampleFigures() []result.Figure {
 	}
 }
 
+// wideTable has as many columns as the widest of any command.
+func wideTable() result.Table {
+	t := result.Table{Name: "wide", Title: "Many columns", Columns: []result.Column{{Label: "Linker"}}, Rows: [][]any{{"paper"}}}
+	for c := range 11 {
+		column, cell := result.Column{Label: "Baseline", Unit: result.Rate}, any(result.Proportion(400, 1000))
+		if c >= 5 {
+			column, cell = result.Column{Label: fmt.Sprint("Case ", c-4)}, 1604
+		}
+		t.Columns, t.Rows[0] = append(t.Columns, column), append(t.Rows[0], cell)
+	}
+	return t
+}
+
 func sample(rows int) *result.Result {
 	sites := result.Table{Name: "sites", Title: "Each site", Caption: "The most exposed come first.", Columns: []result.Column{
 		{Name: "site", Label: "Site"},
