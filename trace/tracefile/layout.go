@@ -65,8 +65,9 @@ func (l layout) labeling(d *folder) Labeling {
 	}
 }
 
-// sitesOrParts tells whether each folder is one site, by two signs. Folders of sites number their files alike, and there are
-// at least as many sites as pages or batches of one. If just one sign is there, it returns an error beside its guess.
+// sitesOrParts tells whether each folder is one site. Folders of sites number their files alike, and there are at least
+// as many sites as pages or batches of one. But so it is with many crawlers of a few sites, so those signs settle it only if
+// the names hold no second site. Where they leave a doubt, it returns an error beside its guess.
 func sitesOrParts(folders []*folder) (Labeling, error) {
 	var (
 		sites, cells   = map[string]bool{}, map[string]int{}
@@ -90,7 +91,7 @@ func sitesOrParts(folders []*folder) (Labeling, error) {
 	if many {
 		guess = ByFolder
 	}
-	if len(sites) == 1 || many && alike || !many && !differs { // files that are alike and do not differ are copies
+	if len(sites) == 1 || mostPrefixes == 1 && alike || !many && !differs { // files that are alike and do not differ are copies
 		return guess, nil
 	}
 	return guess, askForLabeling(folders)

@@ -52,10 +52,9 @@ func TestLabelsFromNames(t *testing.T) {
 		"wang.others/0":                                                "?",
 
 		"a.com/0_0 a.com/1_0 b.org/0_0 b.org/1_0":      "a.com a.com b.org b.org",
-		"shop/0-0 shop/1-0 news/0-0 news/1-0":          "news news shop shop",
-		"shop/0-0 shop/1-0 news/0-0 news/0-1":          "news news shop shop",
-		"4/0-0 4/1-0 7/0-0 7/1-0 unmonitored/0-0":      "4 4 7 7 ?",
-		"train/a/0-0 train/a/1-0 test/b/0-0":           "b a a",
+		"shop/0-0 shop/0-1 news/0-0 news/0-1":          "news news shop shop",
+		"4/0-0 4/0-1 7/0-0 7/0-1 unmonitored/0-0":      "4 4 7 7 ?",
+		"train/a/0-0 train/a/0-1 test/b/0-0":           "b a a",
 		"day1/0-0 day1/1-0 day2/0-0 day2/1-0":          "0 1 0 1",
 		"2024-05-01/0-0 2024-05-01/1-0 2024-05-02/0-0": "0 1 0",
 		"day1/shop-1 day1/news-1 day2/shop-1":          "news shop shop",
@@ -84,7 +83,7 @@ func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
 	for names, want := range map[string]string{
 		"a/home-1 a/news-1 b/home-1":            "would tell several apart: 1",
 		"closed/0-0 closed/1-0 open/0":          "taken as unmonitored",
-		"shop/0-0 shop/1-0 news/0-0 news/1-0":   "would tell several apart: 2",
+		"shop/0-0 shop/0-1 news/0-0 news/0-1":   "",
 		"a.com/0-0 a.com/1-0 b.org/0-0":         "would tell several apart: 1",
 		"test/0-0 test/1-0 train/0-1 train/1-1": "",
 		"shop/run-1 shop/run-2 news/run-1":      "",
@@ -96,7 +95,8 @@ func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
 func TestLayoutsWithTwoMeaningsNeedTheOption(t *testing.T) {
 	unequal := visits("chrome/0-0 chrome/1-0 chrome/2-0 firefox/0-0")
 	unequal["firefox/0-0"] += "0.1\t-1\n"
-	for _, f := range []files{unequal, visits("chrome/0-0 chrome/1-0 firefox/2-0 firefox/3-0")} {
+	asManyAsSites := visits("chrome/0-0 chrome/1-0 firefox/0-0 firefox/1-0")
+	for _, f := range []files{unequal, asManyAsSites, visits("chrome/0-0 chrome/1-0 firefox/2-0 firefox/3-0")} {
 		_, err := read(Options{}, f.save(t))
 		wantError(t, err, "0-0 may be a visit to the site chrome, or to the site 0; say which with --labels")
 	}
