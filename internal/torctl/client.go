@@ -108,9 +108,8 @@ func (c *Client) Command(ctx context.Context, command string) ([]string, error) 
 	}
 	c.turn.Lock()
 	defer c.turn.Unlock()
-	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
 
-	m, ok := c.exchange(command)
+	m, ok := c.exchange(ctx, command)
 	switch {
 	case !ok && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -124,19 +123,28 @@ func (c *Client) Command(ctx context.Context, command string) ([]string, error) 
 	return strings.Split(string(m.text), "\n"), nil
 }
 
-func (c *Client) exchange(command string) (reply message, ok bool) {
-	if _, err := io.WriteString(c.conn, command+"\r\n"); err != nil {
+// exchange leaves the connection open once the reply is in, even if ctx has ended since: events may follow the reply.
+func (c *Client) exchange(ctx context.Context, command string) (reply message, ok bool) {
+	stop := context.AfterFunc(ctx, func() {
+		if len(c.replies) == 0 {
+			_ = c.conn.Close()
+		}
+	})
+	_, err := io.WriteString(c.conn, command+"\r\n")
+	if stop(); err != nil {
 		return message{}, false
 	}
 	select {
 	case reply = <-c.replies:
 		return reply, true
 	case <-c.done:
+	case <-ctx.Done():
 	}
 	select { // Tor answers, then hangs up, when it refuses a login
 	case reply = <-c.replies:
 		return reply, true
 	default:
+		_ = c.conn.Close()
 		return message{}, false
 	}
 }

@@ -161,3 +161,43 @@ func TestServerDropsStalledSubscriber(t *testing.T) {
 		t.Errorf("delivered to %d subscribers that do not read", n)
 	}
 }
+
+// lingering returns from writing SETEVENTS only when told to, as a goroutine that waits for a processor might.
+type lingering struct {
+	net.Conn
+	until <-chan struct{}
+}
+
+func (l lingering) Write(p []byte) (int, error) {
+	n, err := l.Conn.Write(p)
+	if strings.HasPrefix(string(p), "SETEVENTS") {
+		<-l.until
+		time.Sleep(10 * time.Millisecond) // for whatever else the context's end sets off
+	}
+	return n, err
+}
+
+func TestEventsOutliveAContextThatEndsAfterTheReply(t *testing.T) {
+	socket := filepath.Join(shortDir(t), "s")
+	server, err := Listen(socket, "GWF")
+	check(t, err)
+	defer server.Close()
+	conn, err := net.Dial("unix", socket)
+	check(t, err)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	events := 0
+	c, err := Connect(ctx, lingering{conn, ctx.Done()}, func(Event) { events++; cancel() })
+	check(t, err)
+	go func() {
+		if server.AwaitSubscriber(ctx) == nil {
+			server.Publish(t.Context(), []byte("first"))
+		}
+	}()
+	check(t, c.Subscribe(ctx, "GWF"))
+	server.Publish(t.Context(), []byte("second"))
+	server.Close()
+	if <-c.Done(); events != 2 {
+		t.Errorf("got %d events, want 2", events)
+	}
+}
