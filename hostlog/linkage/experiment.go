@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
+	"github.com/telltale-privacy/telltale/internal/lot"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/result"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/lot"
 )
 
 // A pool is a log at one session length, to draw sessions from.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/lot"
 	"github.com/telltale-privacy/telltale/result"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
+	"github.com/telltale-privacy/telltale/internal/lot"
 )
 
 // A view is what the observer gets to see after one of the countermeasures of the paper's section 6.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/lot"
 )
 
 // A Treated log has had a remedy applied.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/lot"
 )
 
 // A Subject is a log to try remedies on. It counts the log's hosts once for all of them, and is safe for concurrent use.

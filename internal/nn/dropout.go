@@ -1,6 +1,10 @@
 package nn
 
-import "math"
+import (
+	"math"
+
+	"github.com/telltale-privacy/telltale/internal/lot"
+)
 
 // Dropout follows every pool but the last, in training.
 const (
@@ -16,7 +20,7 @@ const (
 func Drop(values []float32, seed uint64, owner, block int) {
 	counter := uint64(owner)<<22 | uint64(block)<<20
 	for ; len(values) >= 4; values = values[4:] {
-		draws := splitMix(seed, counter)
+		draws := lot.Lot(seed).For(counter)
 		counter++
 		for i, v := range values[:4] {
 			// Masking the bits spares a branch that no processor could predict.
@@ -25,12 +29,4 @@ func Drop(values []float32, seed uint64, owner, block int) {
 			draws >>= 16
 		}
 	}
-}
-
-// splitMix returns the nth number of a SplitMix64 stream (Steele, Lea and Flood, 2014).
-func splitMix(seed, n uint64) uint64 {
-	x := seed + (n+1)*0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }
