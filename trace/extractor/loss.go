@@ -51,7 +51,7 @@ type contrast struct {
 }
 
 func newContrast(n int) *contrast {
-	stride := ceilDiv(n, 32) * 32
+	stride := cpu.Padded(n)
 	return &contrast{
 		n: n, stride: stride,
 		units: make([]float32, stride*nn.VectorSize), cross: make([]float32, stride*nn.VectorSize),

@@ -61,7 +61,7 @@ type columns struct {
 }
 
 func (u unitVectors) columns() columns {
-	c := columns{width: (u.len() + 31) / 32 * 32}
+	c := columns{width: cpu.Padded(u.len())}
 	c.values = make([]float32, u.size*c.width)
 	for column := range u.len() {
 		for i, x := range u.at(column) {

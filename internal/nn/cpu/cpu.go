@@ -58,6 +58,9 @@ func Multiply(c, a, b []float32, rows, depth, cols int) {
 	fastest().multiplyWide(p, cols)
 }
 
+// Padded rounds a number of columns up to what Multiply takes.
+func Padded(cols int) int { return (cols + 31) &^ 31 }
+
 // Rectify sets the negative values of x to zero. Its length is a multiple of 32.
 func Rectify(x []float32) { fastest().relu(x[:len(x)&^31], x) }
 

@@ -68,7 +68,7 @@ func (x *index) build(words int) {
 			x.entries[word], postings = entry{from: postings, to: postings}, postings+e.to
 		}
 	}
-	stride := padded(len(rows))
+	stride := cpu.Padded(len(rows))
 	x.postings, x.common = resized(x.postings, int(postings)), zeroed(x.common, x.lines*stride)
 	for i, row := range rows {
 		for _, t := range row {
@@ -95,7 +95,7 @@ var batches spares[batch]
 func (x *index) multiply(
 	ctx context.Context, n int, query func(terms []term, i int) []term, use func(i int, query []term, scores []float32),
 ) error {
-	stride := padded(len(x.rows))
+	stride := cpu.Padded(len(x.rows))
 	return parallel.Chunks(ctx, n, queryBatch, func(from, to int) {
 		b := batches.get()
 		defer batches.put(b)

@@ -18,7 +18,7 @@ type matrix struct {
 
 // resize gives m a new shape. What it holds is then undefined.
 func (m *matrix) resize(rows, columns int) {
-	m.columns, m.stride = columns, padded(columns)
+	m.columns, m.stride = columns, cpu.Padded(columns)
 	m.values = resized(m.values, (1+rows)*m.stride)
 	for i := range m.values[:m.stride] {
 		m.values[i] = 1

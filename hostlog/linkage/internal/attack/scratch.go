@@ -23,9 +23,6 @@ func zeroed[T any](s []T, n int) []T {
 	return s
 }
 
-// padded rounds a number of columns up to what cpu.Multiply takes.
-func padded(columns int) int { return (columns + 31) &^ 31 }
-
 // spares lends scratch space to whichever core needs it.
 type spares[T any] struct{ pool sync.Pool }
 
