@@ -114,7 +114,7 @@ func countVectors(traces []trace.Trace) [][]float32 {
 	vectors := make([][]float32, len(traces))
 	for i, t := range traces {
 		outgoing := 0
-		for _, direction := range t.Unpack().Directions {
+		for _, direction := range t.FirstDirections(t.Len()) {
 			outgoing += int(max(direction, 0))
 		}
 		for _, cells := range []int{outgoing, t.Len() - outgoing} {

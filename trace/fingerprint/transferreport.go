@@ -87,7 +87,7 @@ const comparedCells = 5000
 // editsPerCell compares two traces after cutting them to the same length, as the paper does.
 func editsPerCell(a, b Visit) float64 {
 	n := min(a.Len(), b.Len(), comparedCells)
-	return float64(trace.EditDistance(a.Unpack().Directions[:n], b.Unpack().Directions[:n])) / float64(max(n, 1))
+	return float64(trace.EditDistance(a.FirstDirections(n), b.FirstDirections(n))) / float64(max(n, 1))
 }
 
 // addDistances adds the paper's figure 10. It compares each visit's exit trace with
