@@ -1,10 +1,12 @@
 package hostlog
 
 import (
+	"context"
 	"math"
 	"runtime"
 	"slices"
-	"sync"
+
+	"github.com/telltale-privacy/telltale/internal/parallel"
 )
 
 // A tally is one user's requests in one bin. They pile up in pending, and are summed into visits in bulk.
@@ -81,31 +83,27 @@ func (s *summer) reset() {
 func sum(runs [][]*tally, hosts int) []Session {
 	sessions := make([]Session, len(runs))
 	share := len(runs)/runtime.GOMAXPROCS(0) + 1
-	var workers sync.WaitGroup
-	for from := 0; from < len(runs); from += share {
-		workers.Go(func() {
-			s := summer{places: make([]uint32, hosts)}
-			var keys []uint64
-			for i := from; i < min(from+share, len(runs)); i++ {
-				first, last := runs[i][0], runs[i][len(runs[i])-1]
-				s.reset()
-				for _, t := range runs[i] {
-					s.add(t, uint32(t.origin()-first.start))
-					t.pending, t.visits = nil, nil
-				}
-				// Sorting plain numbers is much faster than sorting with a comparison function.
-				keys = keys[:0]
-				for j, v := range s.visits {
-					keys = append(keys, uint64(v.Host)<<32|uint64(j))
-				}
-				slices.Sort(keys)
-				sessions[i] = Session{User: first.user, Start: first.start, End: last.end, Visits: make([]Visit, len(keys))}
-				for j, key := range keys {
-					sessions[i].Visits[j] = s.visits[uint32(key)]
-				}
+	_ = parallel.Chunks(context.Background(), len(runs), share, func(from, to int) { // it fails only with its context
+		s := summer{places: make([]uint32, hosts)}
+		var keys []uint64
+		for i := from; i < to; i++ {
+			first, last := runs[i][0], runs[i][len(runs[i])-1]
+			s.reset()
+			for _, t := range runs[i] {
+				s.add(t, uint32(t.origin()-first.start))
+				t.pending, t.visits = nil, nil
 			}
-		})
-	}
-	workers.Wait()
+			// Sorting plain numbers is much faster than sorting with a comparison function.
+			keys = keys[:0]
+			for j, v := range s.visits {
+				keys = append(keys, uint64(v.Host)<<32|uint64(j))
+			}
+			slices.Sort(keys)
+			sessions[i] = Session{User: first.user, Start: first.start, End: last.end, Visits: make([]Visit, len(keys))}
+			for j, key := range keys {
+				sessions[i].Visits[j] = s.visits[uint32(key)]
+			}
+		}
+	})
 	return sessions
 }
