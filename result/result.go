@@ -22,6 +22,13 @@ type Result struct {
 	Tables       []Table
 	Settings     []Setting // all that it takes to repeat the run
 	Warnings     []string
+	Hints        []Hint // no report shows them
+}
+
+// A Hint is a next step that the command line words with its flags. Other programs can ignore it.
+type Hint struct {
+	Warning string // the one that it completes, or empty for the advice
+	Value   any
 }
 
 // A Metric is one named figure of a Result.

@@ -29,6 +29,8 @@ type Trace struct {
 	Directions []int8
 	// Times holds each cell's time since the earliest one, or is nil if the source has no times.
 	Times []time.Duration
+	// Sizes holds each packet's size in bytes, for traffic that is not Tor's. It is nil for cells, which all have one size.
+	Sizes []int32
 	// Padding marks dummy cells, or is nil. It serves to measure overhead, and never reaches an attacker.
 	Padding []bool
 
@@ -83,12 +85,15 @@ func (t Trace) Cut(limit time.Duration) Trace {
 		return t.Unpack().Cut(limit).Pack()
 	}
 	cut := t
-	cut.Directions, cut.Times, cut.Padding = make([]int8, 0, len(t.Times)), make([]time.Duration, 0, len(t.Times)), nil
+	cut.Directions, cut.Times, cut.Sizes, cut.Padding = make([]int8, 0, len(t.Times)), make([]time.Duration, 0, len(t.Times)), nil, nil
 	for i, at := range t.Times {
 		if at > limit {
 			continue
 		}
 		cut.Directions, cut.Times = append(cut.Directions, t.Directions[i]), append(cut.Times, at)
+		if t.Sizes != nil {
+			cut.Sizes = append(cut.Sizes, t.Sizes[i])
+		}
 		if t.Padding != nil {
 			cut.Padding = append(cut.Padding, t.Padding[i])
 		}

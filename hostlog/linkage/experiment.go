@@ -8,8 +8,8 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage/internal/attack"
-	"github.com/telltale-privacy/telltale/internal/lot"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -63,10 +63,10 @@ func (e *experiment) run(ctx context.Context) (outcome, error) {
 func (e *experiment) play(ctx context.Context, a Attacker, lens *lens, repeats int) ([][]int, error) {
 	found, errs := make([][]int, repeats), make([]error, repeats)
 	err := parallel.Chunks(ctx, repeats, 1, func(repeat, _ int) {
-		own := lot.Lot(e.seed).For(uint64(repeat))
+		own := splitmix.Hash(e.seed).Mix(uint64(repeat))
 		t := trial{experiment: e, lens: lens, linker: a.newLinker(e.pool.sessions.Cut, uint64(own))}
 		for d, draw := range e.repeats[repeat] {
-			users, err := t.run(ctx, draw, own.For(uint64(d)))
+			users, err := t.run(ctx, draw, own.Mix(uint64(d)))
 			found[repeat], errs[repeat] = append(found[repeat], users...), cmp.Or(errs[repeat], err)
 		}
 	})
@@ -125,7 +125,7 @@ type trial struct {
 }
 
 // run returns the users of a draw whose session was recognized. One of whom the observer sees nothing is not.
-func (t *trial) run(ctx context.Context, draw []pick, chance lot.Lot) (found []int, err error) {
+func (t *trial) run(ctx context.Context, draw []pick, chance splitmix.Hash) (found []int, err error) {
 	t.linker.Forget()
 	profiles := make([]attack.Profile, len(draw))
 	for back := t.training - 1; back >= 0; back-- {
@@ -158,7 +158,7 @@ func (t *trial) run(ctx context.Context, draw []pick, chance lot.Lot) (found []i
 
 // observe shows the linker one session for each pick. It returns the samples of those that the observer sees
 // anything of, and their places in the draw.
-func (t *trial) observe(ctx context.Context, draw []pick, chance lot.Lot, which func(pick) int) ([]*attack.Sample, []int, error) {
+func (t *trial) observe(ctx context.Context, draw []pick, chance splitmix.Hash, which func(pick) int) ([]*attack.Sample, []int, error) {
 	sessions, places := make([]hostlog.Session, 0, len(draw)), make([]int, 0, len(draw))
 	for place, p := range draw {
 		s := *t.pool.users[p.user].loaded[which(p)]

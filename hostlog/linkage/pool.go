@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
 // A pool is a log at one session length, to draw sessions from.
@@ -14,7 +14,7 @@ type pool struct {
 	sessions *hostlog.Sessions
 	users    []timeline
 	requests []int               // by host
-	marks    []lot.Lot           // by host, see lot.OfUse
+	marks    []splitmix.Hash     // by host, see splitmix.OfRequest
 	suitable map[[2]int][][]pick // the latest choices, by their offset and training
 	attempts int                 // the sessions whose next period has any
 }
@@ -39,9 +39,9 @@ func (p *pool) note(period *hostlog.Period) {
 		t := &p.users[s.User]
 		t.periods, t.wanted = append(t.periods, period.Index), append(t.wanted, false)
 		p.requests = addRequests(p.requests, s.Visits)
-		p.marks = append(p.marks, make([]lot.Lot, len(p.requests)-len(p.marks))...)
+		p.marks = append(p.marks, make([]splitmix.Hash, len(p.requests)-len(p.marks))...)
 		for _, v := range s.Visits {
-			p.marks[v.Host] += lot.OfUse(s.User, s.Start+int64(v.First))
+			p.marks[v.Host] += splitmix.OfRequest(s.User, s.Start+int64(v.First))
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
-	"github.com/telltale-privacy/telltale/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
 // A view is what the observer gets to see after one of the countermeasures of the paper's section 6.
@@ -20,8 +20,8 @@ type view struct {
 // A lens applies a view to the sessions of one pool.
 type lens struct {
 	view
-	hidden []bool    // by host
-	marks  []lot.Lot // by host
+	hidden []bool          // by host
+	marks  []splitmix.Hash // by host
 }
 
 func (p *pool) lens(v view) *lens {
@@ -41,17 +41,17 @@ func (l *lens) share(requests []int) float64 {
 
 // see returns what the observer sees of a session. It works on counts, so that it needs no single requests.
 // Draw stands for all that is left to chance in one draw.
-func (l *lens) see(s *hostlog.Session, draw lot.Lot) []hostlog.Visit {
+func (l *lens) see(s *hostlog.Session, draw splitmix.Hash) []hostlog.Visit {
 	if l.view == (view{}) {
 		return s.Visits
 	}
-	own := draw.For(uint64(s.User)).For(uint64(s.Start))
+	own := draw.Mix(uint64(s.User)).Mix(uint64(s.Start))
 	if l.ownChoice {
-		draw = draw.For(uint64(s.User))
+		draw = draw.Mix(uint64(s.User))
 	}
 	var watched uint32 // the 24ths of the session in which the user is on the observer's proxy
 	for slot := 0; slot < 24 && l.splitBy == remedy.ByTime; slot++ {
-		watched |= l.observed(own.For(uint64(slot))) << slot
+		watched |= l.observed(own.Mix(uint64(slot))) << slot
 	}
 	seen := make([]hostlog.Visit, 0, len(s.Visits)/max(l.proxies/2, 1))
 	for _, visit := range s.Visits {
@@ -59,16 +59,16 @@ func (l *lens) see(s *hostlog.Session, draw lot.Lot) []hostlog.Visit {
 		case l.hidden[visit.Host]:
 			continue
 		case l.splitBy == remedy.AtRandom:
-			requests, kept := own.For(uint64(l.marks[visit.Host])), uint32(0)
+			requests, kept := own.Mix(uint64(l.marks[visit.Host])), uint32(0)
 			for i := range visit.Count {
-				kept += l.observed(requests.For(uint64(i)))
+				kept += l.observed(requests.Mix(uint64(i)))
 			}
 			visit.Count = kept
 		case l.splitBy == remedy.ByTime:
 			had, has := uint64(bits.OnesCount32(visit.Slots)), uint64(bits.OnesCount32(visit.Slots&watched))
 			visit.Count, visit.Slots = uint32(uint64(visit.Count)*has/had), visit.Slots&watched
 		case l.splitBy == remedy.ByHost:
-			visit.Count *= l.observed(draw.For(uint64(l.marks[visit.Host])))
+			visit.Count *= l.observed(draw.Mix(uint64(l.marks[visit.Host])))
 		}
 		if visit.Count > 0 {
 			seen = append(seen, visit)
@@ -78,8 +78,8 @@ func (l *lens) see(s *hostlog.Session, draw lot.Lot) []hostlog.Visit {
 }
 
 // observed returns 1 if a lot picks the observer's proxy, and otherwise 0.
-func (l *lens) observed(choice lot.Lot) uint32 {
-	if choice.Among(l.proxies) == 0 {
+func (l *lens) observed(choice splitmix.Hash) uint32 {
+	if choice.IntN(l.proxies) == 0 {
 		return 1
 	}
 	return 0

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
 // A Treated log has had a remedy applied.
@@ -91,17 +91,17 @@ const (
 )
 
 // lotOfAll returns a lot that depends on every request of the log.
-func (t *hostTable) lotOfAll(seed, purpose uint64) lot.Lot {
-	return sum(t.marks()).For(seed).For(purpose)
+func (t *hostTable) lotOfAll(seed, purpose uint64) splitmix.Hash {
+	return sum(t.marks()).Mix(seed).Mix(purpose)
 }
 
 // A dealer makes the random choices of a remedy.
 type dealer struct {
 	Remedy
 	clock         *hostlog.Clock
-	length        int64     // of a period, in seconds
-	marks         []lot.Lot // by host
-	sample, split lot.Lot
+	length        int64           // of a period, in seconds
+	marks         []splitmix.Hash // by host
+	sample, split splitmix.Hash
 	rationer      *rationer // if MaxHosts is set
 }
 
@@ -117,21 +117,21 @@ func newDealer(r Remedy, hosts *hostTable, remaining []int, cut hostlog.Cut, see
 }
 
 func (d *dealer) keeps(r hostlog.Request) bool {
-	if d.Sample > 0 && d.sample.For(uint64(d.marks[r.Host])).For(uint64(r.User)).For(uint64(r.Time)).Share() > d.Sample {
+	if d.Sample > 0 && d.sample.Mix(uint64(d.marks[r.Host])).Mix(uint64(r.User)).Mix(uint64(r.Time)).Float64() > d.Sample {
 		return false
 	}
 	return d.rationer == nil || d.rationer.keeps(r.Host, userPeriod{r.User, d.clock.Period(r.Time)})
 }
 
 func (d *dealer) fragmentOf(r hostlog.Request, rounded int64) int {
-	ofHost := d.split.For(uint64(d.marks[r.Host]))
+	ofHost := d.split.Mix(uint64(d.marks[r.Host]))
 	switch d.SplitBy {
 	case ByTime:
 		return int((d.clock.Local(rounded) - d.clock.Period(rounded)*d.length) * int64(d.Split) / d.length)
 	case ByHost:
-		return ofHost.Among(d.Split)
+		return ofHost.IntN(d.Split)
 	default:
-		return ofHost.For(uint64(r.User)).For(uint64(r.Time)).Among(d.Split)
+		return ofHost.Mix(uint64(r.User)).Mix(uint64(r.Time)).IntN(d.Split)
 	}
 }
 

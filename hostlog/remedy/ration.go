@@ -56,10 +56,10 @@ func (t *hostTable) drawQueues(d draw) map[userPeriod]queue {
 			panic(err) // those in memory never fail
 		}
 		for _, s := range period.Sessions {
-			own, q := whole.For(uint64(s.User)).For(uint64(period.Index)), make(queue, len(s.Visits))
+			own, q := whole.Mix(uint64(s.User)).Mix(uint64(period.Index)), make(queue, len(s.Visits))
 			for i, v := range s.Visits {
 				q[i] = queued{v.Host, v.Count}
-				turns[v.Host] = -math.Log(own.For(uint64(marks[v.Host])).Share()) / math.Pow(float64(v.Count), 0.75)
+				turns[v.Host] = -math.Log(own.Mix(uint64(marks[v.Host])).Float64()) / math.Pow(float64(v.Count), 0.75)
 			}
 			slices.SortFunc(q, func(a, b queued) int {
 				return cmp.Or(cmp.Compare(turns[a.host], turns[b.host]), cmp.Compare(a.host, b.host))

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
 // A Subject is a log to try remedies on. It counts the log's hosts once for all of them, and is safe for concurrent use.
@@ -62,7 +62,7 @@ type hostTable struct {
 	requests []int
 	users    func() []int
 	entropy  func() float64
-	marks    func() []lot.Lot // see lot.OfUse
+	marks    func() []splitmix.Hash // see splitmix.OfRequest
 
 	drawing sync.Mutex // guards the next two
 	drawn   draw
@@ -76,10 +76,10 @@ func newHostTable(log *hostlog.Log, names []string, numbers []uint32) *hostTable
 	}
 	t.entropy = sync.OnceValue(func() float64 { return entropy(t.requests) })
 	t.users = sync.OnceValue(t.countUsers)
-	t.marks = sync.OnceValue(func() []lot.Lot {
-		marks := make([]lot.Lot, len(names))
+	t.marks = sync.OnceValue(func() []splitmix.Hash {
+		marks := make([]splitmix.Hash, len(names))
 		for _, r := range log.Requests {
-			marks[numbers[r.Host]] += lot.OfUse(r.User, r.Time)
+			marks[numbers[r.Host]] += splitmix.OfRequest(r.User, r.Time)
 		}
 		return marks
 	})

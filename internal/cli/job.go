@@ -22,7 +22,8 @@ type job struct {
 	// refresh writes a result so far to the --html file, if one was asked for.
 	refresh func(*result.Result) error
 
-	meter *meter
+	result *result.Result // once there is one
+	meter  *meter
 }
 
 // running completes cmd with the function that does its work. The context ends at Ctrl-C.
@@ -31,7 +32,7 @@ func running(cmd *cobra.Command, work func(context.Context, *job) error) *cobra.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		j := &job{cmd: cmd, args: args, meter: startMeter(cmd.Context(), cmd.ErrOrStderr())}
 		defer j.meter.stop()
-		return withStatus(cmd.Context(), work(cmd.Context(), j))
+		return withStatus(cmd.Context(), j.explain(work(cmd.Context(), j)))
 	}
 	return cmd
 }

@@ -13,7 +13,10 @@ import (
 )
 
 // limits is the value of --fail-above.
-type limits []limit
+type limits struct {
+	all     []limit
+	metrics []measured // what they can be set on
+}
 
 type limit struct {
 	metric  string
@@ -23,8 +26,8 @@ type limit struct {
 func (l *limits) Type() string { return "limits" }
 
 func (l *limits) String() string {
-	pairs := make([]string, len(*l))
-	for i, limit := range *l {
+	pairs := make([]string, len(l.all))
+	for i, limit := range l.all {
 		pairs[i] = fmt.Sprintf("%s=%g", limit.metric, limit.highest)
 	}
 	return strings.Join(pairs, ",")
@@ -37,7 +40,7 @@ func (l *limits) Set(text string) error {
 		if name == "" || err != nil || math.IsNaN(highest) {
 			return errors.New("write it as NAME=VALUE, such as accuracy=0.5 for 50%")
 		}
-		*l = append(*l, limit{name, highest})
+		l.all = append(l.all, limit{name, highest})
 	}
 	return nil
 }
@@ -45,7 +48,7 @@ func (l *limits) Set(text string) error {
 // checkNames returns an error for a limit that no run of cmd could be held to.
 func (l *limits) checkNames(cmd *cobra.Command) error {
 	metrics := metricsOf(cmd)
-	for _, limit := range *l {
+	for _, limit := range l.all {
 		kind, ok := metrics[limit.metric]
 		switch near := similar(limit.metric, metrics.names()); {
 		case !ok && len(near) > 0:
@@ -61,23 +64,19 @@ func (l *limits) checkNames(cmd *cobra.Command) error {
 	return nil
 }
 
-// check holds r to the limits. A limit that cannot be checked is an error too: a gate must not open by mistake.
+// check holds r to the limits. A gate opens only on evidence.
 func (l *limits) check(r *result.Result) error {
-	var crossed []error
-	var undefined error
-	for _, limit := range *l {
-		switch m, _ := r.Metric(limit.metric); {
-		case !m.Defined():
-			undefined = fmt.Errorf("cannot check the limit on %s: this data does not define it; see the report and its warnings", limit.metric)
-		case m.Value > limit.highest:
-			crossed = append(crossed, fmt.Errorf("%s is %.6g, above the limit of %g", m.Name, m.Value, limit.highest))
+	var crossed, unsettled []error
+	for _, limit := range l.all {
+		switch err := r.Under(limit.metric, limit.highest); {
+		case errors.Is(err, result.ErrAbove):
+			crossed = append(crossed, err)
+		case err != nil:
+			unsettled = append(unsettled, fmt.Errorf("cannot check the limit on %s: %w", limit.metric, err))
 		}
 	}
 	if len(crossed) > 0 {
 		return &exitError{statusAboveLimit, errors.Join(crossed...)}
 	}
-	if len(*l) > 0 && r.Inconclusive != "" {
-		return fmt.Errorf("cannot check --fail-above: %s", r.Inconclusive)
-	}
-	return undefined
+	return errors.Join(unsettled...)
 }

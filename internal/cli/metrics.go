@@ -7,7 +7,23 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/internal/metric"
 )
+
+// measured is some of the metrics that a command reports.
+type measured struct {
+	set   func() metric.Set // called once the flags are parsed
+	needs string            // the flag without which they are not reported
+}
+
+// always is metrics that every run of a command can report.
+func always(set metric.Set) measured { return onlyWith("", set) }
+
+// onlyWith is metrics that a flag adds.
+func onlyWith(flag string, set metric.Set) measured {
+	return measured{func() metric.Set { return set }, flag}
+}
 
 // A metricKind says what is known of a metric before the run.
 type metricKind struct {
@@ -46,6 +62,15 @@ func (m metricKinds) names() []string { return slices.Sorted(maps.Keys(m)) }
 
 // metricsOf returns the metrics of a command whose flags have been parsed.
 func metricsOf(cmd *cobra.Command) metricKinds {
+	if l, _ := cmd.Flags().Lookup("fail-above").Value.(*limits); len(l.metrics) > 0 {
+		all := metricKinds{}
+		for _, m := range l.metrics {
+			for _, declared := range m.set() {
+				all[declared.Name] = metricKind{declared.Share, m.needs}
+			}
+		}
+		return all
+	}
 	switch name := commandName(cmd); {
 	case name == "demo":
 		return shares("traces_generalized_recall traces_baseline_recall logs_link_rate logs_chance_link_rate")

@@ -26,9 +26,9 @@ type reportFlags struct {
 
 // reporting completes cmd with the function that does its work, and with the flags that say how to
 // report the result. The context ends at Ctrl-C; a result that is returned after that is still reported.
-func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Result, error)) *cobra.Command {
+func reporting(cmd *cobra.Command, work func(context.Context, *job) (*result.Result, error), metrics ...measured) *cobra.Command {
 	defer section(cmd, reportSection)()
-	var f reportFlags
+	f := reportFlags{limits: limits{metrics: metrics}}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON document")
 	flags.StringVar(&f.html, "html", "", "write a report for the browser to `FILE`")
@@ -73,6 +73,7 @@ func (j *job) stamp(r *result.Result) *result.Result {
 	r.Set("seed", j.seed)
 	r.Set("command_line", j.commandLine(r))
 	r.Advice = j.completeAdvice(r)
+	j.wordHints(r)
 	return r
 }
 

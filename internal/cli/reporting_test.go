@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -33,8 +34,11 @@ func runSample(ctx context.Context, line string) (status int, stdout, stderr str
 			Metrics: []result.Metric{{Name: "link_rate", Estimate: result.Proportion(5, 10)}, {Name: "link_f1", Estimate: result.Undefined()}},
 			Figures: []result.Figure{{Name: "days"}}, Tables: []result.Table{{Name: "days"}},
 		}
+		if j.args[0] == "doubtful" {
+			r.Inconclusive = "the names change hands"
+		}
 		return r, ctx.Err()
-	})
+	}, always(metric.Set{{Name: "link_rate", Share: true}, {Name: "link_f1"}, {Name: "case_1"}, {Name: "accuracy"}}))
 	root := group(&cobra.Command{Use: "telltale", SilenceErrors: true, SilenceUsage: true}, group(&cobra.Command{Use: "logs"}, cmd))
 	var out, errs strings.Builder
 	status = execute(ctx, root, strings.Fields("logs audit "+line), &out, &errs)
@@ -53,7 +57,10 @@ func TestExitStatuses(t *testing.T) {
 		message string
 	}{
 		{"in --fail-above link_rate=0.5,case_1=2", statusFailed, true, "cannot check the limit on case_1"},
-		{"in --fail-above link_rate=0.5", statusDone, true, "telltale: warning: few users\n"},
+		{"in --fail-above link_rate=0.8", statusDone, true, "telltale: warning: few users\n"},
+		{"in --fail-above link_rate=0.7", statusFailed, true, "it is 0.5, but its interval reaches 0.763"},
+		{"doubtful --fail-above link_rate=0.8", statusFailed, true, "the names change hands"},
+		{"doubtful --fail-above link_rate=0.4", statusAboveLimit, true, "above the limit"},
 		{"in --fail-above link_f1=1 --fail-above link_rate=0.4", statusAboveLimit, true, "link_rate is 0.5, above the limit of 0.4"},
 		{"in --fail-above link_f1=1", statusFailed, true, "cannot check the limit on link_f1"},
 		{"in --fail-above linkrate=1", statusUsage, false, `did you mean "link_rate"?`},

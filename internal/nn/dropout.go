@@ -3,7 +3,7 @@ package nn
 import (
 	"math"
 
-	"github.com/telltale-privacy/telltale/internal/lot"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
 // Dropout follows every pool but the last, in training.
@@ -20,7 +20,7 @@ const (
 func Drop(values []float32, seed uint64, owner, block int) {
 	counter := uint64(owner)<<22 | uint64(block)<<20
 	for ; len(values) >= 4; values = values[4:] {
-		draws := lot.Lot(seed).For(counter)
+		draws := splitmix.Hash(seed).Mix(counter)
 		counter++
 		for i, v := range values[:4] {
 			// Masking the bits spares a branch that no processor could predict.

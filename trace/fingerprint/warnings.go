@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/giveaway"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
+	"github.com/telltale-privacy/telltale/trace/internal/giveaway"
 )
 
 // fewTraces is where the mistakes of an attacker that starts from nothing stop mattering much.

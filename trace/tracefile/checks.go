@@ -3,9 +3,9 @@ package tracefile
 import (
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/giveaway"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace/internal/giveaway"
 )
 
 const (
