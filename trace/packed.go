@@ -142,18 +142,18 @@ func UnpackAll(traces []Trace) []Trace {
 	return unpacked
 }
 
-// CompareCells orders traces by their directions, and then by their times. It returns 0 if they have the same cells.
+// CompareCells orders traces by their directions, then their times, then their sizes. It returns 0 if they have the same cells.
 func CompareCells(a, b Trace) int {
 	if a.packed != nil && b.packed != nil {
 		if order := a.packed.compareDirections(b.packed); order != 0 || a.packed.sameTimes(b.packed) {
-			return order
+			return cmp.Or(order, slices.Compare(a.Sizes, b.Sizes))
 		}
 	}
 	a, b = a.Unpack(), b.Unpack()
 	if order := slices.Compare(a.Directions, b.Directions); order != 0 {
 		return order
 	}
-	return slices.Compare(a.Times, b.Times)
+	return cmp.Or(slices.Compare(a.Times, b.Times), slices.Compare(a.Sizes, b.Sizes))
 }
 
 func (p *packedCells) compareDirections(q *packedCells) int {

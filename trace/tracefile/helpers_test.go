@@ -67,6 +67,9 @@ func cellsOf(t trace.Trace) string {
 		if t.Times != nil {
 			text += strconv.FormatFloat(float64(t.Times[i])/1e9, 'f', -1, 64)
 		}
+		if t.Sizes != nil {
+			text += ":" + strconv.Itoa(int(t.Sizes[i]))
+		}
 		if t.Padding != nil && t.Padding[i] {
 			text += "p"
 		}

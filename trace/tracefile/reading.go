@@ -136,7 +136,7 @@ func (b *batch) keep(t trace.Trace, row int) {
 	r := &record{Trace: t, file: b.file, row: row}
 	if b.reader.summarize {
 		r.summary = summarize(b.reader.cut(t))
-		r.Directions, r.Times, r.Padding = nil, nil, nil
+		r.Directions, r.Times, r.Sizes, r.Padding = nil, nil, nil, nil
 	} else {
 		r.Trace = t.Pack()
 		r.summary = outline(r.Trace)

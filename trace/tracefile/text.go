@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strconv"
 	"time"
 
@@ -21,6 +22,7 @@ type cell struct {
 	at        time.Duration
 	direction int8 // 0 for a readable line that is no cell
 	padding   bool
+	size      int32 // 0 or 1 if the line gives none
 }
 
 // A lineParser reads one line, without its line feed.
@@ -85,6 +87,9 @@ func (b *batch) parseText(data []byte, quick quickParser, parse lineParser) (t t
 				d[k], at[k] = c.direction, c.at
 			}
 		}
+		if c.size > 1 {
+			t.setSizes(n, n+burst, lines, c.size)
+		}
 		if c.padding {
 			t.markPadding(n, n+burst, lines)
 		}
@@ -93,7 +98,19 @@ func (b *batch) parseText(data []byte, quick quickParser, parse lineParser) (t t
 	if t.Directions, t.Times = directions[:n], times[:n]; t.Padding != nil {
 		t.Padding = t.Padding[:n:n]
 	}
+	if t.Sizes != nil {
+		t.Sizes = t.Sizes[:n:n]
+	}
 	return t, nil
+}
+
+func (t *text) setSizes(from, to, cells int, size int32) {
+	if t.Sizes == nil {
+		t.Sizes = slices.Repeat([]int32{1}, cells)
+	}
+	for i := from; i < to; i++ {
+		t.Sizes[i] = size
+	}
 }
 
 // parseLine reads the first line of data, and returns its length with the line feed. It notes a line that is no cell.

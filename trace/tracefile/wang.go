@@ -16,12 +16,6 @@ import (
 // direction is a signed size or a dummy mark, the time is in nanoseconds, or there is no time.
 type wangFormat struct{}
 
-// The sizes by which FRONT and Glue mark dummy cells.
-const (
-	frontMark = 888
-	glueMark  = 999
-)
-
 const (
 	zeroSize       problem = "lines of size 0, which have no direction, were left out"
 	nanosecondFile problem = "files whose times are large whole numbers were read as nanoseconds"
@@ -61,9 +55,7 @@ func (wangFormat) read(r *reading) error {
 		} else if p.wholeTimes && !scaleSeconds(t.Times) {
 			t.notes.add(nanosecondFile, 1, b.file.path, 0)
 		}
-		if p.sized { // among real sizes, 888 is one like any other
-			t.Padding = nil
-		}
+		settleSizes(&t.Trace)
 		t.notes.add(zeroSize, p.zeros, b.file.path, 0)
 		return b.keepText(t)
 	})
@@ -168,8 +160,8 @@ func (p *wangParser) parseFields(fields [][]byte) (c cell, ok bool) {
 		p.zeros++
 		return c, true
 	}
-	c.direction, c.padding = directionOf(value), isMark(size)
-	p.begun, p.columns, p.sized = true, len(fields), p.sized || size != 1 && !c.padding
+	c.direction, c.size = directionOf(value), int32(size)
+	p.begun, p.columns, p.sized = true, len(fields), p.sized || size != 1 && !isMark(c.size)
 	return c, true
 }
 
@@ -200,8 +192,6 @@ func directionOf(signed float64) int8 {
 	return trace.Outgoing
 }
 
-func isMark(size float64) bool { return size == frontMark || size == glueMark }
-
 // appendWang appends t as a Wang-style file. Dummy cells get FRONT's mark.
 func appendWang(b []byte, t trace.Trace) []byte {
 	for i, direction := range t.Directions {
@@ -209,7 +199,9 @@ func appendWang(b []byte, t trace.Trace) []byte {
 			b = append(seconds.Append(b, t.Times[i]), '\t')
 		}
 		signed := int64(direction)
-		if t.Padding != nil && t.Padding[i] {
+		if t.Sizes != nil {
+			signed *= int64(t.Sizes[i])
+		} else if t.Padding != nil && t.Padding[i] {
 			signed *= frontMark
 		}
 		b = append(strconv.AppendInt(b, signed, 10), '\n')
