@@ -27,6 +27,7 @@ type contest struct {
 	players []*player  // the fitted model first, if it plays
 	left    []*player  // those who fell behind
 	staying []Attacker // those who play to the end in any case
+	scored  func(user uint32) bool
 }
 
 type player struct {
@@ -60,7 +61,7 @@ func newContest(a Attacker, cut hostlog.Cut, learning bool, seed uint64) *contes
 func (c *contest) follow(ctx context.Context, period *hostlog.Period) error {
 	err := c.each(func(p *player) error {
 		outcomes, err := p.follower.Follow(ctx, period)
-		p.tally.Add(outcomes)
+		p.tally.Add(slices.DeleteFunc(outcomes, func(o attack.Outcome) bool { return c.scored != nil && !c.scored(o.User) }))
 		return err
 	})
 	if c.players[0].Linker == Best {

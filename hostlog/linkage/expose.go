@@ -2,6 +2,7 @@ package linkage
 
 import (
 	"context"
+	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/result"
@@ -20,6 +21,9 @@ type Exposure struct {
 	Advice string
 	// Warning, if set, says that the rates rest on few of the log's users.
 	Warning string
+	// ByUser holds each user's attempts, returns and finds, and Pairs counts the pairs of periods in a row.
+	ByUser [][3]int
+	Pairs  int
 }
 
 func higher(a, b result.Estimate) result.Estimate {
@@ -33,6 +37,8 @@ type ExposeOptions struct {
 	// Thorough plays all transforms of the paper's linker to the end, even those that fall far behind.
 	Thorough bool
 	Seed     uint64
+	// Scored, if set, picks the users to score.
+	Scored func(user uint32) bool
 }
 
 // Expose measures the exposure of a log's users. The paper's linker answers for every session, and finds a user
@@ -43,6 +49,7 @@ func Expose(ctx context.Context, sessions *hostlog.Sessions, options ExposeOptio
 	unknown := Exposure{Best: result.Undefined(), Paper: result.Undefined(), Chance: result.Undefined()}
 	within := func(index int64) bool { return options.Within == nil || options.Within(index) }
 	c := newContest(Attacker{}, sessions.Cut, false, options.Seed)
+	c.scored = options.Scored
 	if options.Thorough {
 		c.staying = papers()
 	}
@@ -67,5 +74,10 @@ func Expose(ctx context.Context, sessions *hostlog.Sessions, options ExposeOptio
 	}
 	e := c.exposure(options.Seed)
 	e.Advice = adviseRemedy(e.Chance, c.pairs, sessions.Cut)
+	e.Pairs = c.pairs
+	most := slices.MaxFunc(c.players, func(a, b *player) int { return a.tally.Total.Exposed - b.tally.Total.Exposed })
+	for _, r := range most.tally.ByUser {
+		e.ByUser = append(e.ByUser, [3]int{r.Attempts, r.Returned, r.Exposed})
+	}
 	return e, nil
 }

@@ -37,10 +37,24 @@ func (j *job) completeAdvice(r *result.Result) string {
 	})
 }
 
+// advise returns a command in quotes, ready to run on the job's own input: with the job's arguments, those of its flags
+// that the command also has, and then some more words. It is for wording a hint.
+func (j *job) advise(command string, more ...string) string {
+	advised, _, _ := j.cmd.Root().Find(strings.Fields(command)) // the caller names one that exists
+	words := j.words(j.result, func(name string) bool {
+		// A key that the job has made is no longer new.
+		return advised.Flags().Lookup(name) != nil && !slices.Contains(more, "--"+name) && name != "new-key"
+	})
+	if len(j.args) == 0 {
+		words = []string{"PATH..."}
+	}
+	return `"` + strings.Join(slices.Concat([]string{advised.CommandPath()}, words, more), " ") + `"`
+}
+
 // words returns the job's arguments and the wanted ones of its flags, other than those that say where results go.
 func (j *job) words(r *result.Result, wanted func(flag string) bool) (words []string) {
 	args := j.args
-	if j.cmd.Flags().Changed("user-per-file") || slices.Contains(r.Settings, result.Setting{Name: "user_per_file", Value: true}) {
+	if j.cmd.Flags().Changed("user-per-file") || r != nil && slices.Contains(r.Settings, result.Setting{Name: "user_per_file", Value: true}) {
 		args = []string{"PATH..."} // such files tend to bear their users' names
 	}
 	for _, arg := range args {

@@ -8,8 +8,15 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/result"
 )
+
+func init() {
+	word(func(j *job, _ hint.ShareTotals) string {
+		return "Share only totals, such as the report of " + j.advise("logs inspect", "--html", "totals.html") + "."
+	})
+}
 
 func newLogsAudit() *cobra.Command {
 	cmd := &cobra.Command{
