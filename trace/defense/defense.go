@@ -1,8 +1,8 @@
 // Package defense simulates defenses against website fingerprinting on recorded traces, and
 // measures what they cost. Defend in package fingerprint measures what they buy.
 //
-// A simulator cannot see which cell caused which, so a delayed request does not delay its response.
-// Live, a defense that delays cells costs more than it does here.
+// As its paper simulates it, a defense that delays a request does not delay the response, and
+// padding delays nothing. On a [Link], both do.
 package defense
 
 import (
@@ -27,13 +27,27 @@ type Defense interface {
 // longestVisit bounds the memory that a constant rate of dummies takes.
 const longestVisit = time.Hour
 
-// Apply defends each trace, and packs it if its original is packed. The same traces and seed give the same result.
+// Apply returns what an observer sees of each trace under a defense, packed if its original is packed.
+// The same traces and seed give the same result.
 func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([]trace.Trace, error) {
-	if s, ok := d.(simulator); ok {
-		if err := check(s); err != nil {
-			return nil, err
-		}
+	return apply(ctx, d, traces, seed, nil)
+}
+
+// Run is [Apply], and measures the overhead as well. Unlike [Measure], it counts the cells that
+// take another path than the observer's.
+func Run(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([]trace.Trace, Overhead, error) {
+	costs := make([]cost, len(traces))
+	defended, err := apply(ctx, d, traces, seed, costs)
+	if err != nil {
+		return nil, Overhead{}, err
 	}
+	o := sum(traces, costs, seed)
+	o.Link = linkOf(d)
+	return defended, o, nil
+}
+
+// apply defends the traces, and fills in costs unless it is nil.
+func apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64, costs []cost) ([]trace.Trace, error) {
 	for _, t := range traces {
 		if !t.Timed() || t.Len() == 0 {
 			return nil, errors.New("a defense needs cell times, and some traces have none; use a dataset that has them")
@@ -47,7 +61,11 @@ func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([
 		seeds := rand.NewPCG(seed, uint64(from))
 		rng := rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
 		for i := from; i < to; i++ {
-			if defended[i] = d.Defend(traces[i].Unpack(), rng); traces[i].Packed() {
+			before := traces[i].Unpack()
+			if defended[i] = d.Defend(before, rng); costs != nil {
+				costs[i] = costOf(before, defended[i], true)
+			}
+			if traces[i].Packed() {
 				defended[i] = defended[i].Pack()
 			}
 		}

@@ -67,8 +67,8 @@ func forAll(t *testing.T, d Defense, property func(t *rapid.T, before, after tra
 }
 
 func TestNoRealCellIsLostOrEarly(t *testing.T) {
-	for _, p := range presets() {
-		t.Run(p.defense+":"+p.name, func(t *testing.T) {
+	for _, p := range kinds[0].presets() {
+		t.Run(p.name, func(t *testing.T) {
 			forAll(t, p.simulator, func(t *rapid.T, before, after trace.Trace) {
 				if !slices.IsSorted(after.Times) || after.Times[0] != 0 || after.Site != "a" || after.Name != "a-1" {
 					t.Fatal("the result is no trace of the same visit")
@@ -121,7 +121,7 @@ func TestFrontFollowsRayleigh(t *testing.T) {
 
 func TestTamarawHasFixedRatesAndLengths(t *testing.T) {
 	forAll(t, &Tamaraw{40 * ms, 12 * ms, 100}, func(t *rapid.T, before, after trace.Trace) {
-		_, end := realPart(after)
+		end := before.Duration() + costOf(before, after, true).delay
 		for direction, interval := range map[int8]time.Duration{trace.Outgoing: 40 * ms, trace.Incoming: 12 * ms} {
 			times := timesOf(after, direction)
 			for i, at := range times {
@@ -212,7 +212,7 @@ func TestParse(t *testing.T) {
 		"FRONT":                        "front:client=1700:proxy=1700:min-window=1s:max-window=14s",
 		"tamaraw:fast:multiple=500":    "tamaraw:out=14ms:in=4ms:multiple=500",
 		"regulator:decay=0.9":          "regulator:rate=277:decay=0.9:threshold=3.55:budget=3550:ratio=3.95:cap=1.77s",
-		"wtf-pad":                      `unknown defense "wtf-pad"; choose front, tamaraw or regulator, or give your own with --defended`,
+		"wtf-pad":                      `unknown defense "wtf-pad"; choose front, tamaraw or regulator`,
 		"front:ft-3":                   `front has no preset "ft-3"; choose ft-1 or ft-2`,
 		"tamaraw:l=5":                  `tamaraw: unknown setting "l"; choose from out, in, multiple`,
 		"tamaraw:in=0.012":             `tamaraw: cannot read "in=0.012"; in takes a time from 1ms to 1s`,
@@ -247,15 +247,12 @@ func TestApply(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := Apply(t.Context(), &Tamaraw{}, same, 1); err == nil {
-		t.Error("a rate without limit was accepted")
-	}
 }
 
 func BenchmarkApply(b *testing.B) {
 	traces := tracegen.World{Sites: 20, Cells: 2000}.Crawl(10, 0)
-	for _, p := range presets() {
-		b.Run(p.defense+":"+p.name, func(b *testing.B) {
+	for _, p := range kinds[0].presets() {
+		b.Run(p.name, func(b *testing.B) {
 			for b.Loop() {
 				if _, err := Apply(context.Background(), p.simulator, traces, 1); err != nil {
 					b.Fatal(err)

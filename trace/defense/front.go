@@ -8,6 +8,13 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
+var frontKind = kind{name: "front", summary: "adds dummies early, and holds nothing back", presets: func() []preset {
+	return []preset{
+		{"ft-1", &Front{1700, 1700, time.Second, 14 * time.Second}},
+		{"ft-2", &Front{2500, 2500, time.Second, 14 * time.Second}},
+	}
+}}
+
 // Front is FRONT (Gong and Wang, USENIX Security 2020). It hides the start of a visit under a
 // random number of dummies, and delays nothing.
 type Front struct {

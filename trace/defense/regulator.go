@@ -13,6 +13,13 @@ const (
 	openingInterval  = 200 * time.Millisecond // between the client's cells, until the first surge
 )
 
+var regulatorKind = kind{name: "regulator", summary: "reshapes the download into decaying surges", presets: func() []preset {
+	return []preset{
+		{"heavy", &Regulator{277, 0.94, 3.55, 3550, 3.95, 1770 * time.Millisecond}},
+		{"light", &Regulator{260, 0.86, 3.75, 2080, 4.02, 2080 * time.Millisecond}},
+	}
+}}
+
 // Regulator is RegulaTor (Holland and Hopper, PoPETs 2022). It reshapes the download into surges
 // that decay at a fixed pace, and lets the upload follow it. The simulation is optimistic, as its
 // authors' is: each direction has a queue of its own.

@@ -7,6 +7,13 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
+var tamarawKind = kind{name: "tamaraw", summary: "sends at fixed rates, to a rounded length", presets: func() []preset {
+	return []preset{
+		{"usual", &Tamaraw{40 * time.Millisecond, 12 * time.Millisecond, 100}},
+		{"fast", &Tamaraw{14 * time.Millisecond, 4 * time.Millisecond, 100}},
+	}
+}}
+
 // Tamaraw (Cai et al., CCS 2014) sends at a fixed rate in each direction, so that a visit shows
 // nothing but its rounded length. The simulation is pessimistic: no real cell leaves before all
 // earlier ones of both directions.
