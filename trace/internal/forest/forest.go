@@ -1,0 +1,99 @@
+// Package forest grows random forests (Breiman 2001) and extremely randomized trees (Geurts, Ernst and Wehenkel 2006).
+// Trees split by Gini impurity on the square root of the number of features, and are not pruned.
+package forest
+
+import (
+	"context"
+	"sync"
+
+	"github.com/telltale-privacy/telltale/internal/parallel"
+)
+
+// Options say how to grow a forest.
+type Options struct {
+	Trees int
+	// Extra grows each tree on all rows, and draws its thresholds at random.
+	// Otherwise each tree has a bootstrap sample, and searches for its thresholds.
+	Extra bool
+	Seed  uint64
+}
+
+// A Forest is safe for concurrent use.
+type Forest struct{ trees []tree }
+
+type tree struct {
+	nodes  []node
+	shares []share // of the classes in the leaves
+}
+
+// A node sends a row to nodes[next] if its feature is at most the threshold, and otherwise to the node after that.
+// In a leaf, feature is minus the number of its shares, and next is the first of them.
+type node struct {
+	feature   int32
+	threshold float32
+	next      int32
+}
+
+type share struct {
+	class int32
+	share float32
+}
+
+// Grow returns a forest for rows of features, with a class from 0 up for each. It needs at least one row.
+// The same seed gives the same forest on any number of cores.
+func Grow(ctx context.Context, rows [][]float32, classes []int, options Options) (*Forest, error) {
+	data, err := newTable(ctx, rows, classes)
+	if err != nil {
+		return nil, err
+	}
+	f := &Forest{trees: make([]tree, options.Trees)}
+	growers := sync.Pool{New: func() any { return newGrower(data, options.Extra) }}
+	return f, parallel.Chunks(ctx, options.Trees, 4, func(from, to int) {
+		g, _ := growers.Get().(*grower)
+		defer growers.Put(g)
+		for i := from; i < to; i++ {
+			f.trees[i] = g.grow(options.Seed, i)
+		}
+	})
+}
+
+// Leaves returns, for each row, the leaf that it reaches in each tree.
+func (f *Forest) Leaves(ctx context.Context, rows [][]float32) ([][]int32, error) {
+	leaves := make([][]int32, len(rows))
+	return leaves, parallel.Chunks(ctx, len(rows), 32, func(from, to int) {
+		for i := from; i < to; i++ {
+			leaves[i] = make([]int32, len(f.trees))
+		}
+		for j, t := range f.trees { // tree by tree, so that each stays in the cache
+			for i, row := range rows[from:to] {
+				leaves[from+i][j] = t.leaf(row)
+			}
+		}
+	})
+}
+
+func (t tree) leaf(row []float32) (at int32) {
+	for n := t.nodes[0]; n.feature >= 0; n = t.nodes[at] {
+		at = n.next + one(row[n.feature] > n.threshold)
+	}
+	return at
+}
+
+// one compiles to no branch, which would be mispredicted half of the time.
+func one(condition bool) int32 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// Vote adds the probability of each class to votes, for the leaves of one row.
+func (f *Forest) Vote(leaves []int32, votes []float32) {
+	weight := 1 / float32(len(f.trees))
+	for i, t := range f.trees {
+		leaf := t.nodes[leaves[i]]
+		for _, s := range t.shares[leaf.next : leaf.next-leaf.feature] {
+			votes[s.class] += weight * s.share
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package forest
+
+import (
+	"context"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// blobs has classes that differ in the first tenth of their features.
+func blobs(seed uint64, n, features, classes int) (rows [][]float32, labels []int) {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	for i := range n {
+		center := rand.New(rand.NewPCG(0, uint64(i%classes)))
+		row := make([]float32, features)
+		for j := range row {
+			if row[j] = float32(rng.NormFloat64()); j < features/10 {
+				row[j] += float32(3 * center.NormFloat64())
+			}
+		}
+		rows, labels = append(rows, row), append(labels, i%classes)
+	}
+	return rows, labels
+}
+
+func votes(t rapid.TB, f *Forest, rows [][]float32, classes int) (all [][]float32) {
+	leaves, err := f.Leaves(context.Background(), rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, l := range leaves {
+		all = append(all, make([]float32, classes))
+		f.Vote(l, all[len(all)-1])
+	}
+	return all
+}
+
+func grow(t rapid.TB, rows [][]float32, classes []int, options Options) *Forest {
+	f, err := Grow(context.Background(), rows, classes, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func TestForestsFindTheFeaturesThatMatter(t *testing.T) {
+	rows, labels := blobs(1, 200, 100, 10)
+	test, want := blobs(2, 200, 100, 10)
+	for _, extra := range []bool{false, true} {
+		right := 0
+		for i, v := range votes(t, grow(t, rows, labels, Options{Trees: 100, Extra: extra}), test, 10) {
+			right += int(one(v[want[i]] == slices.Max(v)))
+		}
+		if right < 190 {
+			t.Errorf("extra %v: %d of 200 are right", extra, right)
+		}
+	}
+}
+
+// An extra tree sees every row, so a row's votes are the classes of the rows that equal it.
+func TestTreesAreGrownInFull(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.SampledFrom([]float32{-1e30, -1, 0, 1e-40, 1, 1.0000001, 7})
+		rows := rapid.SliceOfN(rapid.SliceOfN(value, 3, 3), 1, 40).Draw(t, "rows")
+		labels := rapid.SliceOfN(rapid.IntRange(0, 3), len(rows), len(rows)).Draw(t, "labels")
+		for i, got := range votes(t, grow(t, rows, labels, Options{Trees: 1, Extra: true}), rows, 4) {
+			var alike, agree float32
+			for j := range rows {
+				if slices.Equal(rows[i], rows[j]) {
+					alike, agree = alike+1, agree+float32(one(labels[i] == labels[j]))
+				}
+			}
+			if got[labels[i]] != agree/alike {
+				t.Fatalf("row %d has the votes %v, want %v of %v", i, got, agree, alike)
+			}
+		}
+	})
+}
+
+// With as many buckets as ranks, the search is exact.
+func TestSearchFindsThePurestSplit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.SliceOfN(rapid.SliceOfN(rapid.Float32Range(-9, 9), 1, 1), 2, 60).Draw(t, "rows")
+		data, _ := newTable(t.Context(), rows, rapid.SliceOfN(rapid.IntRange(0, 3), len(rows), len(rows)).Draw(t, "labels"))
+		g := newGrower(data, false)
+		for row, class := range data.classes {
+			g.items = append(g.items, item{int32(row), int32(class), 1})
+		}
+		g.count(g.items)
+		got, want := g.try(g.items, 0), 0.0
+		copy(g.keys, data.ranks[0])
+		for limit := range slices.Max(data.ranks[0]) {
+			want = max(want, g.purityAt(g.items, limit))
+		}
+		if got.purity != want || want > 0 && g.purityAt(g.items, got.limit) != want {
+			t.Fatalf("got %+v, want a purity of %v", got, want)
+		}
+	})
+}
+
+func TestAForestDependsOnItsSeedAlone(t *testing.T) {
+	rows, labels := blobs(1, 100, 20, 4)
+	on := func(cores int, seed uint64) *Forest {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+		return grow(t, rows, labels, Options{Trees: 20, Seed: seed})
+	}
+	if !reflect.DeepEqual(on(1, 1), on(5, 1)) || reflect.DeepEqual(on(1, 1), on(1, 2)) {
+		t.Error("the cores matter, or the seed does not")
+	}
+}
+
+func BenchmarkGrow(b *testing.B) {
+	rows, labels := blobs(1, 1440, 175, 20)
+	for b.Loop() {
+		grow(b, rows, labels, Options{Trees: 100})
+	}
+}
+
+func TestARowIsItsOwnNearestNeighbor(t *testing.T) {
+	rows, labels := blobs(1, 100, 100, 4)
+	f := grow(t, rows, labels, Options{Trees: 50})
+	index, err := f.Index(t.Context(), rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	leaves, _ := f.Leaves(t.Context(), rows)
+	for i, l := range leaves {
+		if nearest := index.Nearest(l, 2); !slices.Equal(leaves[nearest[0]], l) || labels[nearest[1]] != labels[i] {
+			t.Errorf("row %d has the neighbors %v", i, nearest)
+		}
+	}
+}
