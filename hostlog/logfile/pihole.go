@@ -12,6 +12,8 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/util/ioutil"
 	"github.com/ncruces/go-sqlite3/vfs/readervfs"
+
+	"github.com/telltale-privacy/telltale/internal/input"
 )
 
 // piholeFormat is Pi-hole's database, pihole-FTL.db. Its queries are a table in old versions and a view in new ones.
@@ -35,6 +37,9 @@ func (piholeFormat) read(ctx context.Context, f *file) error {
 	defer readervfs.Delete(name)
 	uri, size := "file:"+name+"?vfs=reader", content.Size()
 	if wal, err := os.Stat(f.DiskPath + "-wal"); f.DiskPath != "" && err == nil && wal.Size() > 0 {
+		if err := input.Announce(ctx, f.DiskPath+"-wal", wal); err != nil {
+			return err
+		}
 		// The newest rows of a live database are in its write-ahead log, which only SQLite's own file access reads.
 		uri, size = "file:"+url.PathEscape(f.DiskPath)+"?mode=ro", size+wal.Size()
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
@@ -31,6 +32,7 @@ func Main() int {
 	defer stop()
 	// A second Ctrl-C ends the process at once. A signal that comes twice over, as from timeout(1), is no second one.
 	context.AfterFunc(ctx, func() { time.AfterFunc(300*time.Millisecond, stop) })
+	defer context.AfterFunc(ctx, output.StopWaiting)()
 	// A write to a closed pipe then fails, and does not end the process. Ctrl-C closes the pipe of "2>&1 | tee" too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	cobra.EnableCommandSorting = false // help lists them in the order of use

@@ -24,6 +24,7 @@ type job struct {
 
 	result *result.Result // once there is one
 	meter  *meter
+	files  jobFiles
 }
 
 // running completes cmd with the function that does its work. The context ends at Ctrl-C.
@@ -32,7 +33,7 @@ func running(cmd *cobra.Command, work func(context.Context, *job) error) *cobra.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		j := &job{cmd: cmd, args: args, meter: startMeter(cmd.Context(), cmd.ErrOrStderr())}
 		defer j.meter.stop()
-		return withStatus(cmd.Context(), j.explain(work(cmd.Context(), j)))
+		return withStatus(cmd.Context(), j.explain(work(j.files.watch(cmd.Context()), j)))
 	}
 	return cmd
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 )
 
+// trinoCA is the variable that names a file of certificates.
+const trinoCA = "TELLTALE_TRINO_CA"
+
 // fileOnlyFlags say how to parse a file, and mean nothing for a table.
 var fileOnlyFlags = []string{"format", "user-per-file", "date-order", "time-format", "last-day"}
 
@@ -30,7 +33,7 @@ func (f *logFlags) table(j *job, span hostlog.Span) (hostlog.Source, error) {
 		Columns: f.options.Columns, Span: span, Zone: f.logZone.Location, Users: f.users, Seed: j.seed, Progress: j.progress,
 		Password: os.Getenv("TELLTALE_TRINO_PASSWORD"), Token: os.Getenv("TELLTALE_TRINO_TOKEN"),
 	}
-	if path := os.Getenv("TELLTALE_TRINO_CA"); path != "" {
+	if path := os.Getenv(trinoCA); path != "" {
 		var err error
 		if options.Authorities, err = os.ReadFile(path); err != nil {
 			return nil, fmt.Errorf("TELLTALE_TRINO_CA: %w", err)

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -15,9 +17,76 @@ import (
 	"github.com/telltale-privacy/telltale/internal/output"
 )
 
-// checkFile returns an error if path cannot be written, or is one of the job's inputs.
-// Call it before long work, and write the file with output.File.
-func (j *job) checkFile(path string) error { return output.CheckFile(path, j.inputs()...) }
+// jobFiles are the files that a job has read, and those that it will write.
+type jobFiles struct {
+	mu      sync.Mutex // guards the next three
+	read    []string
+	outputs []outputFile
+	stdout  fs.FileInfo
+}
+
+type outputFile struct {
+	path string
+	info fs.FileInfo // nil if it does not exist yet
+}
+
+// watch returns a context under which a file that the job would write over cannot be read. That covers the inputs
+// that no word of the command line names: those in folders, behind links, and beside the named ones.
+func (f *jobFiles) watch(ctx context.Context) context.Context {
+	f.stdout, _ = os.Stdout.Stat()
+	return input.Watch(ctx, func(path string, info fs.FileInfo) error {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.read = append(f.read, path)
+		for _, out := range f.outputs {
+			if os.SameFile(info, out.info) {
+				return output.OverInput(out.path)
+			}
+		}
+		if os.SameFile(info, f.stdout) && info.Size() > 0 {
+			return errors.New("will not add to the file that standard output goes to: it is among the inputs; redirect it elsewhere")
+		}
+		return nil
+	})
+}
+
+// checkFile returns an error if path cannot be written, or is one of the job's inputs or other outputs. From then on
+// the job refuses to read that file. Call it before long work, and write the file with output.File.
+func (j *job) checkFile(path string) error {
+	if err := output.CheckFile(path, append(j.inputWords(), j.files.read...)...); err != nil {
+		return err
+	}
+	if asJSON, _ := j.cmd.Flags().GetBool("json"); asJSON && output.IsStdout(path) {
+		return usagef("%s is standard output, which --json needs for itself; name a file", path)
+	}
+	if figures := j.flagValue("figures"); figures != "" && isFigureFile(figures, path) {
+		return usagef("--figures would replace %s; give it another name or folder", path)
+	}
+	j.files.mu.Lock()
+	defer j.files.mu.Unlock()
+	for _, other := range j.files.outputs {
+		if path == other.path && path == j.flagValue("out") { // it is checked twice
+			return nil
+		} else if output.Same(path, other.path) {
+			return usagef("two outputs would be written to %s; give each its own name", path)
+		}
+	}
+	info, _ := os.Stat(path)
+	j.files.outputs = append(j.files.outputs, outputFile{path, info})
+	return nil
+}
+
+// takesStdout reports whether one of the job's output files goes to standard output.
+func (j *job) takesStdout() bool {
+	return slices.ContainsFunc(j.files.outputs, func(out outputFile) bool { return output.IsStdout(out.path) })
+}
+
+func (j *job) flagValue(name string) string {
+	if !j.cmd.Flags().Changed(name) {
+		return ""
+	}
+	return j.cmd.Flags().Lookup(name).Value.String()
+}
 
 // outputFlags are the flags that name something to write.
 var outputFlags = []string{"out", "html", "figures"}
@@ -46,7 +115,7 @@ var inputFlags = []string{"model", "compare-model", "embeddings", "crawl", "defe
 // checkInputsExist returns an error if one of the inputFlags names nothing, so that a slip costs no wait,
 // or if the job would wait for a file to be typed.
 func (j *job) checkInputsExist() error {
-	if slices.Contains(j.inputs(), input.Stdin) && term.IsTerminal(int(os.Stdin.Fd())) {
+	if slices.Contains(j.inputWords(), input.Stdin) && term.IsTerminal(int(os.Stdin.Fd())) {
 		return usagef("- reads standard input, but nothing is piped in; name a file, or pipe one to telltale")
 	}
 	for _, flag := range givenFlags(j.cmd) {
@@ -67,9 +136,21 @@ func isMissing(path string) bool {
 	return path != input.Stdin && errors.Is(err, fs.ErrNotExist)
 }
 
-// inputs returns every word of the command line that might name something to read.
+// inputs returns all that a folder of reports must not replace: what the job may read or has read, and its other outputs.
 func (j *job) inputs() []string {
+	paths := append(j.inputWords(), j.files.read...)
+	for _, out := range j.files.outputs {
+		paths = append(paths, out.path)
+	}
+	return paths
+}
+
+// inputWords returns every word of the command line and the environment that might name something to read.
+func (j *job) inputWords() []string {
 	inputs := slices.Clone(j.args)
+	if path := os.Getenv(trinoCA); path != "" {
+		inputs = append(inputs, path)
+	}
 	j.cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(outputFlags, flag.Name) {
 			inputs = append(inputs, flagValues(flag)...)

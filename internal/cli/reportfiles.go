@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/report"
@@ -27,6 +29,9 @@ func (f *reportFlags) checkFiles(j *job) error {
 }
 
 func (f *reportFlags) writeFiles(j *job, r *result.Result) error {
+	if err := j.checkOutputsDiffer(); err != nil { // a file system that ignores letter case shows it only now
+		return err
+	}
 	var errs []error
 	if f.html != "" {
 		errs = append(errs, writeHTML(f.html, r))
@@ -39,6 +44,13 @@ func (f *reportFlags) writeFiles(j *job, r *result.Result) error {
 
 func writeHTML(path string, r *result.Result) error {
 	return output.File(path, func(w io.Writer) error { return report.HTML(w, r, version()) })
+}
+
+// isFigureFile reports whether writeFigures can be known beforehand to write path. It refuses other clashes itself.
+func isFigureFile(dir, path string) bool {
+	name := filepath.Base(path)
+	stem := strings.TrimSuffix(strings.TrimSuffix(name, ".csv"), ".tex")
+	return stem != name && (stem == "metrics" || strings.HasPrefix(stem, "table_")) && output.Same(path, filepath.Join(dir, name))
 }
 
 // writeFigures saves each figure as SVG, PDF and CSV, and each table and the metrics as CSV and LaTeX.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/report"
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -79,11 +80,15 @@ func (j *job) stamp(r *result.Result) *result.Result {
 
 func (f *reportFlags) print(j *job, r *result.Result) (err error) {
 	j.meter.stop()
-	if stdout := j.cmd.OutOrStdout(); f.json {
-		err = report.JSON(stdout, r, version())
+	out := j.cmd.OutOrStdout()
+	if j.takesStdout() {
+		out = j.cmd.ErrOrStderr()
+	}
+	if f.json {
+		err = report.JSON(output.Interruptible(out), r, version())
 	} else {
-		width := terminalWidth(stdout)
-		err = report.Terminal(stdout, r, report.Screen{Width: width, Color: width > 0 && wantsColor()})
+		width := terminalWidth(out)
+		err = report.Terminal(output.Interruptible(out), r, report.Screen{Width: width, Color: width > 0 && wantsColor()})
 	}
 	for _, warning := range r.Warnings { // last, where they are seen
 		j.notef("warning: %s", warning)

@@ -175,3 +175,47 @@ func TestSilentPipeEndsWithTheContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFileIsListedOnceUnderItsOwnName(t *testing.T) {
+	dir := t.TempDir()
+	dated := save(t, dir, "march/day.log", []byte("x"))
+	save(t, dir, "twin.log", []byte("x"))
+	if err := errors.Join(os.Symlink(dated, dir+"/current.log"), os.Symlink("march", dir+"/latest"), os.Link(dated, dir+"/z.log")); err != nil {
+		t.Skip("cannot make links:", err)
+	}
+	got, err := contents(t.Context(), dir, dir+"/current.log")
+	if err != nil || !maps.Equal(got, map[string]string{"march/day.log": "x", "twin.log": "x"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestRotationDuringTheReadIsRefused(t *testing.T) {
+	old, fresh := bytes.Repeat([]byte("old\n"), HeadSize), bytes.Repeat([]byte("new\n"), 2*HeadSize)
+	for name, change := range map[string]func(dir string) error{
+		"rename": func(dir string) error {
+			return errors.Join(os.Rename(dir+"/b", dir+"/c"), os.WriteFile(dir+"/b", fresh, 0o600))
+		},
+		"remove":                func(dir string) error { return os.Remove(dir + "/b") },
+		"truncate the next":     func(dir string) error { return os.Truncate(dir+"/b", 4) },
+		"truncate the open":     func(dir string) error { return os.Truncate(dir+"/a", 0) },
+		"truncate and write on": func(dir string) error { return os.WriteFile(dir+"/a", fresh, 0o600) },
+		"append":                func(dir string) error { return os.WriteFile(dir+"/a", append(old, fresh...), 0o600) },
+	} {
+		dir, total := t.TempDir(), int64(0)
+		save(t, dir, "a", old)
+		save(t, dir, "b", old)
+		err := Walk(t.Context(), []string{dir}, func(f *File) error {
+			if f.Name == "a" {
+				must(0, change(dir))
+			}
+			n, err := io.Copy(io.Discard, f)
+			total += n
+			return err
+		})
+		if name == "append" && (err != nil || total != 2*int64(len(old))) {
+			t.Errorf("a growing file gave %d bytes and %v", total, err)
+		} else if name != "append" && (err == nil || !strings.Contains(err.Error(), "rotation")) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}

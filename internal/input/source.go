@@ -6,17 +6,13 @@
 package input
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 )
 
 // Stdin is the path that stands for standard input.
@@ -40,88 +36,13 @@ func Walk(ctx context.Context, paths []string, visit func(*File) error) error {
 	return nil
 }
 
-// A Source is one file on disk, or standard input. Different sources can be walked at the same time.
+// A Source is one file on disk as Find saw it, or standard input. Different sources can be walked at the same time.
 type Source struct {
-	Path string
-	Arg  int    // which of the paths given to Find led here
-	name string // the path below that one, or "" if it was named itself
-}
-
-// Find lists the files that the paths name, and those anywhere inside the folders that they name.
-// A missing path and a folder with no files are errors. A file that is named twice is listed once.
-func Find(paths []string) ([]Source, error) {
-	var all []Source
-	seen := map[string]bool{}
-	for i, p := range paths {
-		found := []Source{{Path: p}}
-		if p != Stdin {
-			info, err := os.Stat(p)
-			if err != nil {
-				return nil, explainOpen(err)
-			}
-			if info.IsDir() {
-				if found, err = list(p, "", []fs.FileInfo{info}); err != nil {
-					return nil, explainOpen(err)
-				}
-			}
-		}
-		if len(found) == 0 {
-			return nil, fmt.Errorf("%s: the folder holds no files; check the path", p)
-		}
-		root, _ := filepath.Abs(p) // only if there is no working folder can it fail
-		for _, s := range found {
-			if key := filepath.Join(cmp.Or(root, p), s.name); !seen[key] {
-				seen[key], s.Arg = true, i
-				all = append(all, s)
-			}
-		}
-	}
-	return all, nil
-}
-
-// list follows symbolic links, except those that lead back to one of dir's ancestors.
-func list(dir, name string, ancestors []fs.FileInfo) ([]Source, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	var found []Source
-	for _, e := range entries {
-		if isLitter(e.Name()) {
-			continue
-		}
-		s := Source{Path: filepath.Join(dir, e.Name()), name: path.Join(name, e.Name())}
-		if e.Type().IsRegular() {
-			found = append(found, s)
-			continue
-		}
-		info, err := os.Stat(s.Path)
-		if err != nil {
-			return nil, err
-		}
-		if info.Mode().IsRegular() {
-			found = append(found, s)
-		} else if info.IsDir() && !slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
-			below, err := list(s.Path, s.name, append(ancestors, info))
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, below...)
-		}
-	}
-	return found, nil
-}
-
-// isLitter reports whether any part of a slash-separated name is hidden, or left behind by macOS or
-// Windows.
-func isLitter(name string) bool {
-	for part := range strings.SplitSeq(name, "/") {
-		hidden := strings.HasPrefix(part, ".") && part != "." && part != ".." && part != IndexName
-		if hidden || part == "__MACOSX" || part == "Thumbs.db" || part == "desktop.ini" {
-			return true
-		}
-	}
-	return false
+	Path   string
+	Arg    int         // which of the paths given to Find led here
+	name   string      // the path below that one, or "" if it was named itself
+	info   fs.FileInfo // nil for standard input
+	linked bool        // a symbolic link led here
 }
 
 // Walk calls visit for the source itself or, if it is an archive, for each plain file inside it.
@@ -131,24 +52,39 @@ func (s Source) Walk(ctx context.Context, visit func(*File) error) error {
 		f, stdin := File{Path: "standard input", Name: "stdin", Size: -1, named: true}, io.NopCloser(os.Stdin)
 		return w.stream(f, func() (io.ReadCloser, error) { return stdin, nil })
 	}
-	info, err := os.Stat(s.Path)
-	if err != nil {
-		return explainOpen(err)
-	}
-	f := File{Path: s.Path, Name: s.name, ModTime: info.ModTime(), Size: -1}
+	f := File{Path: s.Path, Name: s.name, ModTime: s.info.ModTime(), Size: -1}
 	if s.name == "" {
 		f.Name, f.named = filepath.Base(s.Path), true
 	}
-	if !info.Mode().IsRegular() {
+	if !s.info.Mode().IsRegular() {
 		return w.stream(f, func() (io.ReadCloser, error) { return os.Open(s.Path) })
 	}
-	disk, err := os.Open(s.Path)
+	if err := Announce(ctx, s.Path, s.info); err != nil {
+		return err
+	}
+	disk, err := openSnapshot(s.Path, s.info)
 	if err != nil {
-		return explainOpen(err)
+		return err
 	}
 	defer disk.Close()
-	f.Size, f.DiskPath, f.section = info.Size(), s.Path, io.NewSectionReader(disk, 0, info.Size())
+	f.Size, f.DiskPath, f.section = s.info.Size(), s.Path, io.NewSectionReader(disk, 0, s.info.Size())
 	return w.open(f, disk)
+}
+
+type watcherKey struct{}
+
+// Watch returns a context under which watcher hears of each file on disk before it is read, from any goroutine.
+// Its error ends the read.
+func Watch(ctx context.Context, watcher func(path string, info fs.FileInfo) error) context.Context {
+	return context.WithValue(ctx, watcherKey{}, watcher)
+}
+
+// Announce tells the context's watcher of a file. Walk does so itself; call it for a file that is read in another way.
+func Announce(ctx context.Context, path string, info fs.FileInfo) error {
+	if watcher, ok := ctx.Value(watcherKey{}).(func(string, fs.FileInfo) error); ok {
+		return watcher(path, info)
+	}
+	return nil
 }
 
 // stream walks a pipe or a device. Opening or reading one can block for good, so another goroutine does that,

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // CheckFile returns an error if [File] could not write path, or would destroy one of the inputs.
@@ -21,10 +22,17 @@ func CheckFile(path string, inputs ...string) error {
 		return fmt.Errorf("cannot write %s: it is a folder; name a file", path)
 	case err == nil && !info.Mode().IsRegular():
 		return nil
-	case err == nil && isInput(path, inputs):
-		return fmt.Errorf("will not write over %s: it is among the inputs; choose another name", path)
+	case err == nil && statAll(inputs).include(path):
+		return OverInput(path)
+	case err == nil && isStream(path, info):
+		return nil
 	}
 	return checkParent(path)
+}
+
+// OverInput returns the error for an output that is one of the inputs.
+func OverInput(path string) error {
+	return fmt.Errorf("will not write over %s: it is among the inputs; choose another name", path)
 }
 
 // CheckFolder returns an error if [Folder] could not make path. Call it before long work.
@@ -48,39 +56,52 @@ func CheckReusableFolder(dir string, inputs ...string) error {
 	if !isFolder(dir) {
 		return CheckFolder(dir)
 	}
-	if isInput(dir, inputs) {
+	if statAll(inputs).include(dir) {
 		return fmt.Errorf("will not write into %s: it is among the inputs; choose another folder", dir)
 	}
 	return probe(dir, dir)
 }
 
-// Same reports whether two paths name one file, which need not exist yet.
+// Same reports whether two paths name one file, which need not exist yet. The null device is no file.
 func Same(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	if errA == nil && errB == nil {
-		return os.SameFile(infoA, infoB)
+		return os.SameFile(infoA, infoB) && !isNull(infoA)
 	}
 	return resolve(a) == resolve(b)
 }
 
-// isInput reports whether path, or a folder above it, is one of the inputs.
-func isInput(path string, inputs []string) bool {
-	var lineage []fs.FileInfo
-	for p, last := resolve(path), ""; p != last; p, last = filepath.Dir(p), p {
-		if info, err := os.Stat(p); err == nil {
-			lineage = append(lineage, info)
-		}
-	}
-	for _, input := range inputs {
-		info, err := os.Stat(input)
-		if input == "-" {
+// A fileSet knows files and folders by their identity, and those that do not exist yet by their resolved paths.
+type fileSet struct {
+	present []fs.FileInfo
+	absent  []string
+}
+
+func statAll(paths []string) (s fileSet) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if path == "-" {
 			info, err = os.Stdin.Stat()
 		}
-		for _, ancestor := range lineage {
-			if err == nil && os.SameFile(info, ancestor) {
-				return true
-			}
+		if err == nil {
+			s.present = append(s.present, info)
+		} else {
+			s.absent = append(s.absent, resolve(path))
+		}
+	}
+	return s
+}
+
+// include reports whether path, or a folder above it, is in the set.
+func (s fileSet) include(path string) bool {
+	path = resolve(path)
+	for p, last := path, ""; p != last; p, last = filepath.Dir(p), p {
+		info, err := os.Stat(p)
+		if err != nil {
+			return slices.Contains(s.absent, path)
+		} else if slices.ContainsFunc(s.present, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+			return true
 		}
 	}
 	return false

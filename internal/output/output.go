@@ -20,14 +20,11 @@ import (
 const draftPattern = ".telltale-*.tmp"
 
 // File writes the file at path through write, whose writer is buffered. An earlier file of that name
-// is replaced only once all is written. A pipe or a device, such as /dev/stdout, is written directly.
+// is replaced only once all is written. A pipe, a device or a file that the shell has opened, such as /dev/stdout,
+// is written directly.
 func File(path string, write func(io.Writer) error) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		stream, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return failure(path, err)
-		}
-		return failure(path, errors.Join(fill(stream, write), stream.Close()))
+	if info, err := os.Stat(path); err == nil && isStream(path, info) {
+		return failure(path, writeStream(path, info, write))
 	}
 	target := resolve(path)
 	draft, err := os.CreateTemp(filepath.Dir(target), draftPattern)
@@ -89,14 +86,18 @@ func isFolder(path string) bool {
 }
 
 // Files writes each named file into dir, as [File] does, and makes dir if need be. Other files there stay.
-// A name is escaped as far as it takes to keep it in dir. If one names an input, nothing is written.
-func Files(dir string, files map[string]func(io.Writer) error, inputs ...string) error {
+// A name is escaped as far as it takes to keep it in dir. If one names a file to keep, nothing is written.
+func Files(dir string, files map[string]func(io.Writer) error, keep ...string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return failure(dir, err)
 	}
 	names := slices.Sorted(maps.Keys(files))
+	kept := statAll(keep)
 	for _, name := range names {
-		if err := CheckFile(filepath.Join(dir, url.QueryEscape(name)), inputs...); err != nil {
+		path := filepath.Join(dir, url.QueryEscape(name))
+		if kept.include(path) {
+			return fmt.Errorf("will not write over %s: it is among the inputs, or is another output; choose another folder", path)
+		} else if err := CheckFile(path); err != nil {
 			return err
 		}
 	}
@@ -108,7 +109,7 @@ func Files(dir string, files map[string]func(io.Writer) error, inputs ...string)
 	return nil
 }
 
-func fill(file *os.File, write func(io.Writer) error) error {
+func fill(file io.Writer, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(file, 256<<10)
 	if err := write(buffer); err != nil {
 		return err
