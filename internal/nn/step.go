@@ -59,3 +59,14 @@ func flush(x float32) float32 {
 	}
 	return x
 }
+
+// OneCycle returns a step's share of the peak rate. It follows half a cosine up from a 25th, over the first tenth
+// of the steps, and half of one down to zero.
+func OneCycle(step, steps int) float64 {
+	const warmUp = 0.1
+	at := (float64(step) + 0.5) / float64(steps)
+	if at < warmUp {
+		return 0.04 + 0.96*(1-math.Cos(math.Pi*at/warmUp))/2
+	}
+	return (1 + math.Cos(math.Pi*(at-warmUp)/(1-warmUp))) / 2
+}

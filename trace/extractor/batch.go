@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/augment"
 )
 
 // A trainingSet is the traces that a training may draw: site by site, then the unmonitored ones.
@@ -63,16 +63,13 @@ type batch struct {
 	classes []int // of each input; equal ones are adjacent
 	dropout uint64
 
-	storage      []int8 // behind inputs
-	cells, spare []cell // the trace in hand, and room to change it
-	directions   []int8
-	times        []time.Duration
-	counter      *slotCounter
+	storage []int8 // behind inputs
+	visit   augment.Visit
 }
 
 // prepareBatches yields the batches of a range of steps, which other goroutines fill ahead of time.
 // A batch is valid until the next one is asked for.
-func prepareBatches(c course, slots timeline, from, to int) iter.Seq[*batch] {
+func prepareBatches(c course, from, to int) iter.Seq[*batch] {
 	return func(yield func(*batch) bool) {
 		var group sync.WaitGroup
 		defer group.Wait()
@@ -84,8 +81,7 @@ func prepareBatches(c course, slots timeline, from, to int) iter.Seq[*batch] {
 			ready[w] = make(chan *batch)
 			group.Go(func() {
 				// Once the channel has taken one batch, the other is no longer in use.
-				counter := slots.counter()
-				b, other := &batch{counter: counter}, &batch{counter: counter}
+				b, other := new(batch), new(batch)
 				for step := from + w; step < to; step += len(ready) {
 					b.inputs, b.classes, b.storage = b.inputs[:0], b.classes[:0], b.storage[:0]
 					c.fill(b, step)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
 // Options say how to run a model. The zero value picks the strongest view and the fastest device.
@@ -28,20 +29,21 @@ type Options struct {
 
 // An Extractor is a model loaded on a device. It is not safe for concurrent use.
 type Extractor struct {
-	model   *Model
-	view    View
-	device  device
-	engines []nn.Engine // one for each part of view
+	model    *Model
+	view     View
+	device   device
+	networks []view.Network // one for each part of view
+	engines  []nn.Engine    // one for each network
 }
 
 // Open loads the model for embedding the given traces, which settle the defaults of the options.
 // Nil stands for a long stream of traces that have times.
 func (m *Model) Open(options Options, traces []trace.Trace) (*Extractor, error) {
-	view, err := options.View.settle(m.View(), traces)
+	settled, err := options.View.settle(m.View(), traces)
 	if err != nil {
 		return nil, err
 	}
-	embeddings := len(traces) * len(view.parts())
+	embeddings := len(traces) * len(settled.parts())
 	if traces == nil {
 		embeddings = math.MaxInt
 	}
@@ -49,8 +51,9 @@ func (m *Model) Open(options Options, traces []trace.Trace) (*Extractor, error) 
 	if err != nil {
 		return nil, err
 	}
-	e := &Extractor{model: m, view: view, device: device}
-	for _, part := range view.parts() {
+	e := &Extractor{model: m, view: settled, device: device}
+	for _, part := range settled.parts() {
+		e.networks = append(e.networks, view.Network{View: m.sees(part), Params: m.networks[part], Device: device})
 		engine, err := device.Load(part.coding(), nn.State{Params: m.networks[part]})
 		if err != nil {
 			return nil, errors.Join(err, e.Close())
@@ -62,6 +65,9 @@ func (m *Model) Open(options Options, traces []trace.Trace) (*Extractor, error) 
 
 // Model returns the model that the extractor runs.
 func (e *Extractor) Model() *Model { return e.model }
+
+// Networks returns the networks in use, for Telltale's own attacks to fine-tune copies of.
+func (e *Extractor) Networks() []view.Network { return e.networks }
 
 // View returns the view in use, which is never the zero value.
 func (e *Extractor) View() View { return e.view }
@@ -111,14 +117,14 @@ func (e *Extractor) Embed(ctx context.Context, traces []trace.Trace, progress fu
 
 func (e *Extractor) embedChunk(traces []trace.Trace, vectors []float32) error {
 	if e.view != Both {
-		return e.engines[0].Embed(e.model.timeline.inputs(e.view, traces), vectors)
+		return e.engines[0].Embed(e.networks[0].Inputs(traces), vectors)
 	}
 	directions := make([]float32, len(vectors)/2)
 	timings := make([]float32, len(vectors)/2)
 	// The device works on directions while the processor counts cells into slots.
 	var group errgroup.Group
-	group.Go(func() error { return e.engines[0].Embed(e.model.timeline.inputs(Direction, traces), directions) })
-	slots := e.model.timeline.inputs(Timing, traces)
+	group.Go(func() error { return e.engines[0].Embed(e.networks[0].Inputs(traces), directions) })
+	slots := e.networks[1].Inputs(traces)
 	if err := group.Wait(); err != nil {
 		return err
 	}

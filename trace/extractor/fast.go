@@ -3,25 +3,25 @@ package extractor
 import (
 	"cmp"
 	"errors"
-	"math"
 	"math/rand/v2"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/augment"
+	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
-// The settings of the fast recipe, with those in loss.go, jitter.go and remix.go,
+// The settings of the fast recipe, with those in loss.go and package augment,
 // were chosen on sites held out of the built-in model's training set.
 const (
 	fastPasses = 100_000
 
-	fullBatch   = 160
-	fullSingles = 16   // traces in a batch that are a class of their own, and come twice
-	siteVisits  = 4    // traces of one site in a batch, if there are sites enough to fill it
-	madeUpShare = 0.85 // of a batch's sites
+	fullBatch      = 160
+	fullSingles    = 16   // traces in a batch that are a class of their own, and come twice
+	siteVisits     = 4    // traces of one site in a batch, if there are sites enough to fill it
+	syntheticShare = 0.85 // of a batch's sites
 
 	peakRate    = 7e-4
-	warmUp      = 0.1 // the share of the steps before the peak
 	weightDecay = 0.05
 	firstGain   = 1.7 // over PyTorch's first weights, which let the signal fade from layer to layer
 
@@ -32,6 +32,7 @@ const (
 // A fastCourse fills each batch with a few traces each of many classes, and contrasts them all.
 type fastCourse struct {
 	view   View
+	sees   view.View
 	seed   uint64
 	passes int
 
@@ -39,12 +40,12 @@ type fastCourse struct {
 	loners []trace.Trace   // all other traces
 
 	// The shape of every batch.
-	realSites, madeUpSites, visits, singles int
-	contrast                                *contrast
+	realSites, syntheticSites, visits, singles int
+	contrast                                   *contrast
 }
 
 func newFastCourse(t *trainer, view View) (course, error) {
-	c := &fastCourse{view: view, seed: t.Seed, passes: cmp.Or(t.Passes, fastPasses)}
+	c := &fastCourse{view: view, sees: t.model.sees(view), seed: t.Seed, passes: cmp.Or(t.Passes, fastPasses)}
 	for _, site := range t.set.sites {
 		if len(site) > 1 {
 			c.sites = append(c.sites, site)
@@ -72,12 +73,12 @@ func (c *fastCourse) shapeBatch(size int) {
 	}
 	room := size - 2*c.singles
 	groups := room / siteVisits
-	c.madeUpSites = int(madeUpShare * float64(groups))
-	c.realSites = min(groups-c.madeUpSites, len(c.sites))
-	c.visits = room / (c.realSites + c.madeUpSites)
+	c.syntheticSites = int(syntheticShare * float64(groups))
+	c.realSites = min(groups-c.syntheticSites, len(c.sites))
+	c.visits = room / (c.realSites + c.syntheticSites)
 }
 
-func (c *fastCourse) batchSize() int { return (c.realSites+c.madeUpSites)*c.visits + 2*c.singles }
+func (c *fastCourse) batchSize() int { return (c.realSites+c.syntheticSites)*c.visits + 2*c.singles }
 
 func (c *fastCourse) firstParams(rng *rand.Rand) []float32 {
 	params := nn.RandomParams(rng)
@@ -100,30 +101,32 @@ func (c *fastCourse) fill(b *batch, step int) {
 	rng := random(c.seed, streamStep, c.view, step)
 	b.dropout = rng.Uint64()
 	padded := rng.Float64() < paddedShare && c.passesBefore(step) >= paddedAfter
-	addClass := func(visits int, parts ...part) {
+	addClass := func(visits int, parts ...augment.Part) {
 		class, drawn := len(b.inputs), make([][]int, len(parts))
 		for i, p := range parts {
-			drawn[i] = drawDistinct(rng, visits, len(p.site))
+			drawn[i] = drawDistinct(rng, visits, len(p.Site))
 		}
 		for visit := range visits {
-			b.cells = b.cells[:0]
+			b.visit.Reset()
 			for i, p := range parts {
-				p.appendVisit(b, drawn[i][visit], rng)
+				b.visit.AddPart(p, drawn[i][visit], rng)
 			}
-			if b.cells = jitter(b.cells, rng); padded {
-				b.cells, b.spare = appendPadded(b.spare[:0], b.cells, rng), b.cells
+			if b.visit.Jitter(1, rng); padded {
+				b.visit.Pad(rng)
 			}
-			b.add(c.view, class, spread(rng, visitPaceSpread))
+			start := len(b.storage)
+			b.storage = b.visit.AppendInput(b.storage, c.sees, 1, rng)
+			b.inputs, b.classes = append(b.inputs, b.storage[start:]), append(b.classes, class)
 		}
 	}
 	for _, site := range drawDistinct(rng, c.realSites, len(c.sites)) {
-		addClass(c.visits, part{site: c.sites[site]})
+		addClass(c.visits, augment.Part{Site: c.sites[site]})
 	}
-	for range c.madeUpSites {
-		addClass(c.visits, makeUpSite(c.sites, rng)...)
+	for range c.syntheticSites {
+		addClass(c.visits, augment.SyntheticSite(c.sites, rng)...)
 	}
 	for _, i := range drawDistinct(rng, c.singles, len(c.loners)) {
-		addClass(2, part{site: c.loners[i : i+1]})
+		addClass(2, augment.Part{Site: c.loners[i : i+1]})
 	}
 }
 
@@ -131,12 +134,7 @@ func (c *fastCourse) loss(b *batch, vectors, gradients []float32) float32 {
 	return c.contrast.loss(b.classes, vectors, gradients)
 }
 
-// update follows a one-cycle schedule: half a cosine up from a 25th of the peak, and half of one down.
 func (c *fastCourse) update(step int) nn.Step {
-	at := (float64(step) + 0.5) / float64(c.steps())
-	share := (1 + math.Cos(math.Pi*(at-warmUp)/(1-warmUp))) / 2
-	if at < warmUp {
-		share = 0.04 + 0.96*(1-math.Cos(math.Pi*at/warmUp))/2
-	}
+	share := nn.OneCycle(step, c.steps())
 	return nn.Step{Optimizer: nn.AdamW, Rate: float32(share * peakRate), Momentum: 0.9, WeightDecay: weightDecay, Number: step + 1}
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 // A Model is a trained network for one view or for both. It never changes once it is made.
 type Model struct {
 	networks map[View][]float32
-	timeline timeline
+	timeline view.Timeline
 	digests  digests           // of the training traces
 	training map[string]string // the settings that it was trained with
 }
@@ -70,7 +71,7 @@ func parseModel(data []byte) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{networks: map[View][]float32{}, timeline: defaultTimeline, training: map[string]string{}}
+	m := &Model{networks: map[View][]float32{}, timeline: view.DefaultTimeline, training: map[string]string{}}
 	var group errgroup.Group
 	for _, view := range Both.parts() {
 		if file.hasPrefix(string(view) + ".") {
@@ -108,7 +109,7 @@ func (m *Model) parseMetadata(metadata map[string]string) (err error) {
 }
 
 func (m *Model) timelineFields() map[string]*time.Duration {
-	return map[string]*time.Duration{"timing.slot": &m.timeline.slot, "timing.knee": &m.timeline.knee}
+	return map[string]*time.Duration{"timing.slot": &m.timeline.Slot, "timing.knee": &m.timeline.Knee}
 }
 
 // Write writes the model as a safetensors file. The same model always gives the same bytes.

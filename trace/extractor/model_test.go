@@ -16,11 +16,12 @@ import (
 	"github.com/telltale-privacy/telltale/internal/nn/nntest"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
-func testModel(view View) *Model {
-	m := &Model{networks: map[View][]float32{}, timeline: defaultTimeline}
-	for _, part := range view.parts() {
+func testModel(v View) *Model {
+	m := &Model{networks: map[View][]float32{}, timeline: view.DefaultTimeline}
+	for _, part := range v.parts() {
 		m.networks[part] = nntest.Params()
 	}
 	return m
@@ -28,7 +29,7 @@ func testModel(view View) *Model {
 
 func TestModelSurvivesItsFile(t *testing.T) {
 	m := testModel(Both)
-	m.timeline.slot, m.digests, m.training = 7*time.Millisecond, digests{1, 2}, map[string]string{"seed": "9"}
+	m.timeline.Slot, m.digests, m.training = 7*time.Millisecond, digests{1, 2}, map[string]string{"seed": "9"}
 	data := modelBytes(m, Float32)
 	back := must(parseModel(data))
 	if !bytes.Equal(modelBytes(back, Float32), data) || back.timeline != m.timeline ||

@@ -58,7 +58,7 @@ func newPaperCourse(t *trainer, view View) (course, error) {
 			}
 		}
 	}
-	c.inputs = t.model.timeline.inputs(view, t.set.traces)
+	c.inputs = t.model.sees(view).Inputs(t.set.traces)
 	if c.triplets = (t.Passes + 2) / 3; t.Passes == 0 {
 		c.triplets = paperEpochs * pairs
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
 // A Recipe is a way to train. The zero value is Fast.
@@ -140,7 +141,7 @@ func cutAll(traces []trace.Trace, limit time.Duration) []trace.Trace {
 func newTrainer(traces []trace.Trace, training Training) (t *trainer, err error) {
 	t = &trainer{Training: training}
 	t.Recipe = cmp.Or(t.Recipe, Fast)
-	t.model = cmp.Or(t.From, &Model{timeline: defaultTimeline})
+	t.model = cmp.Or(t.From, &Model{timeline: view.DefaultTimeline})
 	if t.Passes < 0 || t.Passes > math.MaxInt32 || t.TracesPerSite < 0 {
 		return nil, fmt.Errorf("passes must lie in 0 to %d, and traces per site must not be negative", math.MaxInt32)
 	}
@@ -209,7 +210,7 @@ func (t *trainer) runSteps(ctx context.Context, engine nn.Engine, c course, repo
 		return err
 	}
 	var vectors, gradients []float32
-	for b := range prepareBatches(c, t.model.timeline, t.at.step, end) {
+	for b := range prepareBatches(c, t.at.step, end) {
 		if ctx.Err() != nil {
 			break
 		}

@@ -159,7 +159,7 @@ func TestFastBatchesFitAnyDataset(t *testing.T) {
 		for _, view := range must(View("").settle(Both, traces)).parts() {
 			c := must(courseOf(traces, Training{}, view))
 			late := c.steps() // where some batches are padded
-			for b := range prepareBatches(c, defaultTimeline, late, late+12) {
+			for b := range prepareBatches(c, late, late+12) {
 				checkBatch(t, b, view, c.passesBefore(1))
 			}
 		}
@@ -229,7 +229,7 @@ func BenchmarkFill(b *testing.B) {
 	for _, view := range Both.parts() {
 		b.Run(string(view), func(b *testing.B) {
 			c := must(courseOf(traces, Training{}, view))
-			for range prepareBatches(c, defaultTimeline, 0, b.N) {
+			for range prepareBatches(c, 0, b.N) {
 				continue
 			}
 			b.ReportMetric(float64(c.passesBefore(b.N))/b.Elapsed().Seconds(), "passes/s")

@@ -1,4 +1,5 @@
-package extractor
+// Package augment varies traces for training: it jitters and pads visits, and makes synthetic sites out of real ones.
+package augment
 
 import (
 	"math"
@@ -6,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
 // Stronger jitter than this makes worse models.
@@ -19,6 +20,22 @@ const (
 	mostTruncated   = 0.4  // the share that a third of the traces may lose at their end
 	visitPaceSpread = 0.15
 )
+
+// A Visit is cells that are being varied. The zero value is empty.
+type Visit struct {
+	cells, spare []cell
+	directions   []int8
+	times        []time.Duration
+}
+
+// Reset empties the visit and keeps its memory.
+func (v *Visit) Reset() { v.cells = v.cells[:0] }
+
+// Add appends the cells of a trace.
+func (v *Visit) Add(t trace.Trace) {
+	t = t.Unpack()
+	v.cells = appendCells(v.cells, &t, 0, len(t.Directions))
+}
 
 // A cell holds the time since the one before it, so that cells can be moved about freely.
 type cell struct {
@@ -44,52 +61,47 @@ func appendCells(cells []cell, t *trace.Trace, from, to int) []cell {
 	return cells
 }
 
-// add appends what a view sees of b.cells, with their gaps scaled by a factor.
-func (b *batch) add(view View, class int, pace float32) {
-	start := len(b.storage)
-	if view == Direction {
-		b.storage = appendDirections(b.storage, b.cells[:min(len(b.cells), nn.InputSize)])
-	} else {
-		b.directions, b.times = appendDirections(b.directions[:0], b.cells), append(b.times[:0], 0)
+// AppendInput appends what a view sees of the visit, at a pace that varies as far as the strength says.
+func (v *Visit) AppendInput(input []int8, seen view.View, strength float64, rng *rand.Rand) []int8 {
+	pace := spread(rng, strength*visitPaceSpread)
+	v.directions, v.times = v.directions[:0], v.times[:0]
+	for _, c := range v.cells {
+		v.directions = append(v.directions, c.direction)
+	}
+	if seen != view.Direction {
+		v.times = append(v.times, 0)
 		var at time.Duration
-		for _, c := range b.cells[1:] {
+		for _, c := range v.cells[1:] {
 			at += time.Duration(c.gap * pace * 1e9)
-			b.times = append(b.times, at)
+			v.times = append(v.times, at)
 		}
-		b.storage = b.counter.appendInput(b.storage, b.directions, b.times)
 	}
-	b.inputs, b.classes = append(b.inputs, b.storage[start:]), append(b.classes, class)
-}
-
-func appendDirections(directions []int8, cells []cell) []int8 {
-	for _, c := range cells {
-		directions = append(directions, c.direction)
-	}
-	return directions
+	return seen.Append(input, v.directions, v.times)
 }
 
 // spread returns a factor between exp(-s) and exp(s).
 func spread(rng *rand.Rand, s float64) float32 {
-	return exp(float32(s) * (2*rng.Float32() - 1))
+	return float32(math.Exp(s * float64(2*rng.Float32()-1)))
 }
 
-// jitter changes cells as another visit to their site might differ. It leaves at least one.
-func jitter(cells []cell, rng *rand.Rand) []cell {
+// Jitter changes the visit as another to its site might differ, with a strength from 0 to 1. It leaves at least one cell.
+func (v *Visit) Jitter(strength float64, rng *rand.Rand) {
+	cells := v.cells
 	if rng.IntN(3) == 0 {
-		cells = cells[:len(cells)-int(mostTruncated*rng.Float64()*float64(len(cells)))]
+		cells = cells[:len(cells)-int(strength*mostTruncated*rng.Float64()*float64(len(cells)))]
 	}
-	cells = dropCells(cells, mostDropped*rng.Float64(), rng)
+	cells = dropCells(cells, strength*mostDropped*rng.Float64(), rng)
 	shift := rng.IntN(2*mostShifted+1) - mostShifted
 	for ; shift > 0; shift-- {
 		cells = slices.Insert(cells, 0, cell{direction: int8(2*rng.IntN(2) - 1)})
 	}
 	cells = slices.Delete(cells, 0, min(-shift, len(cells)-1))
-	for range int(swappedShare * float64(len(cells))) {
+	for range int(strength * swappedShare * float64(len(cells))) {
 		i := rng.IntN(len(cells))
 		k := min(i+1+rng.IntN(swapReach), len(cells)-1)
 		cells[i].direction, cells[k].direction = cells[k].direction, cells[i].direction
 	}
-	return cells
+	v.cells = cells
 }
 
 // dropCells removes about the given share of cells, but never the last.
@@ -106,8 +118,9 @@ func dropCells(cells []cell, share float64, rng *rand.Rand) []cell {
 	}
 }
 
-// appendPadded appends the cells with dummies among them, at a rate that rises and falls in each direction.
-func appendPadded(out, cells []cell, rng *rand.Rand) []cell {
+// Pad adds dummy cells, at a rate that rises and falls in each direction.
+func (v *Visit) Pad(rng *rand.Rand) {
+	out := v.spare[:0]
 	type side struct{ left, window, level, next float64 }
 	advance := func(s *side) {
 		if s.next = math.Inf(1); s.left > 0 {
@@ -122,7 +135,7 @@ func appendPadded(out, cells []cell, rng *rand.Rand) []cell {
 		advance(&sides[i])
 	}
 	var at, last float64
-	for _, c := range cells {
+	for _, c := range v.cells {
 		for at += float64(c.gap); min(sides[0].next, sides[1].next) < at; {
 			s, direction := &sides[0], trace.Outgoing
 			if sides[1].next < s.next {
@@ -133,5 +146,5 @@ func appendPadded(out, cells []cell, rng *rand.Rand) []cell {
 		}
 		out, last = append(out, cell{float32(at - last), c.direction}), at
 	}
-	return out
+	v.cells, v.spare = out, v.cells
 }

@@ -1,0 +1,43 @@
+// Package vec holds arithmetic on short vectors of float32, for losses and similarities.
+package vec
+
+import "math"
+
+// Dot returns the dot product of a and the start of b.
+func Dot(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for b = b[:len(a)]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+	}
+	for i, x := range a {
+		s0 += x * b[i]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+// Normalize writes v, scaled to length 1, to unit, and returns the factor. Zeros stay zeros.
+func Normalize(unit, v []float32) float32 {
+	factor := float32(1 / max(math.Sqrt(float64(Dot(v, v))), 1e-12))
+	for i, x := range v {
+		unit[i] = x * factor
+	}
+	return factor
+}
+
+// AddScaled adds factor times v to sum.
+func AddScaled(sum []float32, factor float32, v []float32) {
+	for i, x := range v[:len(sum)] {
+		sum[i] += factor * x
+	}
+}
+
+// Exp is math.Exp to five digits for x in -80 to 80, and several times as fast.
+func Exp(x float32) float32 {
+	// Adding this rounds to a whole number, which the lowest bits then hold.
+	const round = 3 << 22
+	x *= math.Log2E
+	whole := x + round
+	f := x - (whole - round)
+	power := 1 + f*(0.6931242+f*(0.240241+f*(0.05590643+f*0.009582853)))
+	return math.Float32frombits(math.Float32bits(power) + math.Float32bits(whole)<<23)
+}
