@@ -25,7 +25,7 @@ type Trace struct {
 	// Private marks somebody else's circuit, which did not opt in. Its Site is a pseudonym.
 	Private bool
 
-	// Directions holds Outgoing or Incoming for each cell. In a packed trace it is nil, as is Times: see [Trace.Pack].
+	// Directions holds Outgoing or Incoming for each cell.
 	Directions []int8
 	// Times holds each cell's time since the earliest one, or is nil if the source has no times.
 	Times []time.Duration
@@ -34,29 +34,29 @@ type Trace struct {
 	// Padding marks dummy cells, or is nil. It serves to measure overhead, and never reaches an attacker.
 	Padding []bool
 
-	packed *packedCells // in place of Directions and Times
+	slot
 }
 
 // Len returns the number of cells.
 func (t Trace) Len() int {
-	if t.packed != nil {
-		return t.packed.n
+	if t.packed() != nil {
+		return t.packed().Len()
 	}
 	return len(t.Directions)
 }
 
 // Timed reports whether each cell has a time.
 func (t Trace) Timed() bool {
-	if t.packed != nil {
-		return t.packed.moved != nil
+	if t.packed() != nil {
+		return t.packed().Timed()
 	}
 	return len(t.Times) == len(t.Directions)
 }
 
 // Duration returns the time from the earliest cell to the latest, or 0 for a trace without times.
 func (t Trace) Duration() time.Duration {
-	if t.packed != nil {
-		return t.packed.duration
+	if t.packed() != nil {
+		return t.packed().Duration()
 	}
 	if len(t.Times) == 0 {
 		return 0
@@ -64,7 +64,7 @@ func (t Trace) Duration() time.Duration {
 	return slices.Max(t.Times)
 }
 
-// Rebase shifts Times in place, so that the earliest is 0. Call it before [Trace.Pack].
+// Rebase shifts Times in place, so that the earliest is 0.
 func (t Trace) Rebase() {
 	if len(t.Times) == 0 {
 		return
@@ -81,8 +81,8 @@ func (t Trace) Cut(limit time.Duration) Trace {
 	if t.Duration() <= limit {
 		return t
 	}
-	if t.packed != nil {
-		return t.Unpack().Cut(limit).Pack()
+	if t.packed() != nil {
+		return t.Unpack().Cut(limit).pack()
 	}
 	cut := t
 	cut.Directions, cut.Times, cut.Sizes, cut.Padding = make([]int8, 0, len(t.Times)), make([]time.Duration, 0, len(t.Times)), nil, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/telltale-privacy/telltale/internal/output"
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -23,7 +24,10 @@ const cutUsage = "drop the cells that come later than this in a trace, such as 6
 
 // traceFlags are the flags of every command that reads traces.
 type traceFlags struct {
-	options tracefile.Options
+	options struct {
+		tracefile.Options
+		Packed bool // keep the traces in less memory: see package pack
+	}
 	// key is behind the pseudonyms of private traces. All reads of one command share it.
 	key pseudonym.Key
 }
@@ -43,10 +47,13 @@ func (f *traceFlags) register(cmd *cobra.Command) {
 
 func (f *traceFlags) readOptions(j *job) (tracefile.Options, error) {
 	if f.options.Cut < 0 {
-		return f.options, usagef("--cut cannot be negative; give a time such as 60s")
+		return tracefile.Options{}, usagef("--cut cannot be negative; give a time such as 60s")
 	}
-	o, progress := f.options, j.progress("Reading traces")
+	o, progress := f.options.Options, j.progress("Reading traces")
 	o.Key, o.Progress = f.key, func(traces int) { progress(traces, 0) }
+	if f.options.Packed {
+		o.Packing = pack.Wanted
+	}
 	return o, nil
 }
 
@@ -59,7 +66,7 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 		return nil, err
 	}
 	f.options.UnmonitoredOptional = true // a misspelled label shows in the command's first dataset
-	if o.Packed {
+	if f.options.Packed {
 		collectOften()
 	}
 	return tracefile.Read(ctx, paths, o)

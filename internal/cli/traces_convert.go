@@ -9,7 +9,6 @@ import (
 
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
-	"github.com/telltale-privacy/telltale/trace/tracefile"
 )
 
 func newTracesConvert() *cobra.Command {
@@ -23,7 +22,8 @@ order of the traces.`,
   telltale traces convert OW.npz --unmonitored 95 --out text/`,
 		Args: needPaths,
 	}
-	in := traceFlags{options: tracefile.Options{BothSides: true}}
+	var in traceFlags
+	in.options.BothSides = true
 	in.register(cmd)
 	out := cmd.Flags().String("out", "", "write the traces to `PATH`: a .npz file, or a new folder of text files")
 	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {

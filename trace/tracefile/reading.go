@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/input"
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -138,7 +139,7 @@ func (b *batch) keep(t trace.Trace, row int) {
 		r.summary = summarize(b.reader.cut(t))
 		r.Directions, r.Times, r.Sizes, r.Padding = nil, nil, nil, nil
 	} else {
-		r.Trace = t.Pack()
+		r.Trace = pack.Trace(t)
 		r.summary = outline(r.Trace)
 	}
 	b.add(r)

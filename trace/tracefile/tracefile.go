@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -39,8 +40,8 @@ type Options struct {
 	LabelsOptional bool
 	// Cut, if above zero, drops the cells that come later than this after a trace's first.
 	Cut time.Duration
-	// Packed leaves the traces as from [trace.Trace.Pack], so that a large dataset fits in memory.
-	Packed bool
+	// Packing serves Telltale's own commands. Other programs cannot set it.
+	Packing pack.Request
 	// Client is the Tor client's address, for captures that begin after the handshakes.
 	Client netip.Addr
 	// Key makes the pseudonyms of circuits that did not opt in. It must be secret and random.
@@ -70,7 +71,7 @@ func Read(ctx context.Context, paths []string, o Options) (*trace.Dataset, error
 	d := &trace.Dataset{Traces: make([]trace.Trace, len(c.records)), Logged: c.logged, Gaps: c.gaps, Warnings: c.warnings}
 	err = parallel.Chunks(ctx, len(c.records), 256, func(from, to int) {
 		for i := from; i < to; i++ {
-			if d.Traces[i], c.records[i] = o.cut(c.records[i].Trace), nil; !o.Packed {
+			if d.Traces[i], c.records[i] = o.cut(c.records[i].Trace), nil; o.Packing == nil {
 				d.Traces[i] = d.Traces[i].Unpack()
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -103,8 +104,8 @@ func TestArraysOfManyPiecesComeBackWhole(t *testing.T) {
 	want := &trace.Dataset{Traces: tracegen.World{Sites: 4, Cells: 20_000}.Crawl(12, 0)}
 	path := writeNPZ(t, want)
 	runtime.GOMAXPROCS(3)
-	packed := must(read(Options{Packed: true}, path))
-	if !packed.Traces[0].Packed() || !reflect.DeepEqual(trace.UnpackAll(packed.Traces), want.Traces) {
+	packed := must(read(Options{Packing: pack.Wanted}, path))
+	if !pack.Is(packed.Traces[0]) || !reflect.DeepEqual(pack.UnpackAll(packed.Traces), want.Traces) {
 		t.Error("the traces differ")
 	}
 	if !bytes.Equal(must(os.ReadFile(writeNPZ(t, packed))), must(os.ReadFile(path))) {
