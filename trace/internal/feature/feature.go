@@ -15,6 +15,8 @@ type Visit struct {
 	// times and positions hold the incoming cells, the outgoing ones, and all. Without times, each is 0.
 	times, positions [3][]float64
 	scratch          []float64
+	timed            bool
+	cell             float64 // the size of a Tor cell, in the unit of sizes
 }
 
 // The indexes of Visit.times and Visit.positions.
@@ -27,13 +29,16 @@ const (
 // Load replaces the visit with t, and returns v.
 func (v *Visit) Load(t trace.Trace) *Visit {
 	t = t.Unpack()
-	v.sizes = v.sizes[:0]
+	v.sizes, v.timed, v.cell = v.sizes[:0], t.Times != nil, 1
+	if t.Sizes != nil {
+		v.cell = 512
+	}
 	for way := range v.times {
 		v.times[way], v.positions[way] = v.times[way][:0], v.positions[way][:0]
 	}
 	for i, direction := range t.Directions {
 		at, size, way := 0.0, float64(direction), in
-		if t.Times != nil {
+		if v.timed {
 			at = float64(t.Times[i]) / 1e9
 		}
 		if t.Sizes != nil {

@@ -1,0 +1,157 @@
+package attack
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/trace/internal/discriminant"
+	"github.com/telltale-privacy/telltale/trace/internal/feature"
+	"github.com/telltale-privacy/telltale/trace/internal/forest"
+)
+
+// The scores of a candidate site. Higher is likelier, and a member that is missing gives 0.
+const (
+	wholeScore = iota // the discriminant on all features
+	countsScore
+	orderScore
+	timingScore
+	sizesScore
+	embeddingScore // the discriminant on the embedding
+	cosineScore    // the nearest mean
+	forestScore
+	networkScore
+	noveltyScore    // one over the visits learned
+	popularityScore // their logarithm
+	scoreCount
+)
+
+// scores are what the members make of one visit.
+type scores struct {
+	sites      []int // the candidates
+	candidates [][]float64
+	// How sure the forest and the network are that it went to no monitored site.
+	forestRejects, networkRejects float64
+}
+
+// members are the classifiers of the attack best.
+type members struct {
+	*best
+	sites   []int       // by class
+	classes map[int]int // by site
+	rng     *rand.Rand
+
+	model  *discriminant.Model
+	places []int // of each of its views among the scores
+
+	forest *forest.Forest // its classes are 0 for unmonitored, and then the model's; may be nil
+	grown  int            // on that many of those
+}
+
+func (b *best) newMembers(example Sample, seed uint64) *members {
+	from, to := b.handMade(), b.handMade()+len(example.Embedding)
+	m := &members{best: b, classes: map[int]int{}, rng: rand.New(rand.NewPCG(seed, 4)), places: []int{wholeScore, embeddingScore, cosineScore}}
+	views := []discriminant.View{{To: to}, {From: from, To: to}, {From: from, To: to, Cosine: true}}
+	for _, view := range b.views {
+		views, m.places = append(views, discriminant.View{From: view.from, To: view.to}), append(m.places, view.score)
+	}
+	m.model = discriminant.New(views, newSiteMeans(b.HalfLife).decay)
+	return m
+}
+
+// jitteredSites is how many sites show the discriminant how visits may vary, before it has seen any site twice.
+const jitteredSites = 64
+
+// enroll returns the class of a visit's site, or -1 for none. The model must learn the visit next.
+func (m *members) enroll(s Sample, site int) int {
+	class, known := m.classes[site]
+	if site == Unmonitored {
+		return -1
+	}
+	if known {
+		return class
+	}
+	if len(m.sites) < jitteredSites {
+		var v feature.Visit
+		for range 2 {
+			m.model.Suppose(s.Features, append(m.describe(v.Load(feature.Jitter(s.Trace, m.rng)), nil), s.Embedding...))
+		}
+	}
+	m.classes[site], m.sites = len(m.sites), append(m.sites, site)
+	return len(m.sites) - 1
+}
+
+func (m *members) growForest(ctx context.Context, rows [][]float32, classes []int, trees int) (err error) {
+	if trees == 0 {
+		return nil
+	}
+	shifted := make([]int, len(classes))
+	for i, class := range classes {
+		shifted[i] = class + 1
+	}
+	m.forest, err = forest.Grow(ctx, rows, shifted, forest.Options{Trees: trees, Extra: Extra, Seed: m.rng.Uint64()})
+	m.grown = len(m.sites)
+	return err
+}
+
+var Extra = true
+
+// A comparison is a few samples that are being scored.
+type comparison struct {
+	*members
+	*discriminant.Comparison
+	leaves [][]int32
+	votes  []float32
+}
+
+func (m *members) compare(ctx context.Context, samples []Sample) (c *comparison, err error) {
+	rows := featuresOf(samples)
+	c = &comparison{members: m, Comparison: m.model.Compare(rows), votes: make([]float32, m.grown+1)}
+	if m.forest != nil {
+		c.leaves, err = m.forest.Leaves(ctx, rows)
+	}
+	return c, err
+}
+
+// scoreAll calls use for each sample, on all cores.
+func (m *members) scoreAll(ctx context.Context, samples []Sample, use func(i int, s scores)) error {
+	return parallel.Chunks(ctx, len(samples), discriminant.Block, func(from, to int) {
+		c, err := m.compare(ctx, samples[from:to])
+		for i := from; i < to && err == nil; i++ { // it fails only with ctx, which Chunks reports
+			use(i, c.score(i-from))
+		}
+	})
+}
+
+func (c *comparison) score(i int) (s scores) {
+	clear(c.votes)
+	if c.forest != nil {
+		c.forest.Vote(c.leaves[i], c.votes)
+		s.forestRejects = float64(c.votes[0])
+	}
+	classes := c.Candidates(i)
+	flat := make([]float64, len(classes)*scoreCount)
+	for j, class := range classes {
+		row, visits := flat[j*scoreCount:][:scoreCount], float64(c.Weight(class))
+		for view, place := range c.places {
+			distance := float64(c.Distance(i, class, view))
+			if row[place] = 1 - distance; place != cosineScore {
+				// A mean of few visits is itself off the mark. The logarithm keeps one odd feature from deciding.
+				row[place] = -math.Log(distance/(1+1/visits) + 0.02)
+			}
+		}
+		if c.forest != nil && class < c.grown {
+			row[forestScore] = logOdds(c.votes[class+1])
+		} else if c.forest != nil { // the site came after the forest, which so cannot rule it out
+			row[forestScore] = logOdds(slices.Max(c.votes[1:]) / 2)
+		}
+		row[noveltyScore], row[popularityScore] = 1/visits, math.Log(visits)
+		s.sites, s.candidates = append(s.sites, c.sites[class]), append(s.candidates, row)
+	}
+	return s
+}
+
+// logOdds turns a member's probability into a score from 0 up. No member alone can rule a site out.
+func logOdds(p float32) float64 { return math.Log1p(float64(p) / 0.02) }

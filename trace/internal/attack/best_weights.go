@@ -1,0 +1,143 @@
+package attack
+
+import (
+	"math"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/internal/splitmix"
+	"github.com/telltale-privacy/telltale/trace/internal/logit"
+)
+
+// weights turn the members' scores into a guess. One regression ranks the candidates,
+// and another says how likely the first of them is to be right.
+type weights struct{ ranking, confidence *logit.Model }
+
+// The priors were fitted on all development sets together: see docs/attacks.md. A weight below 0 takes a noisy view
+// back out of the discriminant on all features.
+var (
+	rankingWeights = [scoreCount]float64{
+		wholeScore: 4, countsScore: 0.5, orderScore: 1, timingScore: -0.7, sizesScore: 14,
+		embeddingScore: 3, cosineScore: 14, forestScore: 0.4, networkScore: 1,
+	}
+	// With one visit to each site, nothing can be held out, and a covariance is only supposed.
+	oneVisitWeights = [scoreCount]float64{
+		wholeScore: -2.6, countsScore: 0.3, orderScore: 1.8, timingScore: -0.2, sizesScore: 10.6,
+		embeddingScore: 1.5, cosineScore: 13.2, forestScore: 0.7,
+	}
+	rankingDeviations = [scoreCount]float64{
+		wholeScore: 4, countsScore: 2, orderScore: 2, timingScore: 2, sizesScore: 6,
+		embeddingScore: 2, cosineScore: 6, forestScore: 1, networkScore: 1, noveltyScore: 2, popularityScore: 0.3,
+	}
+	confidenceWeights    = []float64{-1, 0.6, 0.5, 0, 0, 0.3, 0, 0, -1, -1, 0}
+	confidenceDeviations = []float64{3, 0.3, 1, 1, 1, 1, 1, 1, 2, 2, 2}
+)
+var Fade, Out, MaxMargin = 0.999, 0.02, 1e-6
+
+// streamWeights returns those that hold before any visit.
+func streamWeights() weights { return newWeights(rankingWeights, rankingDeviations) }
+
+func newWeights(ranking, deviations [scoreCount]float64) weights {
+	// Some visits, such as error pages, no weights could rank rightly.
+	return weights{logit.New(ranking[:], deviations[:], 0.02), logit.New(confidenceWeights, confidenceDeviations, Out)}
+}
+
+// validatedWeights returns those that suit the outcomes of a validation.
+func validatedWeights(outcomes []outcome) weights {
+	if len(outcomes) == 0 {
+		return newWeights(oneVisitWeights, rankingDeviations)
+	}
+	deviations := rankingDeviations
+	deviations[noveltyScore], deviations[popularityScore] = 1e-3, 1e-3 // they would show which site a visit was taken from
+	w := newWeights(rankingWeights, deviations)
+	w.fit(outcomes)
+	return w
+}
+
+// An outcome is the scores for a visit that the members had not learned, with its site.
+type outcome struct {
+	scores
+	site int
+}
+
+func (w weights) fit(outcomes []outcome) {
+	var examples []logit.Example
+	for _, o := range outcomes {
+		if right := slices.Index(o.sites, o.site); right >= 0 {
+			examples = append(examples, logit.Example{Scores: o.candidates, Right: right})
+		}
+	}
+	w.ranking.Fit(examples)
+	examples = nil
+	for _, o := range outcomes {
+		examples = append(examples, w.confidenceExample(o))
+	}
+	w.confidence.Fit(examples)
+}
+
+func (w weights) learn(o outcome) {
+	w.confidence.Learn(w.confidenceExample(o), Fade)
+	if right := slices.Index(o.sites, o.site); right >= 0 {
+		w.ranking.Learn(logit.Example{Scores: o.candidates, Right: right}, Fade)
+	}
+}
+
+func (w weights) confidenceExample(o outcome) logit.Example {
+	first, evidence := w.first(o.scores)
+	if o.sites[first] == o.site {
+		return logit.Example{Scores: evidence, Right: 0}
+	}
+	return logit.Example{Scores: evidence, Right: 1}
+}
+
+// first returns the likeliest candidate, and the evidence for its being right and for its being wrong.
+func (w weights) first(s scores) (first int, evidence [][]float64) {
+	p := w.ranking.Probabilities(s.candidates)
+	first = slices.Index(p, slices.Max(p))
+	own, margin := s.candidates[first], 0.0
+	if len(p) > 1 {
+		margin = math.Log(p[first] / (1 - p[first] + MaxMargin))
+	}
+	right := []float64{
+		1, margin, own[wholeScore], own[orderScore], own[embeddingScore], -math.Log(1.02 - own[cosineScore]), own[forestScore], own[networkScore],
+		s.forestRejects, s.networkRejects, own[noveltyScore],
+	}
+	return first, [][]float64{right, make([]float64, len(right))}
+}
+
+// guess names a site, and the one that each member prefers.
+func (w weights) guess(s scores, members []int) Guess {
+	first, evidence := w.first(s)
+	wrong := w.confidence.Probabilities(evidence)[1]
+	g := Guess{Site: s.sites[first], Distance: wrong, Rejected: wrong > 0.5, Members: make([]int, len(members))}
+	for m, place := range members {
+		preferred := 0
+		for i, candidate := range s.candidates {
+			if candidate[place] > s.candidates[preferred][place] {
+				preferred = i
+			}
+		}
+		g.Members[m] = s.sites[preferred]
+	}
+	return g
+}
+
+// embed adds up a random direction for each site, and one for none, each by its likelihood.
+// The fourth root keeps the runners-up in sight.
+func (w weights) embed(s scores) []float32 {
+	_, evidence := w.first(s)
+	sure, vector := w.confidence.Probabilities(evidence), make([]float32, 128)
+	add := func(site int, p float64) {
+		length := float32(math.Sqrt(math.Sqrt(p)))
+		for half := range 2 {
+			signs := splitmix.Hash(half).Mix(uint64(site))
+			for i := range 64 {
+				vector[64*half+i] += length * (float32(signs>>i&1)*2 - 1)
+			}
+		}
+	}
+	add(Unmonitored, sure[1])
+	for i, p := range w.ranking.Probabilities(s.candidates) {
+		add(s.sites[i], sure[0]*p)
+	}
+	return vector
+}

@@ -1,0 +1,185 @@
+// Package discriminant is linear discriminant analysis with a shrunken covariance. It keeps sums only:
+// a mean for each class, and one covariance for all. From those it measures distances in several views of the features.
+package discriminant
+
+import (
+	"math"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
+	"github.com/telltale-privacy/telltale/internal/vec"
+)
+
+// A View is the features [From, To). It is compared by Mahalanobis distance, or by cosine distance.
+type View struct {
+	From, To int
+	Cosine   bool
+}
+
+// A Model learns from one example at a time. Once it has stopped learning, it is safe for concurrent use.
+type Model struct {
+	views []View
+	decay float32
+
+	means   matrix    // a row for each class
+	weights []float32 // of the examples in each mean
+	within  scatter
+	prior   scatter
+	total   moments
+
+	// As of the last Fit:
+	center     []float32
+	precisions []matrix  // by view; empty for a cosine
+	lengths    []float32 // squared, of each mean in each view; Add keeps them up to date
+}
+
+// New returns a model with no classes. Its first view holds all features. An example's weight in its class's mean
+// is multiplied by 1 − decay with each later one.
+func New(views []View, decay float64) *Model {
+	size := views[0].To
+	return &Model{
+		views: views, decay: float32(decay), means: matrix{cols: size}, within: newScatter(size), prior: newScatter(size),
+		total: moments{mean: make([]float64, size), squares: make([]float64, size)},
+	}
+}
+
+// Classes returns how many classes there are.
+func (m *Model) Classes() int { return m.means.rows }
+
+// Weight returns how many examples the mean of a class rests on.
+func (m *Model) Weight(class int) float32 { return m.weights[class] }
+
+// Add learns an example, and returns its share in its class's mean. A new class takes the next number.
+// An example of no class, which is -1, shows only how much features vary. Call Fit before the next Compare.
+func (m *Model) Add(x []float32, class int) (share float32) {
+	x = x[:m.means.cols]
+	if m.total.add(x); class < 0 {
+		return 0
+	}
+	if class == m.means.rows {
+		m.means.rows, m.means.values, m.weights = class+1, append(m.means.values, x...), append(m.weights, 1)
+		m.lengths = append(m.lengths, make([]float32, len(m.views))...)
+		return 1
+	}
+	mean, before := m.means.row(class), m.weights[class]
+	m.within.add(float32(math.Sqrt(float64(before/(before+1)))), x, mean)
+	m.weights[class] = before*(1-m.decay) + 1
+	share = 1 / m.weights[class]
+	for i := range mean {
+		mean[i] += share * (x[i] - mean[i])
+	}
+	return share
+}
+
+// Suppose learns that x and y could be examples of one class. It stands in for real pairs while there are few.
+// Features in which no such pair differs are taken to vary within a class by a share of their whole variance.
+func (m *Model) Suppose(x, y []float32) { m.prior.add(math.Sqrt2/2, x[:m.means.cols], y) }
+
+var (
+	PriorWeight   float32 = 10  // in real pairs
+	UnknownShare  float32 = 0.3 // see Suppose
+	Shrink, Floor float32 = 0.3, 0.06
+	AbsFloor      float32 = 0
+)
+
+// Fit works out the distances anew, from all that has been learned.
+func (m *Model) Fit() {
+	correlation, scales := m.correlation()
+	m.center, m.precisions = make([]float32, m.means.cols), make([]matrix, len(m.views))
+	for i, mean := range m.total.mean {
+		m.center[i] = float32(mean)
+	}
+	for v, view := range m.views {
+		if !view.Cosine {
+			m.precisions[v] = precision(correlation, scales[view.From:view.To], view.From)
+		}
+	}
+	for first := 0; first < m.means.rows; first += Block {
+		rows := make([][]float32, min(Block, m.means.rows-first))
+		for i := range rows {
+			rows[i] = m.means.row(first + i)
+		}
+		copy(m.lengths[first*len(m.views):], m.project(rows).lengths)
+	}
+}
+
+// correlation returns the covariance within classes for features times their scales, without its diagonal, which is 1.
+// The fewer examples there are, the more it is shrunk toward that diagonal, and the more variances follow the whole.
+func (m *Model) correlation() (correlation matrix, scales []float32) {
+	m.within.flush()
+	m.prior.flush()
+	size, pairs := m.within.sum.cols, float32(m.within.n)
+	correlation = newMatrix(size, size).plus(1/(pairs+PriorWeight), m.within.sum).
+		plus(PriorWeight/(pairs+PriorWeight)/float32(max(m.prior.n, 1)), m.prior.sum)
+	scarcity := float32(size) / (float32(size) + pairs)
+	scales = make([]float32, size)
+	for i := range m.means.cols {
+		floor := 0.02 + Floor*scarcity
+		if m.prior.sum.row(i)[i] == 0 {
+			floor += UnknownShare * PriorWeight / (pairs + PriorWeight)
+		}
+		if total := m.total.variance(i); total > 1e-10 {
+			scales[i] = float32(1 / math.Sqrt(float64(correlation.row(i)[i]+floor*total+AbsFloor)))
+		}
+	}
+	kept := 0.9 - Shrink*scarcity
+	for i, scale := range scales {
+		row := correlation.row(i)
+		for j := range row {
+			row[j] *= kept * scale * scales[j]
+		}
+		row[i] = row[i] + 1 - kept
+	}
+	return correlation, scales
+}
+
+// precision inverts the part of the correlation that begins at a feature, and divides by the number of features that vary.
+func precision(correlation matrix, scales []float32, from int) matrix {
+	size := cpu.Padded(len(scales))
+	p := newMatrix(size, size)
+	p.put(0, 0, correlation.part(from, from, len(scales), len(scales)))
+	for i := len(scales); i < size; i++ {
+		p.row(i)[i] = 1
+	}
+	p = p.inverse()
+	share := 1 / float32(max(len(slices.DeleteFunc(slices.Clone(scales), func(s float32) bool { return s == 0 })), 1))
+	for i, scale := range scales {
+		row := p.row(i)
+		for j, other := range scales {
+			row[j] *= share * scale * other
+		}
+	}
+	return p
+}
+
+// projections are examples, made ready for comparing with means.
+type projections struct {
+	rows    []matrix  // by view: each example less the center, times the precision
+	lengths []float32 // by example and view
+	offsets []float32 // likewise: the product of the row and the center
+}
+
+func (m *Model) project(examples [][]float32) projections {
+	n := len(m.views)
+	p := projections{lengths: make([]float32, len(examples)*n), offsets: make([]float32, len(examples)*n)}
+	for v, view := range m.views {
+		size, center := view.To-view.From, m.center[view.From:view.To]
+		centered := newMatrix(len(examples), cpu.Padded(size))
+		for i, x := range examples {
+			if copy(centered.row(i), x[view.From:view.To]); !view.Cosine {
+				vec.AddScaled(centered.row(i)[:size], -1, center)
+			}
+		}
+		rows := centered
+		if !view.Cosine {
+			rows = centered.times(m.precisions[v])
+		}
+		for i := range examples {
+			if p.lengths[i*n+v] = vec.Dot(rows.row(i)[:size], centered.row(i)); !view.Cosine {
+				p.offsets[i*n+v] = vec.Dot(center, rows.row(i))
+			}
+		}
+		p.rows = append(p.rows, rows)
+	}
+	return p
+}
