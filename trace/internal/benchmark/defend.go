@@ -1,0 +1,239 @@
+package benchmark
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/defense"
+	"github.com/telltale-privacy/telltale/trace/internal/visit"
+)
+
+// A Candidate is a defense to judge: one to simulate, or else traces that were defended elsewhere.
+type Candidate struct {
+	Name    string
+	Defense defense.Defense
+	Traces  []trace.Trace
+	Gaps    []int
+	Sweep   string // equal for the settings of one sweep
+}
+
+// Defended is how the attacks fared against one candidate, or against none.
+type Defended struct {
+	Candidate
+	Cost   defense.Overhead
+	Scores []Score // of each attacker; empty if the traces are too few
+
+	Copies  int  // defended traces that were used
+	Orphans int  // those that were not, since their originals are empty
+	Untimed bool // they have no times
+	// BeatenBy names a candidate that protects better and costs no more, if there is one.
+	BeatenBy string
+}
+
+// A Comparison is a benchmark before and after each of some defenses.
+type Comparison struct {
+	Conditions
+	Before   Defended
+	After    []Defended
+	Unpaired int     // visits that were left out for lack of a defended copy
+	TooFew   error   // why no attack ran, if none did
+	Choice   *Choice // if there was a budget
+}
+
+// A trial is a candidate under way.
+type trial struct {
+	Defended
+	copies [][]trace.Trace // for each row of the input; a simulated defense has them only while they are needed
+	leads  []LeadIn
+}
+
+// Defend runs the benchmark on the traces as they are, and under each candidate. Traces too few to attack still get
+// their overheads. With a budget, it also chooses a candidate.
+func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, budget *Budget, o Options) (c *Comparison, err error) {
+	trials, missing, err := pairAll(data, candidates, o)
+	if err != nil {
+		return nil, err
+	}
+	b, err := prepare(o, data.Traces, func(row int) bool { return missing[row] })
+	if err != nil {
+		return nil, err
+	}
+	originals := slices.Concat(data.Traces, o.Test)
+	trainedOn := make([]bool, len(originals))
+	// Every cost comes before any attack, so that a defense that cannot be simulated fails at once.
+	for _, t := range trials {
+		if err := b.weigh(ctx, t, originals, missing, trainedOn); err != nil {
+			return nil, fmt.Errorf("%s: %w", t.Name, err)
+		}
+	}
+	free := result.Exact(0)
+	c = &Comparison{Before: Defended{Candidate: Candidate{Name: "none"}, Cost: defense.Overhead{Data: free, Time: free, Latency: free}}}
+	for _, absent := range missing {
+		c.Unpaired += oneIf(absent)
+	}
+	if err := b.start(trainedOn); errors.Is(err, ErrTooFew) || errors.Is(err, visit.ErrNoLabels) || errors.Is(err, errTrainedOn) {
+		c.TooFew = err
+	} else if err != nil {
+		return nil, err
+	} else if err := b.state.close(ctx, b.compare(ctx, c, trials, originals, budget)); err != nil {
+		return nil, err
+	}
+	for _, t := range trials {
+		c.After = append(c.After, t.Defended)
+	}
+	c.markBeaten()
+	c.Conditions = b.finalConditions()
+	return c, nil
+}
+
+// pairAll finds the copies of the candidates that were defended elsewhere, and the rows that one of them lacks.
+func pairAll(data *trace.Dataset, candidates []Candidate, o Options) (trials []*trial, missing []bool, err error) {
+	if len(candidates) == 0 || len(data.Traces) == 0 || o.Vectors != nil {
+		return nil, nil, errors.New("a comparison needs a defense and traces, and cannot use given vectors")
+	}
+	missing = make([]bool, len(data.Traces)+len(o.Test))
+	for _, c := range candidates {
+		t := &trial{Defended: Defended{Candidate: c}}
+		if trials = append(trials, t); c.Defense != nil {
+			continue
+		}
+		if o.Test != nil {
+			return nil, nil, errors.New("traces that were defended elsewhere are tested in folds, and take no test set")
+		}
+		if t.copies, t.Orphans, err = findCopies(data, &trace.Dataset{Traces: c.Traces, Gaps: c.Gaps}); err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
+		}
+		for row, copies := range t.copies {
+			missing[row] = missing[row] || len(copies) == 0
+			if slices.ContainsFunc(copies, func(t trace.Trace) bool { return t.Private && !data.Traces[row].Private }) {
+				return nil, nil, fmt.Errorf("%s: it holds other people's circuits, and the originals do not", c.Name)
+			}
+		}
+	}
+	if !slices.Contains(missing, false) {
+		return nil, nil, errors.New("the defended datasets have no visit in common; compare them one at a time")
+	}
+	return trials, missing, nil
+}
+
+// measure returns the overhead on the rows that are not left out, and the traces that it rests on, with the row of each.
+func (b *bench) measure(ctx context.Context, t *trial, originals []trace.Trace, leftOut []bool) (
+	cost defense.Overhead, defended []trace.Trace, rows []int, err error,
+) {
+	for row := range originals {
+		switch {
+		case leftOut[row]:
+		case t.Defense != nil:
+			rows = append(rows, row)
+		default:
+			rows, defended = append(rows, slices.Repeat([]int{row}, len(t.copies[row]))...), append(defended, t.copies[row]...)
+		}
+	}
+	if t.Defense == nil {
+		return defense.Measure(visit.Pick(originals, rows), defended, b.Seed), defended, rows, nil
+	}
+	defended, cost, err = defense.Run(ctx, t.Defense, visit.Pick(originals, rows), b.Seed)
+	return cost, defended, rows, err
+}
+
+// weigh finds out all about a candidate that takes no attack. It marks the rows whose defended traces the model was trained on.
+func (b *bench) weigh(ctx context.Context, t *trial, originals []trace.Trace, missing, trainedOn []bool) error {
+	cost, defended, rows, err := b.measure(ctx, t, originals, missing)
+	if err != nil {
+		return err
+	}
+	config, err := visit.Configure(b.conditions.Untimed, defended)
+	t.Cost, t.Copies, t.Untimed, t.leads = cost, len(defended), config.Untimed, leadIns(visit.Pick(originals, rows), defended)
+	if err != nil || !b.usesModel() {
+		return err
+	}
+	known := make([]bool, len(defended))
+	err = parallel.Chunks(ctx, len(defended), 64, func(from, to int) {
+		for i := from; i < to; i++ {
+			known[i] = b.Model.TrainedOn(defended[i])
+		}
+	})
+	for i, row := range rows {
+		trainedOn[row] = trainedOn[row] || known[i]
+	}
+	return err
+}
+
+func (b *bench) compare(ctx context.Context, c *Comparison, trials []*trial, originals []trace.Trace, budget *Budget) (err error) {
+	b.work.total += b.effort(len(b.main))
+	for _, t := range trials {
+		b.work.total += (1 + len(t.leads)) * b.effort(len(b.main))
+	}
+	if budget != nil {
+		if c.Choice, err = b.choose(ctx, trials, originals, *budget); err != nil {
+			return err
+		}
+	}
+	if c.Before.Scores, err = b.attack(ctx, b.undefended(), b.main); err != nil {
+		return err
+	}
+	for _, t := range trials {
+		if t.Scores, err = b.attackDefended(ctx, t, originals, b.main); err != nil {
+			return err
+		}
+	}
+	if budget != nil {
+		return b.confirm(ctx, c.Choice, trials, originals)
+	}
+	return nil
+}
+
+// attackDefended gives each attacker's better score: on the whole traces, or without a lead-in.
+func (b *bench) attackDefended(ctx context.Context, t *trial, originals []trace.Trace, splits []split) ([]Score, error) {
+	v := version{defense: t.Defense, copies: func(v member) []trace.Trace { return t.copies[v.Row] }}
+	if t.Defense != nil {
+		// It is simulated again, since a sweep's traces would not all fit in memory.
+		defended, err := defense.Apply(ctx, t.Defense, originals, b.Seed)
+		if err != nil {
+			return nil, err
+		}
+		v.copies = func(v member) []trace.Trace { return defended[v.Row : v.Row+1] }
+	}
+	scores, err := b.attack(ctx, v, splits)
+	for _, v.skipped = range t.leads {
+		if err != nil {
+			break
+		}
+		var others []Score
+		others, err = b.attack(ctx, v, splits)
+		for i, other := range others {
+			scores[i] = Strongest([]Score{scores[i], other})
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Name, err)
+	}
+	return scores, nil
+}
+
+// Accuracy returns that of the strongest attack.
+func (d Defended) Accuracy() result.Estimate {
+	if len(d.Scores) == 0 {
+		return result.Undefined()
+	}
+	return Strongest(d.Scores).Accuracy
+}
+
+// markBeaten names for each candidate the one that protects best among those that cost no more, if that is another.
+func (c *Comparison) markBeaten() {
+	for i, d := range c.After {
+		best := d
+		for _, other := range append([]Defended{c.Before}, c.After...) {
+			data, time := other.Cost.Data.Value-d.Cost.Data.Value, other.Cost.Time.Value-d.Cost.Time.Value
+			gain := best.Accuracy().Value - other.Accuracy().Value
+			if data <= 0 && time <= 0 && (gain > 0 || gain == 0 && data+time < 0 && c.After[i].BeatenBy == "") {
+				best, c.After[i].BeatenBy = other, other.Name
+			}
+		}
+	}
+}
