@@ -42,7 +42,7 @@ func newTraces() *cobra.Command {
 		Example: `  telltale traces inspect traces/
   telltale traces audit traces/ --html report.html`,
 	},
-		newTracesInspect(), newTracesAudit(), newTracesFewShot(), newTracesTransfer(), newTracesDefend(),
+		newTracesInspect(), newTracesAudit(), newTracesFewShot(), newTracesTransfer(), newTracesBenchmark(), newTracesDefend(),
 		newTracesTrain(), newTracesEmbed(), newTracesConvert(),
 	)
 }

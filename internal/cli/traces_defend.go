@@ -2,117 +2,211 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
+	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/defense"
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
+func init() {
+	inputFlags = slices.DeleteFunc(inputFlags, func(name string) bool { return name == "defended" }) // it may hold a name too
+	say[hint.OwnDefense]("or give your own with --defended")
+	say[hint.LinkModel]("To count the delay that a real link adds, give --delay and --packets-per-second.")
+}
+
 type defendFlags struct {
-	in                 traceFlags
-	model              modelFlags
+	benchmarkFlags
 	defenses, defended []string
+	link               defense.Link
+	maxOverhead        []float64
 	out                string
-	options            fingerprint.DefendOptions
+	candidates         []fingerprint.Candidate
 }
 
 func newTracesDefend() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "defend PATH... --defense NAME",
-		Short: "Measure what a padding defense costs, and what it buys",
-		Long: `Simulate defenses on the traces, and attack them before and after. The attacker adapts: it
-fine-tunes its model on half of the sites, and is scored on the others.
+		Short: "Measure what a defense costs, and what it buys",
+		Long: `Run "traces benchmark" before and after each defense, on the same folds. The attacks adapt: they train on defended traces.
 
-A defense is a name, then a preset and settings if you like, separated by colons:
+A defense is a name, then a preset and settings if you like, separated by colons. A setting with several
+values, as in front:client=500,1000,2000, gives a cost curve. The metrics describe the first defense.
 
-  Name       Presets       Settings of the first preset, which is the default
-  front      ft-1, ft-2    client=1700 proxy=1700 min-window=1s max-window=14s
-  tamaraw    usual, fast   out=40ms in=12ms multiple=100
-  regulator  heavy, light  rate=277 decay=0.94 threshold=3.55 budget=3550
-                           ratio=3.95 cap=1.77s
-
-With several defenses, the metrics describe the first, and a table and figures compare all.
-
-For a defense of your own, give --defended a copy of the traces with the same file names, in which dummy cells
+` + defenseList() + `
+For a defense of your own, give --defended one copy of each trace or several, named after it, in which dummy cells
 have the direction 888 or -888 (in Maybenot's format, sp or rp).`,
 		Example: `  telltale traces defend traces/ --defense front --out defended.npz
-  telltale traces defend traces/ --defense front,regulator:light,tamaraw:multiple=500 --html report.html
-  telltale traces defend traces/ --defended maybenot-output/`,
+  telltale traces defend traces/ --defense front,regulator:light,tamaraw --attack all --figures figures
+  telltale traces defend traces/ --defense front:client=500,1000,2000 --max-overhead 0.5
+  telltale traces defend traces/ --defense maybenot:machines.def --delay 25ms
+  telltale traces defend traces/ --defended mine=output/`,
 		Args: needPaths,
 	}
 	var f defendFlags
-	f.in.register(cmd)
-	f.model.register(cmd)
-	flags := cmd.Flags()
-	flags.StringSliceVar(&f.defenses, "defense", nil, "simulate the defense `NAME`: front, tamaraw or regulator; may be repeated")
-	flags.StringArrayVar(&f.defended, "defended", nil, "compare the same visits as defended elsewhere, read from `PATH`; may be repeated")
+	flags, names := cmd.Flags(), []string{}
+	flags.SortFlags = false
+	for _, k := range defense.Kinds() {
+		names = append(names, k.Name)
+	}
+	flags.StringArrayVar(&f.defenses, "defense", nil, "simulate the defenses with these `NAMES`; may be repeated")
+	flags.StringArrayVar(&f.defended, "defended", nil,
+		"compare the same visits as defended elsewhere, read from `PATH`, or from NAME=PATH for a name in the report; may be repeated")
+	flags.DurationVar(&f.link.Delay, "delay", defense.DefaultDelay,
+		"simulate a link with this one-way delay; without this flag or the next, only maybenot has a link")
+	flags.IntVar(&f.link.PacketsPerSecond, "packets-per-second", 0,
+		"simulate a link that carries `N` cells a second each way (default: each trace's peak rate)")
+	flags.Float64SliceVar(&f.maxOverhead, "max-overhead", nil,
+		"choose the defense that protects best for at most this `SHARE` more data and time, or DATA,TIME for a limit on each")
 	flags.StringVar(&f.out, "out", "", "write the defended traces to `PATH`: a .npz file, or a new folder of text files")
-	flags.IntVar(&f.options.Passes, "passes", 0, "fine-tune each view for `N` passes (default 10 for each trace, at most 8000)")
-	flags.BoolVar(&f.options.NoTuning, "no-tuning", false, "score all sites with the model as it is: quick, but it flatters a defense")
-	exclusive(cmd, "passes", "no-tuning")
-	_ = cmd.RegisterFlagCompletionFunc("defense",
-		cobra.FixedCompletions([]string{"front", "tamaraw", "regulator"}, cobra.ShellCompDirectiveNoFileComp))
-	return reporting(cmd, f.run)
+	f.register(cmd)
+	exclusive(cmd, "defended", "test")
+	exclusive(cmd, "max-overhead", "test")
+	exclusive(cmd, "max-overhead", "first-fold")
+	_ = cmd.RegisterFlagCompletionFunc("defense", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	return reporting(cmd, f.run, always(metric.Defend), always(metric.Filtered))
+}
+
+func defenseList() string {
+	var list strings.Builder
+	for _, k := range defense.Kinds() {
+		lines := []string{k.Summary}
+		if len(k.Presets) > 1 {
+			lines = append(lines, "presets: "+strings.Join(k.Presets, " "))
+		}
+		if len(k.Settings) > 0 {
+			lines = append(lines, fill(strings.Join(k.Settings, " "), 60)...)
+		}
+		fmt.Fprintf(&list, "  %-15s%s\n", strings.TrimSuffix(k.Name+":"+k.Argument, ":"), strings.Join(lines, "\n"+strings.Repeat(" ", 17)))
+	}
+	return list.String()
 }
 
 func (f *defendFlags) run(ctx context.Context, j *job) (*result.Result, error) {
-	if err := f.prepare(j); err != nil {
+	if err := f.check(j); err != nil {
 		return nil, err
 	}
-	data, err := f.in.read(ctx, j, j.args)
+	data, err := f.read(ctx, j)
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range f.defended {
-		defended, err := f.in.readUncut(ctx, j, []string{path}) // or a defense would gain by delaying cells past the cut
-		if err != nil {
-			return nil, err
-		}
-		for _, warning := range defended.Warnings {
-			data.Warnings = append(data.Warnings, path+": "+warning)
-		}
-		f.options.Candidates = append(f.options.Candidates, fingerprint.Candidate{Name: path, Traces: defended.Traces, Gaps: defended.Gaps})
+	o := fingerprint.DefendOptions{
+		Candidates: f.candidates, Protocol: f.options.Protocol, Model: f.options.Model, Options: f.options.Options,
+		NoTuning: f.options.NoTuning, Seed: j.seed, Progress: j.progress,
 	}
-	r, err := fingerprint.Defend(ctx, data, f.options)
+	if n := len(f.maxOverhead); n > 0 {
+		o.MaxOverhead = &fingerprint.Budget{Data: f.maxOverhead[0], Time: f.maxOverhead[n-1]}
+	}
+	r, err := fingerprint.Defend(ctx, data, o)
 	if err != nil {
 		return nil, err
 	}
-	f.in.record(r, data)
-	r.Set("model", f.model.path)
-	if f.out == "" {
+	if f.record(r, data); f.out == "" {
 		return r, nil
 	}
-	if data.Traces, err = defense.Apply(ctx, f.options.Candidates[0].Defense, data.Traces, j.seed); err != nil {
+	if data.Traces, err = defense.Apply(ctx, f.candidates[0].Defense, data.Traces, j.seed); err != nil {
 		return nil, err
 	}
 	return r, writeTraces(ctx, f.out, data)
 }
 
-// prepare checks the flags, and completes the options as far as that needs no traces.
-func (f *defendFlags) prepare(j *job) (err error) {
-	switch {
-	case len(f.defenses)+len(f.defended) == 0:
-		return usagef("name a defense with --defense front, tamaraw or regulator, or give defended traces with --defended")
-	case f.out != "" && len(f.defenses) != 1:
-		return usagef("--out saves the traces of one --defense, and there are %d", len(f.defenses))
-	case j.cmd.Flags().Changed("passes") && f.options.Passes < 1:
-		return usagef("--passes must be at least 1, not %d; --no-tuning turns fine-tuning off", f.options.Passes)
+// read returns the originals, and adds the candidates of --defended.
+func (f *defendFlags) read(ctx context.Context, j *job) (data *trace.Dataset, err error) {
+	if f.out == "" {
+		data, err = f.in.read(ctx, j, j.args)
+	} else {
+		data, err = f.in.readUnlabeled(ctx, j, j.args)
 	}
-	for _, name := range f.defenses {
-		d, err := defense.Parse(name)
+	if err != nil {
+		return nil, err
+	}
+	for _, value := range f.defended {
+		name, path := nameAndPath(value)
+		defended, err := f.in.readUncut(ctx, j, []string{path}) // or a defense would gain by delaying cells past the cut
 		if err != nil {
-			return usagef("%w", err)
+			return nil, err
 		}
-		f.options.Candidates = append(f.options.Candidates, fingerprint.Candidate{Name: name, Defense: d})
+		for _, warning := range defended.Warnings {
+			data.Warnings = append(data.Warnings, name+": "+warning)
+		}
+		f.candidates = append(f.candidates, fingerprint.Candidate{Name: name, Traces: defended.Traces, Gaps: defended.Gaps})
+	}
+	return data, f.readTest(ctx, j, data)
+}
+
+// nameAndPath takes NAME=PATH apart. A path that exists is its own name, whatever it holds.
+func nameAndPath(value string) (name, path string) {
+	if name, path, ok := strings.Cut(value, "="); ok && name != "" && isMissing(value) {
+		return name, path
+	}
+	return value, value
+}
+
+// check goes through the flags, and lists the defenses to simulate.
+func (f *defendFlags) check(j *job) error {
+	if err := f.parseDefenses(j); err != nil {
+		return err
+	}
+	switch {
+	case len(f.candidates)+len(f.defended) == 0:
+		return usagef("name a defense, as with --defense front, or give defended traces with --defended")
+	case f.out != "" && len(f.candidates) != 1:
+		return usagef("--out saves the traces of one --defense, and there are %d", len(f.candidates))
+	case len(f.maxOverhead) > 2 || slices.ContainsFunc(f.maxOverhead, func(share float64) bool { return !(share >= 0) }):
+		return usagef("--max-overhead takes a share such as 0.5 for 50%%, or one for data and one for time, such as 0.8,0.1")
+	case f.maxOverhead != nil && f.options.Folds < 3:
+		return usagef("--max-overhead needs at least 3 folds: some to choose on, and others to confirm the choice")
+	}
+	for _, value := range f.defended {
+		if _, path := nameAndPath(value); isMissing(path) {
+			return fmt.Errorf("--defended %s does not exist; check the path", path)
+		}
 	}
 	if f.out != "" {
 		if err := checkTracesOut(j, f.out); err != nil {
 			return err
 		}
 	}
-	f.options.Options, f.options.Seed, f.options.Progress = f.model.options, j.seed, j.progress
-	f.options.Model, err = readModel(f.model.path)
-	return err
+	return f.prepare(j)
+}
+
+func (f *defendFlags) parseDefenses(j *job) error {
+	linked := j.cmd.Flags().Changed("delay") || j.cmd.Flags().Changed("packets-per-second")
+	if f.defenses == nil {
+		if linked {
+			return usagef("--delay and --packets-per-second apply to a simulated --defense, and there is none")
+		}
+		return nil
+	}
+	named, err := defense.ParseList(f.defenses...)
+	if hint.Of(err) == (hint.DefenseFile{}) {
+		return err
+	} else if err != nil {
+		return usagef("%w", err)
+	}
+	for _, n := range named {
+		if linked {
+			if n.Defense, err = f.link.Carry(n.Defense); err != nil {
+				return usagef("%w", err)
+			}
+		}
+		if n.File != "" {
+			j.files.read = append(j.files.read, n.File)
+			for _, out := range j.files.outputs {
+				if output.Same(out.path, n.File) {
+					return output.OverInput(out.path)
+				}
+			}
+		}
+		f.candidates = append(f.candidates, fingerprint.Candidate{Name: n.Name, Defense: n.Defense, Sweep: n.Sweep})
+	}
+	return nil
 }

@@ -56,8 +56,8 @@ func (c command) Train(_ context.Context, set TrainingSet) (Classifier, error) {
 
 type commandRun struct {
 	labels
-	words  []string
-	train  []trace.Trace
+	words []string
+	train []trace.Trace
 
 	asked         *Sample // the first of those that the probabilities are for
 	probabilities [][]float64

@@ -31,7 +31,7 @@ type sheet struct {
 	config     attack.Config
 	model      visit.Model
 	embeddings [][]float32 // once an attack has asked for them
-	digests []uint64 // of the rows, once the state has asked for them
+	digests    []uint64    // of the rows, once the state has asked for them
 }
 
 func (b *bench) layOut(v version, splits []split) (s *sheet, err error) {
@@ -99,7 +99,7 @@ func (b *bench) attack(ctx context.Context, v version, splits []split) (scores [
 		if err != nil {
 			return nil, err
 		}
-		scores = append(scores, b.score(Score{Attacker: a, Skipped: v.skipped, folds: folds}))
+		scores = append(scores, b.score(a, v.skipped, folds))
 	}
 	return scores, nil
 }

@@ -72,8 +72,7 @@ func (b *bench) confirm(ctx context.Context, c *Choice, trials []*trial, origina
 	c.HeldOut = t.Defended
 	c.HeldOut.Scores = slices.Clone(t.Scores)
 	for i, s := range t.Scores {
-		s.folds = s.folds[c.Choosing:]
-		c.HeldOut.Scores[i] = b.score(s)
+		c.HeldOut.Scores[i] = b.score(s.Attacker, s.Skipped, s.folds[c.Choosing:])
 	}
 	c.HeldOut.Cost, _, _, err = b.measure(ctx, t, originals, b.rowsOutside(c.Choosing, len(b.main), len(originals)))
 	return err

@@ -26,9 +26,9 @@ type Point struct {
 }
 
 const (
-	curveShots   = 20
-	mostCutoffs  = 4
-	curveEffort  = forestEffort / 4
+	curveShots  = 20
+	mostCutoffs = 4
+	curveEffort = forestEffort / 4
 )
 
 // planCurves returns the curves with nothing measured yet.
@@ -80,7 +80,7 @@ func (b *bench) traceCurves(ctx context.Context, c Curves) (Curves, error) {
 		s.config.NoNetworks = true
 		tallies, err := b.crossValidate(ctx, s, c.Attacker, splits, curveEffort)
 		for i := range tallies {
-			points[i].Accuracy = b.score(Score{folds: tallies[i : i+1]}).Accuracy
+			points[i].Accuracy = b.score(c.Attacker, LeadIn{}, tallies[i:i+1]).Accuracy
 		}
 		return err
 	}

@@ -217,12 +217,7 @@ func (b *bench) attackDefended(ctx context.Context, t *trial, originals []trace.
 }
 
 // Accuracy returns that of the strongest attack.
-func (d Defended) Accuracy() result.Estimate {
-	if len(d.Scores) == 0 {
-		return result.Undefined()
-	}
-	return Strongest(d.Scores).Accuracy
-}
+func (d Defended) Accuracy() result.Estimate { return Strongest(d.Scores).Accuracy }
 
 // markBeaten names for each candidate the one that protects best among those that cost no more, if that is another.
 func (c *Comparison) markBeaten() {

@@ -17,9 +17,9 @@ import (
 // Leakage is the mutual information between a monitored visit and its site.
 type Leakage struct {
 	// Bits is the estimate of DeepSE-WF (Veicht, Renggli and Barradas, PoPETs 2023), in the embedding that the attack has learned.
-	// If the attack's accuracy proves more, or there is no such estimate, it is what that proves, and FromAccuracy is set.
-	Bits         result.Estimate
-	FromAccuracy bool
+	// It is never less than the attack's accuracy proves, and unless Estimated is set, that is all it is.
+	Bits      result.Estimate
+	Estimated bool
 	// SiteBits is the most that can leak: the entropy of the sites.
 	SiteBits result.Estimate
 }
@@ -113,7 +113,7 @@ func (b *bench) leakage(t tally, tests []int, accuracy result.Estimate) Leakage 
 		}
 		return max(entropy-stat.Entropy([]float64{right, 1 - right})/math.Ln2-(1-right)*math.Log2(float64(len(b.sites)-1)), 0)
 	}
-	l := Leakage{FromAccuracy: true, SiteBits: result.Exact(entropy)}
+	l := Leakage{SiteBits: result.Exact(entropy)}
 	l.Bits = result.Estimate{Value: proven(accuracy.Value), Low: proven(accuracy.Low), High: proven(accuracy.High), N: accuracy.N}
 
 	var bits, queries []float64
@@ -128,7 +128,7 @@ func (b *bench) leakage(t tally, tests []int, accuracy result.Estimate) Leakage 
 		return l
 	}
 	e := result.Ratio(b.Seed, bits, queries)
-	l.FromAccuracy = l.Bits.Value > max(e.Value, 0)
+	l.Estimated = true
 	l.Bits.Value, l.Bits.Low = min(max(e.Value, l.Bits.Value), entropy), min(max(e.Low, l.Bits.Low), entropy)
 	l.Bits.High = min(max(e.High, l.Bits.High), entropy)
 	return l

@@ -27,11 +27,6 @@ type Threshold struct {
 	Precision, RPrecision                        float64
 }
 
-func noOpenWorld() OpenWorld {
-	none := result.Undefined()
-	return OpenWorld{none, none, none, none, none, none, nil}
-}
-
 // precision is Wang's r-precision, for so many unmonitored visits to each monitored one.
 func precision(recall, namedShare, falsePositiveRate, r float64) float64 {
 	return recall / (namedShare + r*falsePositiveRate)
@@ -51,7 +46,7 @@ func (b *bench) openWorld(t tally, sites []siteCounts) OpenWorld {
 			others.add(c)
 		}
 	}
-	o := noOpenWorld()
+	o := NoScore().OpenWorld
 	o.Recall = result.Ratio(b.Seed, namedWell, tests).AsRate(t.Monitored)
 	if t.Unmonitored > 0 && b.tooFew(t.Unmonitored) {
 		return o

@@ -33,9 +33,18 @@ type Confusion struct {
 	Count, Of      int
 }
 
-// score fills in s from its folds.
-func (b *bench) score(s Score) Score {
-	t := merge(s.folds)
+// NoScore returns a score in which nothing is defined.
+func NoScore() Score {
+	none := result.Undefined()
+	return Score{
+		Accuracy: none, Chance: none, MacroF1: none,
+		Leakage: Leakage{Bits: none, SiteBits: none}, OpenWorld: OpenWorld{none, none, none, none, none, none, nil},
+	}
+}
+
+func (b *bench) score(a Attacker, skipped LeadIn, folds []tally) Score {
+	s, t := NoScore(), merge(folds)
+	s.Attacker, s.Skipped, s.folds = a, skipped, folds
 	sites := make([]siteCounts, len(b.sites))
 	for _, c := range t.Counts {
 		if c.Site != attack.Unmonitored {
@@ -46,15 +55,12 @@ func (b *bench) score(s Score) Score {
 		}
 	}
 	var f1 []float64
-	s.right, s.tests = nil, nil
 	for _, c := range sites {
 		if c.tests > 0 {
 			s.right, s.tests = append(s.right, c.right), append(s.tests, c.tests)
 			f1 = append(f1, 2*float64(c.right)/float64(c.tests+c.takenFor))
 		}
 	}
-	none := result.Undefined()
-	s.Accuracy, s.Chance, s.MacroF1, s.Leakage, s.OpenWorld = none, none, none, Leakage{Bits: none, SiteBits: none}, noOpenWorld()
 	if t.Monitored == 0 || b.tooFew(t.Monitored) {
 		return s
 	}
@@ -120,6 +126,9 @@ func (b *bench) confusions(t tally, sites []siteCounts) (all []Confusion) {
 
 // Strongest returns the most accurate of some scores, and the first of equals.
 func Strongest(scores []Score) Score {
+	if len(scores) == 0 {
+		return NoScore()
+	}
 	return slices.MaxFunc(scores, func(a, b Score) int { return cmp.Compare(a.Accuracy.Value, b.Accuracy.Value) })
 }
 
