@@ -29,6 +29,7 @@ type defendFlags struct {
 	link               defense.Link
 	maxOverhead        []float64
 	out                string
+	passes             int
 	candidates         []fingerprint.Candidate
 }
 
@@ -68,6 +69,9 @@ have the direction 888 or -888 (in Maybenot's format, sp or rp).`,
 		"choose the defense that protects best for at most this `SHARE` more data and time, or DATA,TIME for a limit on each")
 	flags.StringVar(&f.out, "out", "", "write the defended traces to `PATH`: a .npz file, or a new folder of text files")
 	f.register(cmd)
+	flags.IntVar(&f.passes, "passes", 0, "set --epochs by the `N` traces that a network goes through in all")
+	exclusive(cmd, "passes", "epochs")
+	exclusive(cmd, "passes", "no-tuning")
 	exclusive(cmd, "defended", "test")
 	exclusive(cmd, "max-overhead", "test")
 	exclusive(cmd, "max-overhead", "first-fold")
@@ -100,7 +104,7 @@ func (f *defendFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	}
 	o := fingerprint.DefendOptions{
 		Candidates: f.candidates, Protocol: f.options.Protocol, Model: f.options.Model, Options: f.options.Options,
-		NoTuning: f.options.NoTuning, Seed: j.seed, Progress: j.progress,
+		NoTuning: f.options.NoTuning, Passes: f.passes, Seed: j.seed, Progress: j.progress,
 	}
 	if n := len(f.maxOverhead); n > 0 {
 		o.MaxOverhead = &fingerprint.Budget{Data: f.maxOverhead[0], Time: f.maxOverhead[n-1]}
@@ -160,6 +164,8 @@ func (f *defendFlags) check(j *job) error {
 		return usagef("name a defense, as with --defense front, or give defended traces with --defended")
 	case f.out != "" && len(f.candidates) != 1:
 		return usagef("--out saves the traces of one --defense, and there are %d", len(f.candidates))
+	case j.cmd.Flags().Changed("passes") && f.passes < 1:
+		return usagef("--passes must be at least 1, not %d; --no-tuning trains no network", f.passes)
 	case len(f.maxOverhead) > 2 || slices.ContainsFunc(f.maxOverhead, func(share float64) bool { return !(share >= 0) }):
 		return usagef("--max-overhead takes a share such as 0.5 for 50%%, or one for data and one for time, such as 0.8,0.1")
 	case f.maxOverhead != nil && f.options.Folds < 3:

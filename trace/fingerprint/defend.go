@@ -40,6 +40,8 @@ type DefendOptions struct {
 	Model *extractor.Model
 	extractor.Options
 	NoTuning bool
+	// Passes, if set, gives Epochs in another unit: the traces that a network goes through in all, rounded up to whole epochs.
+	Passes int
 
 	Seed uint64
 	// Progress returns the callback for a step of the work. It may be nil.
@@ -54,6 +56,9 @@ func Defend(ctx context.Context, data *trace.Dataset, options DefendOptions) (*r
 	}.internal()
 	if err != nil {
 		return nil, err
+	}
+	if n := len(data.Traces); options.Passes > 0 && n > 0 {
+		o.Config.Epochs = 1 + (options.Passes-1)/n
 	}
 	if options.Progress != nil {
 		o.Progress = options.Progress("Training and testing")

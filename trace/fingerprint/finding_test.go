@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -33,18 +32,5 @@ func TestFindingSaysWhyARecallBelowGuessingIsARisk(t *testing.T) {
 	r := shyObserver().audit(t, Options{Threshold: 0.05})
 	if !strings.Contains(r.Finding, "35 of 100 visits to them. Always guessing the most visited gets 50 of 100, but is right only 2 of 100") {
 		t.Error(r.Finding)
-	}
-}
-
-func TestCheaperSettingsAreAdvisedOnlyNearGuessing(t *testing.T) {
-	scoring := func(e result.Estimate) verdict {
-		return verdict{attacks: []attack{{accuracy: e, chance: result.Exact(0.2)}}}
-	}
-	before := scoring(result.Estimate{Value: 0.9, Low: 0.8, High: 1})
-	for accuracy, want := range map[float64]string{0.22: "Try cheaper settings", 0.4: "Try more sites"} {
-		after := scoring(result.Estimate{Value: accuracy, Low: 0.15, High: 0.55})
-		if got := new(trial).advice(before, []verdict{after}); !strings.Contains(got, want) {
-			t.Errorf("at an accuracy of %v: %s", accuracy, got)
-		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/defense"
@@ -11,12 +12,16 @@ import (
 )
 
 func TestTransferShiftsOnlyWhereThatHelps(t *testing.T) {
-	e, err := trialOptions(t, DefendOptions{}).Model.Open(extractor.Options{View: extractor.Direction, Device: extractor.CPU}, nil)
+	model, err := extractor.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := model.Open(extractor.Options{View: extractor.Direction, Device: extractor.CPU}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer e.Close()
-	exit, entry := smallCrawl(4, 4, 0), new(trace.Dataset)
+	exit, entry := &trace.Dataset{Traces: tracegen.World{Sites: 4, Cells: 100}.Crawl(4, 0)}, new(trace.Dataset)
 	for _, visit := range exit.Traces {
 		entry.Traces = append(entry.Traces, defense.ToEntry(visit))
 	}

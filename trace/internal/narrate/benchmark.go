@@ -18,7 +18,7 @@ import (
 func Benchmark(o *benchmark.Outcome) *result.Result {
 	r, first, strongest := &result.Result{}, o.Scores[0], benchmark.Strongest(o.Scores)
 	r.Metrics = append(r.Metrics,
-		headline(metric.BenchmarkAccuracy.Labeled("Accuracy of "+first.Name).Against(metric.BenchmarkGuessing, first.Accuracy)))
+		headline(metric.BenchmarkAccuracy.Labeled("Accuracy ("+first.Name+")").Against(metric.BenchmarkGuessing, first.Accuracy)))
 	if o.Unmonitored > 0 {
 		r.Metrics = append(r.Metrics,
 			headline(metric.BenchmarkTruePositives.Of(first.Recall)),
@@ -71,7 +71,7 @@ func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score)
 	}
 	if s.FalsePositiveRate.Defined() {
 		r.Finding += fmt.Sprintf(" When it may also say \"none of these\", %s recognizes %s, and takes %s unmonitored visits for one of the sites.",
-			s.Name, percent(s.Recall.Value), ofHundred(s.FalsePositiveRate.Value))
+			s.Name, ofHundred(s.Recall.Value), ofHundred(s.FalsePositiveRate.Value))
 	}
 	r.Finding += caveat(s.Accuracy.N)
 	if grade.shown() {
@@ -104,7 +104,7 @@ func addBenchmarkConditions(r *result.Result, c benchmark.Conditions, first benc
 		hint.Warn(r, hint.GiveOriginals{}, "many traces equal one of another site, as under a defense with a fixed schedule, "+
 			"so equal traces were taken for different visits and not for copies")
 	}
-	if c.Unlearnable > 0 {
+	if c.Unlearnable > 0 && c.Sites > 0 {
 		r.Warnf("left out %s to sites that no other visit could teach the attacks", prose.Count(c.Unlearnable, "visit"))
 	}
 	if c.SharedPages > 0 {

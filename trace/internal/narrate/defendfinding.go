@@ -56,7 +56,8 @@ func defendFinding(r *result.Result, c *benchmark.Comparison, d benchmark.Defend
 
 // doubt marks r as inconclusive, with advice, if a low accuracy would be no sign of protection.
 func doubt(r *result.Result, c *benchmark.Comparison, d benchmark.Defended, grade risk) {
-	switch before := benchmark.Strongest(c.Before.Scores); {
+	before := benchmark.Strongest(c.Before.Scores)
+	switch _, moderate := riskSteps(before.Chance.Value); {
 	case r.Inconclusive != "":
 		r.Advice = "Give traces that the model was not trained on."
 	case !(before.Accuracy.Low > before.Chance.Value):
@@ -70,7 +71,7 @@ func doubt(r *result.Result, c *benchmark.Comparison, d benchmark.Defended, grad
 	case d.Untimed:
 		r.Inconclusive = "the attack saw only the directions of cells, and no times"
 		r.Advice = "The attack saw only the directions of cells, which flatters a defense. Let it see their times."
-	case grade == unclearRisk:
+	case grade == unclearRisk, grade == noRiskShown && d.Accuracy().Value >= moderate:
 		r.Inconclusive = "there are too few traces to tell protection from luck"
 		r.Advice = "These traces are too few to tell protection from luck. Try more sites, and more visits to each."
 	}

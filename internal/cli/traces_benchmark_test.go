@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func init() { scriptCommands["same-value"] = scriptSameValue }
+
+// scriptSameValue compares metrics in the metrics.csv of two runs, with their intervals: same-value FILE NAME FILE NAME.
+func scriptSameValue(ts *testscript.TestScript, _ bool, args []string) {
+	value := func(file, name string) []string {
+		rows, err := csv.NewReader(strings.NewReader(ts.ReadFile(file))).ReadAll()
+		ts.Check(err)
+		return rows[slices.IndexFunc(rows, func(row []string) bool { return row[0] == name })][2:]
+	}
+	if a, b := value(args[0], args[1]), value(args[2], args[3]); !slices.Equal(a, b) {
+		ts.Fatalf("%v is not %v", a, b)
+	}
+}
+
+func TestCommandIsSplitWithoutAShell(t *testing.T) {
+	got := commandWords(`C:\py\python.exe  'my attack.py' --name="a b" "" $HOME;x *`)
+	if want := []string{`C:\py\python.exe`, "my attack.py", "--name=a b", "", "$HOME;x", "*"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
