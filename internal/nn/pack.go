@@ -1,6 +1,20 @@
 package nn
 
-// A Pack lays inputs end to end without their zero tails, so that a layer can treat them as one.
+// The extractor's network, as the GPU's kernels take it.
+var (
+	// Lengths holds the number of positions in each block, and then in the dense layer's input.
+	Lengths = [Blocks + 1]int{InputSize, 1250, 313, 79, 20}
+	// PoolLeads holds how far before position 0 the first window of each block's pool begins.
+	PoolLeads = [Blocks]int{2, 3, 3, 2}
+)
+
+// DropBelow and KeepScale are those of a block's [Mask].
+const (
+	DropBelow = 6554
+	KeepScale = 1 / (1 - blockDropout)
+)
+
+// A Pack is how a GPU holds the extractor's inputs: end to end without their zero tails, so that a layer can treat them as one.
 //
 // Past an input's live rows, its activations equal those of the all-zero input, which are worked
 // out once. Each input keeps a few spare rows after its live ones. After every layer a device

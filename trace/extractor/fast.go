@@ -81,14 +81,7 @@ func (c *fastCourse) shapeBatch(size int) {
 func (c *fastCourse) batchSize() int { return (c.realSites+c.syntheticSites)*c.visits + 2*c.singles }
 
 func (c *fastCourse) firstParams(rng *rand.Rand) []float32 {
-	params := nn.RandomParams(rng)
-	for i := range params {
-		params[i] *= firstGain
-	}
-	for _, l := range nn.Layers {
-		clear(l.Biases(params))
-	}
-	return params
+	return nn.Extractor.RandomParams(func(l *nn.Layer, rng *rand.Rand) float64 { return firstGain * nn.PyTorch(l, rng) }, rng)
 }
 
 func (c *fastCourse) steps() int { return ceilDiv(c.passes, c.batchSize()) }

@@ -67,7 +67,9 @@ func newPaperCourse(t *trainer, view View) (course, error) {
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
-func (c *paperCourse) firstParams(rng *rand.Rand) []float32 { return nn.RandomParams(rng) }
+func (c *paperCourse) firstParams(rng *rand.Rand) []float32 {
+	return nn.Extractor.RandomParams(nn.Glorot, rng)
+}
 
 func (c *paperCourse) epochSteps() int { return ceilDiv(len(c.pairs), paperTriplets) }
 

@@ -37,10 +37,16 @@ func main() {
 		s.mix("unmixInputs", winograd.Inputs.Transposed(), winograd.Points-winograd.Tile)
 		s.mix("unmixTaps", winograd.Taps.Transposed(), 0)
 		s.mix("unmixOutputs", winograd.Outputs.Transposed(), 0)
-		s.pool()
-		s.unpool()
+		for _, window := range [][2]int{{8, 4}, {4, 4}, {3, 3}} {
+			s.pool(window[0], window[1])
+			s.unpool(window[0], window[1])
+		}
 		s.lookUp()
 		s.activations()
+		s.combine("scale", "x")
+		s.combine("blend", "x", "y")
+		s.sum()
+		s.adapt()
 	}
 	avx2.multiply("multiplyInt16", avx2.multiplyAddInt16, true)
 	avx2.multiply("multiplyVNNI", vpdpwssd, true)
@@ -48,6 +54,9 @@ func main() {
 	avx512.multiply("multiplyVNNI", func(sum, a, b reg.VecPhysical) { VPDPWSSD(a, b, sum) }, true)
 	avx512.multiply("multiplyBFloat16", vdpbf16ps, false)
 	avx512.narrow()
+	avx512.pair()
+	avx512.drop()
+	avx2.transpose()
 	multiplyMatrices()
 	Generate()
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -72,12 +74,12 @@ func (r rows) advance(step, walked reg.Register) {
 	}
 }
 
-const tagBits = nn.Taps - 1
+const tagBits = 7
 
 // eachWindow repeats body for each vector of the pooled slices, with the window that belongs to it.
-func (s isa) eachWindow(windows string, pooled []string, body func(window rows, pooled []reg.Register)) {
+func (s isa) eachWindow(taps, stride int, windows string, pooled []string, body func(window rows, pooled []reg.Register)) {
 	channels := inBytes(Load(Param("channels"), GP64()))
-	window := newRows(Load(Param(windows).Base(), GP64()), channels, nn.Taps)
+	window := newRows(Load(Param(windows).Base(), GP64()), channels, taps)
 	var pointers []reg.Register
 	for _, name := range pooled {
 		pointers = append(pointers, Load(Param(name).Base(), GP64()))
@@ -86,19 +88,19 @@ func (s isa) eachWindow(windows string, pooled []string, body func(window rows, 
 	Label(string(loop))
 	s.eachVector(channels, append(pointers, window.bases...), func() { body(window, pointers) })
 	step := GP64()
-	IMUL3Q(Imm(nn.Stride), channels, step)
+	IMUL3Q(Imm(uint64(stride)), channels, step)
 	window.advance(step, channels)
 	SUBQ(channels, left)
 	JG(loop)
 	end()
 }
 
-func (s isa) pool() {
-	s.begin("pool", "dst, src []float32, channels int")
-	untag := s.vector(nn.Taps)
+func (s isa) pool(taps, stride int) {
+	s.begin(fmt.Sprint("pool", taps), "dst, src []float32, channels int")
+	untag := s.vector(taps)
 	VMOVUPS(bitsOf(^uint32(tagBits)), untag)
-	s.eachWindow("src", []string{"dst"}, func(window rows, dst []reg.Register) {
-		for tap := range nn.Taps {
+	s.eachWindow(taps, stride, "src", []string{"dst"}, func(window rows, dst []reg.Register) {
+		for tap := range taps {
 			VANDPS(window.at(tap), untag, s.vector(tap))
 			if tap > 0 {
 				VORPS(bitsOf(uint32(tap)), s.vector(tap), s.vector(tap))
@@ -109,20 +111,20 @@ func (s isa) pool() {
 	})
 }
 
-func (s isa) unpool() {
-	s.begin("unpool", "dst, gradient, pooled []float32, channels int")
-	s.eachWindow("dst", []string{"gradient", "pooled"}, func(window rows, pointers []reg.Register) {
+func (s isa) unpool(taps, stride int) {
+	s.begin(fmt.Sprint("unpool", taps), "dst, gradient, pooled []float32, channels int")
+	s.eachWindow(taps, stride, "dst", []string{"gradient", "pooled"}, func(window rows, pointers []reg.Register) {
 		gradient, tags, x := s.vector(0), s.vector(1), s.vector(2)
 		VMOVUPS(Mem{Base: pointers[0]}, gradient)
 		VMOVUPS(Mem{Base: pointers[1]}, tags)
 		VANDPS(bitsOf(tagBits), tags, tags)
-		for tap := range nn.Taps {
+		for tap := range taps {
 			// Only where the tag equals the tap does the subtraction turn negative.
 			VXORPS(bitsOf(uint32(tap)), tags, x)
 			VPSUBD(bitsOf(1), x, x)
 			VPSRAD(Imm(31), x, x)
 			VANDPS(gradient, x, x)
-			if tap < nn.Stride {
+			if tap < taps-stride {
 				VADDPS(window.at(tap), x, x)
 			}
 			VMOVUPS(x, window.at(tap))

@@ -1,17 +1,14 @@
-// Package cpu runs the network on the processor, on all cores.
+// Package cpu runs networks on the processor, on all cores.
 //
-// It saves work three ways: zero tails are skipped (see [nn.Pack]), convolutions take 7 products
+// It saves work three ways: zero tails are skipped (see [nn.Layer.Reach]), convolutions take 7 products
 // in place of 16 (see package winograd), and the first block of an embedding is looked up in a table.
 package cpu
 
 import (
 	"fmt"
 	"os"
-	"runtime"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 )
@@ -20,7 +17,9 @@ import (
 const switchName = "TELLTALE_CPU"
 
 // Open returns the processor with its fastest kernels, or with those that TELLTALE_CPU names.
-func Open() (nn.Device, error) {
+func Open() (nn.Device, error) { return chosen() }
+
+func chosen() (*kernels, error) {
 	wanted := os.Getenv(switchName)
 	var names []string
 	for _, k := range supported() {
@@ -35,15 +34,18 @@ func Open() (nn.Device, error) {
 func (k *kernels) Name() string { return "cpu (" + k.name + ")" }
 
 func (k *kernels) Load(coding nn.Coding, state nn.State) (nn.Engine, error) {
-	e := &engine{kernels: k, coding: coding, state: cloneState(state)}
-	for range runtime.GOMAXPROCS(0) {
-		e.workers = append(e.workers, &worker{engine: e})
-	}
-	return e, nil
+	e := newEngine(k, nn.Extractor, state)
+	e.signs = coding == nn.Signs
+	return runner[int8]{e, coding.Unit()}, nil
 }
 
-func cloneState(s nn.State) nn.State {
-	return nn.State{Params: slices.Clone(s.Params), Velocity: slices.Clone(s.Velocity), Variance: slices.Clone(s.Variance)}
+// Load readies any network, on the kernels that [Open] chooses.
+func Load(network *nn.Network, state nn.State) (nn.Runner[float32], error) {
+	k, err := chosen()
+	if err != nil {
+		return nil, err
+	}
+	return runner[float32]{newEngine(k, network, state), 1}, nil
 }
 
 var fastest = sync.OnceValue(func() *kernels { return &supported()[0] })
@@ -80,20 +82,6 @@ func (k *kernels) eachPanel(kernel func(product), p product, cols, bPanel int) {
 		}
 		kernel(panel)
 	}
-}
-
-// parallel shares the tasks 0 to n-1 among the workers, and waits for them.
-func (e *engine) parallel(n int, task func(w *worker, i int)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for _, w := range e.workers[:min(n, len(e.workers))] {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				task(w, i)
-			}
-		})
-	}
-	group.Wait()
 }
 
 // resize gives a buffer a length, and returns it. What it holds is left to chance.

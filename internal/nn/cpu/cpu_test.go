@@ -39,6 +39,7 @@ func TestEngine(t *testing.T) {
 				t.Fatalf("got %v and the error %v", device, err)
 			}
 			nntest.Run(t, device, precisionOf(&k).limits)
+			nntest.RunLayers(t, Load, precisionOf(&k).limits)
 		})
 	}
 }
@@ -70,11 +71,11 @@ func BenchmarkMultiply(b *testing.B) {
 	const rows, depth = 96, 512
 	for _, k := range supported() {
 		var a factors
-		k.format(&a, slices.Repeat(one, rows*depth/2+depth), depth, depth/2)
+		k.format(&a, slices.Repeat([]float32{1}, rows*depth/2+depth), depth, depth/2)
 		p := product{
 			c: make([]float32, rows*k.panel), cRow: k.panel, rows: rows, depth: a.depth, start: zeros[:],
 			a: a.elements, aRow: a.stride, aStep: 1,
-			b: slices.Repeat(one, (a.depth+1)*k.panel), bStep: k.panel,
+			b: slices.Repeat([]float32{1}, (a.depth+1)*k.panel), bStep: k.panel,
 		}
 		b.Run(k.name, func(b *testing.B) {
 			for b.Loop() {

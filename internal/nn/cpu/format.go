@@ -1,9 +1,7 @@
 package cpu
 
-import "slices"
-
-// A format adds rows to the factors of a convolution's products. It takes rows of float32 that have
-// a length and begin a step apart. In memory, each lot of values follows the last.
+// A format makes the factors of a convolution's products. It takes rows of float32 that have
+// a length and begin a step apart.
 type format func(f *factors, values []float32, length, step int)
 
 // factors are rows in some format. Whatever that is, their elements have 32 bits.
@@ -12,34 +10,19 @@ type factors struct {
 	depth, stride int
 }
 
-func (f *factors) emptied() *factors {
-	f.elements = f.elements[:0]
-	return f
+// shape returns n elements, for rows of a shape. It leaves room for a kernel to overrun them.
+func (f *factors) shape(n, depth, stride int) []float32 {
+	*f = factors{resize(&f.elements, n+overrun*stride)[:n], depth, stride}
+	return f.elements
 }
-
-// grow returns n more elements, for rows of a shape. It leaves room for a kernel to overrun them.
-func (f *factors) grow(n, depth, stride int) []float32 {
-	had := len(f.elements)
-	*f = factors{slices.Grow(f.elements, n+overrun)[:had+n], depth, stride}
-	return f.elements[had:]
-}
-
-// nextRow returns the row at which the next values will begin. If a format lets its rows overlap,
-// then the row before that one straddles both lots, and means nothing.
-func (f *factors) nextRow() int { return len(f.elements) / max(f.stride, 1) }
 
 // asFloat32 leaves the values where they are.
-func asFloat32(f *factors, values []float32, length, step int) {
-	if len(f.elements) > 0 {
-		values = f.elements[:len(f.elements)+len(values)]
-	}
-	*f = factors{values, length, step}
-}
+func asFloat32(f *factors, values []float32, length, step int) { *f = factors{values, length, step} }
 
 // asBFloat16 returns the format whose elements are two values, each cut to its upper half by narrow.
 func asBFloat16(narrow func(dst, src []float32)) format {
 	return func(f *factors, values []float32, length, step int) {
-		narrow(f.grow(len(values)/2, length/2, step/2), values)
+		narrow(f.shape(len(values)/2, length/2, step/2), values)
 	}
 }
 
@@ -49,6 +32,6 @@ func asBFloat16(narrow func(dst, src []float32)) format {
 func asInt16(quantize func(dst, src []float32, length, step int)) format {
 	return func(f *factors, values []float32, length, step int) {
 		rows, stride := (len(values)-length)/step+1, length/2+1
-		quantize(f.grow(rows*stride, length/2, stride), values, length, step)
+		quantize(f.shape(rows*stride, length/2, stride), values, length, step)
 	}
 }

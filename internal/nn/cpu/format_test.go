@@ -6,13 +6,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/nn/nntest"
 )
 
 // plainBFloat16 is the twin of the bfloat16 kernels. It lets any processor test the code around them.
 func plainBFloat16() kernels {
 	k := *fastest()
-	k.name, k.panel = "go-bf16", 32
+	k.name, k.panel, k.pair = "go-bf16", 32, nil
 	k.multiply = func(p product) { fastest().multiplyWide(p, k.panel) }
 	k.format = asBFloat16(func(dst, src []float32) {
 		round := func(x float32) uint32 { bits := math.Float32bits(x); return (bits + 0x7fff + bits>>16&1) >> 16 }
@@ -47,6 +48,26 @@ func TestEngineInBFloat16(t *testing.T) {
 	}
 	k := plainBFloat16()
 	nntest.Run(t, &k, nntest.BFloat16)
+	nntest.RunLayers(t, func(network *nn.Network, state nn.State) (nn.Runner[float32], error) {
+		return runner[float32]{newEngine(&k, network, state), 1}, nil
+	}, nntest.BFloat16)
+}
+
+func TestPairsHoldBothRows(t *testing.T) {
+	for _, k := range supported() {
+		if k.pair == nil {
+			continue
+		}
+		rng := rand.New(rand.NewPCG(1, 0))
+		low, high, pairs := random(rng, 64), random(rng, 64), make([]float32, 96)
+		k.pair(pairs[:64], low, high)
+		got := slices.Concat(halvesOf(pairs[:64], 16), halvesOf(pairs, 0))
+		for i, want := range slices.Concat(low, high, make([]float32, 32)) {
+			if math.Abs(float64(got[i]-want)) > math.Abs(float64(want))/256 {
+				t.Fatalf("%s: value %d is %g, want %g", k.name, i, got[i], want)
+			}
+		}
+	}
 }
 
 // TestFormats holds each format, with its matrix kernel, to the plain product of the same rows.
@@ -72,14 +93,14 @@ func formatTrial(t *testing.T, k *kernels, rng *rand.Rand) {
 	want := product{rows: rows, depth: 2 * step, cRow: k.panel + rng.IntN(3), startRow: rng.IntN(2) * k.panel, aStep: 1, bStep: k.panel}
 	want.c, want.start = random(rng, (room+1)*want.cRow), random(rng, room*k.panel)
 	want.a, want.aRow, want.b = values, step, make([]float32, len(columns))
-	transpose(want.b, k.panel, columns, 2*step)
+	k.transpose(want.b, k.panel, columns, 2*step)
 
 	got := want
 	var a, b factors
 	k.format(&a, values, 2*step, step)
 	k.format(&b, columns, 2*step, 2*step)
 	got.c, got.a, got.aRow, got.depth, got.b = slices.Clone(want.c), a.elements, a.stride, a.depth, make([]float32, k.panel*b.stride)
-	transpose(got.b, k.panel, b.elements[:len(got.b)], b.stride)
+	k.transpose(got.b, k.panel, b.elements[:len(got.b)], b.stride)
 
 	k.multiplyFactors(got)
 	plain.multiplyWide(want, k.panel)

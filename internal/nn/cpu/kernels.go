@@ -20,16 +20,40 @@ type kernels struct {
 	// It may need an aStep of 1 and a depth that is a multiple of 16, and may go on for 31 more rows.
 	multiplyFactors func(product)
 	format          format
+	// pair, if not nil, makes factors from two rows, element by element. Then multiplyFactors must take any strides, and not go on.
+	pair func(dst, low, high []float32)
 
 	// Winograd's transforms, and their transposes.
 	mixInputs, mixTaps, mixOutputs       func(mix)
 	unmixInputs, unmixTaps, unmixOutputs func(mix)
 
-	pool   func(dst, src []float32, channels int)
-	unpool func(dst, gradient, pooled []float32, channels int)
+	pools  map[window]poolKernels
 	lookUp func(dst, table []float32, patterns []int32)
 
 	relu, elu, gateReLU, gateELU, add func(dst, src []float32)
+
+	scale func(dst, x, offsets, xFactors []float32)
+	blend func(dst, x, y, offsets, xFactors, yFactors []float32)
+	sum   func(sums, products, x, y []float32)
+
+	drop          func(values []float32, m nn.Mask)
+	adapt         func(params, velocity, variance, gradient []float32, f nn.Factors)
+	transposeBand func(dst, src []float32, dstRow, srcRow, cols int)
+}
+
+// A window is the shape of a pool. Those without assembly run in plain Go.
+type window struct{ taps, stride int }
+
+type poolKernels struct {
+	pool   func(dst, src []float32, channels int)
+	unpool func(dst, gradient, pooled []float32, channels int)
+}
+
+func (k *kernels) poolFor(w window) poolKernels {
+	if fast, ok := k.pools[w]; ok {
+		return fast
+	}
+	return poolKernels{w.pool, w.unpool}
 }
 
 // A product is c = start + a·b. The ints but rows and depth are strides.
@@ -61,14 +85,18 @@ var plain = kernels{
 	unmixInputs:     mixBy(winograd.Inputs.Transposed(), winograd.Points-winograd.Tile),
 	unmixTaps:       mixBy(winograd.Taps.Transposed(), 0),
 	unmixOutputs:    mixBy(winograd.Outputs.Transposed(), 0),
-	pool:            pool,
-	unpool:          unpool,
 	lookUp:          lookUp,
 	relu:            relu,
 	elu:             elu,
 	gateReLU:        gateReLU,
 	gateELU:         gateELU,
 	add:             add,
+	scale:           scale,
+	blend:           blend,
+	sum:             sum,
+	drop:            nn.Drop,
+	adapt:           nn.Adapt,
+	transposeBand:   transposeBand,
 }
 
 func multiply(p product) {
@@ -112,12 +140,12 @@ func mixBy(matrix winograd.Matrix, overlap int) func(mix) {
 
 // tagBits are the lowest bits of a pooled value. They say which row of its window it came from,
 // at the price of one part in a million.
-const tagBits = nn.Taps - 1
+const tagBits = 7
 
 // pool fills dst with the largest value of each window of src, tagged.
-func pool(dst, src []float32, channels int) {
-	for ; len(dst) > 0; dst, src = dst[channels:], src[nn.Stride*channels:] {
-		for tap := range nn.Taps {
+func (w window) pool(dst, src []float32, channels int) {
+	for ; len(dst) > 0; dst, src = dst[channels:], src[w.stride*channels:] {
+		for tap := range w.taps {
 			for c, x := range src[tap*channels:][:channels] {
 				x = math.Float32frombits(math.Float32bits(x)&^tagBits | uint32(tap))
 				if tap > 0 {
@@ -130,13 +158,13 @@ func pool(dst, src []float32, channels int) {
 }
 
 // unpool sends each gradient to the row that its pooled value came from, and zero to the others.
-// It adds to the first half of each window, which the window before it has written.
-func unpool(dst, gradient, pooled []float32, channels int) {
+// It adds to the first rows of each window, if the window before it has written them.
+func (w window) unpool(dst, gradient, pooled []float32, channels int) {
 	for row := 0; row < len(gradient); row += channels {
-		window := dst[nn.Stride*row:][:nn.Taps*channels]
-		clear(window[nn.Stride*channels:])
+		rows := dst[w.stride*row:][:w.taps*channels]
+		clear(rows[(w.taps-w.stride)*channels:])
 		for c, g := range gradient[row:][:channels] {
-			window[int(math.Float32bits(pooled[row+c])&tagBits)*channels+c] += g
+			rows[int(math.Float32bits(pooled[row+c])&tagBits)*channels+c] += g
 		}
 	}
 }
@@ -182,5 +210,56 @@ func gateELU(gradient, outputs []float32) {
 func add(dst, src []float32) {
 	for i := range dst {
 		dst[i] += src[i]
+	}
+}
+
+// scale sets each row of dst to offsets plus that row of x times its factors. There is at least one row, as in blend and sum.
+func scale(dst, x, offsets, xFactors []float32) {
+	for row := 0; row < len(dst); row += len(offsets) {
+		for c, offset := range offsets {
+			dst[row+c] = offset + x[row+c]*xFactors[c]
+		}
+	}
+}
+
+// blend is scale for two sources.
+func blend(dst, x, y, offsets, xFactors, yFactors []float32) {
+	for row := 0; row < len(dst); row += len(offsets) {
+		for c, offset := range offsets {
+			dst[row+c] = offset + x[row+c]*xFactors[c] + y[row+c]*yFactors[c]
+		}
+	}
+}
+
+// sum adds each row of x to sums, and that row times the row of y to products.
+func sum(sums, products, x, y []float32) {
+	for row := 0; row < len(x); row += len(sums) {
+		for c := range sums {
+			sums[c] += x[row+c]
+			products[c] += x[row+c] * y[row+c]
+		}
+	}
+}
+
+// band is how many rows transposeBand takes, and what its columns are a multiple of in assembly.
+const band = 8
+
+// transposeBand writes each column of a band of src to the start of a row of dst.
+func transposeBand(dst, src []float32, dstRow, srcRow, cols int) {
+	for col := range cols {
+		row := dst[col*dstRow:][:band]
+		for i := range row {
+			row[i] = src[i*srcRow+col]
+		}
+	}
+}
+
+// transpose writes each column of src, which is whole bands, to a row of dst.
+func (k *kernels) transpose(dst []float32, dstRow int, src []float32, cols int) {
+	whole := cols &^ (band - 1)
+	for ; len(src) > 0; dst, src = dst[band:], src[band*cols:] {
+		if k.transposeBand(dst, src, dstRow, cols, whole); whole < cols {
+			transposeBand(dst[whole*dstRow:], src[whole:], dstRow, cols, cols-whole)
+		}
 	}
 }

@@ -90,10 +90,22 @@ func unmixOutputsAVX2(m struct {
 })
 
 //go:noescape
-func poolAVX2(dst []float32, src []float32, channels int)
+func pool8AVX2(dst []float32, src []float32, channels int)
 
 //go:noescape
-func unpoolAVX2(dst []float32, gradient []float32, pooled []float32, channels int)
+func unpool8AVX2(dst []float32, gradient []float32, pooled []float32, channels int)
+
+//go:noescape
+func pool4AVX2(dst []float32, src []float32, channels int)
+
+//go:noescape
+func unpool4AVX2(dst []float32, gradient []float32, pooled []float32, channels int)
+
+//go:noescape
+func pool3AVX2(dst []float32, src []float32, channels int)
+
+//go:noescape
+func unpool3AVX2(dst []float32, gradient []float32, pooled []float32, channels int)
 
 //go:noescape
 func lookUpAVX2(dst []float32, table []float32, patterns []int32)
@@ -112,6 +124,28 @@ func gateELUAVX2(dst []float32, src []float32)
 
 //go:noescape
 func eluAVX2(dst []float32, src []float32)
+
+//go:noescape
+func scaleAVX2(dst []float32, x []float32, offsets []float32, xFactors []float32)
+
+//go:noescape
+func blendAVX2(dst []float32, x []float32, y []float32, offsets []float32, xFactors []float32, yFactors []float32)
+
+//go:noescape
+func sumAVX2(sums []float32, products []float32, x []float32, y []float32)
+
+//go:noescape
+func adaptAVX2(params []float32, velocity []float32, variance []float32, gradient []float32, f struct {
+	Penalty  float32
+	Momentum float32
+	Fresh    float32
+	Memory   float32
+	Gain     float32
+	Peak     float32
+	Fix      float32
+	Rate     float32
+	Shrink   float32
+})
 
 //go:noescape
 func multiplyAVX512(p struct {
@@ -201,10 +235,22 @@ func unmixOutputsAVX512(m struct {
 })
 
 //go:noescape
-func poolAVX512(dst []float32, src []float32, channels int)
+func pool8AVX512(dst []float32, src []float32, channels int)
 
 //go:noescape
-func unpoolAVX512(dst []float32, gradient []float32, pooled []float32, channels int)
+func unpool8AVX512(dst []float32, gradient []float32, pooled []float32, channels int)
+
+//go:noescape
+func pool4AVX512(dst []float32, src []float32, channels int)
+
+//go:noescape
+func unpool4AVX512(dst []float32, gradient []float32, pooled []float32, channels int)
+
+//go:noescape
+func pool3AVX512(dst []float32, src []float32, channels int)
+
+//go:noescape
+func unpool3AVX512(dst []float32, gradient []float32, pooled []float32, channels int)
 
 //go:noescape
 func lookUpAVX512(dst []float32, table []float32, patterns []int32)
@@ -223,6 +269,28 @@ func gateELUAVX512(dst []float32, src []float32)
 
 //go:noescape
 func eluAVX512(dst []float32, src []float32)
+
+//go:noescape
+func scaleAVX512(dst []float32, x []float32, offsets []float32, xFactors []float32)
+
+//go:noescape
+func blendAVX512(dst []float32, x []float32, y []float32, offsets []float32, xFactors []float32, yFactors []float32)
+
+//go:noescape
+func sumAVX512(sums []float32, products []float32, x []float32, y []float32)
+
+//go:noescape
+func adaptAVX512(params []float32, velocity []float32, variance []float32, gradient []float32, f struct {
+	Penalty  float32
+	Momentum float32
+	Fresh    float32
+	Memory   float32
+	Gain     float32
+	Peak     float32
+	Fix      float32
+	Rate     float32
+	Shrink   float32
+})
 
 //go:noescape
 func multiplyInt16AVX2(p struct {
@@ -289,6 +357,20 @@ func multiplyBFloat16AVX512(p struct {
 
 //go:noescape
 func narrowAVX512(dst []float32, src []float32)
+
+//go:noescape
+func pairAVX512(dst []float32, low []float32, high []float32)
+
+//go:noescape
+func dropAVX512(values []float32, m struct {
+	Seed    uint64
+	Counter uint64
+	Below   int32
+	Scale   float32
+})
+
+//go:noescape
+func transposeBandAVX2(dst []float32, src []float32, dstRow int, srcRow int, cols int)
 
 //go:noescape
 func multiplyBFloat16AMX(p struct {

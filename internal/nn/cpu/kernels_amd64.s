@@ -1198,9 +1198,9 @@ L38:
 	VZEROUPPER
 	RET
 
-// func poolAVX2(dst []float32, src []float32, channels int)
+// func pool8AVX2(dst []float32, src []float32, channels int)
 // Requires: AVX
-TEXT ·poolAVX2(SB), NOSPLIT, $0-56
+TEXT ·pool8AVX2(SB), NOSPLIT, $0-56
 	VMOVUPS xfffffff8<>+0(SB), Y8
 	MOVQ    channels+48(FP), AX
 	SHLQ    $0x02, AX
@@ -1341,9 +1341,9 @@ DATA x00000007<>+48(SB)/8, $0x0000000700000007
 DATA x00000007<>+56(SB)/8, $0x0000000700000007
 GLOBL x00000007<>(SB), RODATA|NOPTR, $64
 
-// func unpoolAVX2(dst []float32, gradient []float32, pooled []float32, channels int)
+// func unpool8AVX2(dst []float32, gradient []float32, pooled []float32, channels int)
 // Requires: AVX, AVX2
-TEXT ·unpoolAVX2(SB), NOSPLIT, $0-80
+TEXT ·unpool8AVX2(SB), NOSPLIT, $0-80
 	MOVQ channels+72(FP), AX
 	SHLQ $0x02, AX
 	MOVQ dst_base+0(FP), CX
@@ -1439,6 +1439,204 @@ DATA x00000000<>+48(SB)/8, $0x0000000000000000
 DATA x00000000<>+56(SB)/8, $0x0000000000000000
 GLOBL x00000000<>(SB), RODATA|NOPTR, $64
 
+// func pool4AVX2(dst []float32, src []float32, channels int)
+// Requires: AVX
+TEXT ·pool4AVX2(SB), NOSPLIT, $0-56
+	VMOVUPS xfffffff8<>+0(SB), Y4
+	MOVQ    channels+48(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    src_base+24(FP), CX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    dst_len+8(FP), SI
+	SHLQ    $0x02, SI
+
+L47:
+	MOVQ AX, DI
+	CMPQ DI, $+32
+	JL   L49
+
+L48:
+	VANDPS  (CX), Y4, Y0
+	VANDPS  (CX)(AX*1), Y4, Y1
+	VORPS   x00000001<>+0(SB), Y1, Y1
+	VMAXPS  Y1, Y0, Y0
+	VANDPS  (CX)(AX*2), Y4, Y2
+	VORPS   x00000002<>+0(SB), Y2, Y2
+	VMAXPS  Y2, Y0, Y0
+	VANDPS  (DX), Y4, Y3
+	VORPS   x00000003<>+0(SB), Y3, Y3
+	VMAXPS  Y3, Y0, Y0
+	VMOVUPS Y0, (BX)
+	ADDQ    $+32, BX
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     L48
+
+L49:
+	IMUL3Q $0x04, AX, DI
+	SUBQ   AX, DI
+	ADDQ   DI, CX
+	ADDQ   DI, DX
+	SUBQ   AX, SI
+	JG     L47
+	VZEROUPPER
+	RET
+
+// func unpool4AVX2(dst []float32, gradient []float32, pooled []float32, channels int)
+// Requires: AVX, AVX2
+TEXT ·unpool4AVX2(SB), NOSPLIT, $0-80
+	MOVQ channels+72(FP), AX
+	SHLQ $0x02, AX
+	MOVQ dst_base+0(FP), CX
+	LEAQ (CX)(AX*2), DX
+	ADDQ AX, DX
+	MOVQ gradient_base+24(FP), BX
+	MOVQ pooled_base+48(FP), SI
+	MOVQ gradient_len+32(FP), DI
+	SHLQ $0x02, DI
+
+L50:
+	MOVQ AX, R8
+	CMPQ R8, $+32
+	JL   L52
+
+L51:
+	VMOVUPS (BX), Y0
+	VMOVUPS (SI), Y1
+	VANDPS  x00000007<>+0(SB), Y1, Y1
+	VXORPS  x00000000<>+0(SB), Y1, Y2
+	VPSUBD  x00000001<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)
+	VXORPS  x00000001<>+0(SB), Y1, Y2
+	VPSUBD  x00000001<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)(AX*1)
+	VXORPS  x00000002<>+0(SB), Y1, Y2
+	VPSUBD  x00000001<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)(AX*2)
+	VXORPS  x00000003<>+0(SB), Y1, Y2
+	VPSUBD  x00000001<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (DX)
+	ADDQ    $+32, BX
+	ADDQ    $+32, SI
+	ADDQ    $+32, CX
+	ADDQ    $+32, DX
+	SUBQ    $+32, R8
+	CMPQ    R8, $+32
+	JGE     L51
+
+L52:
+	IMUL3Q $0x04, AX, R8
+	SUBQ   AX, R8
+	ADDQ   R8, CX
+	ADDQ   R8, DX
+	SUBQ   AX, DI
+	JG     L50
+	VZEROUPPER
+	RET
+
+// func pool3AVX2(dst []float32, src []float32, channels int)
+// Requires: AVX
+TEXT ·pool3AVX2(SB), NOSPLIT, $0-56
+	VMOVUPS xfffffff8<>+0(SB), Y3
+	MOVQ    channels+48(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	SHLQ    $0x02, BX
+
+L53:
+	MOVQ AX, SI
+	CMPQ SI, $+32
+	JL   L55
+
+L54:
+	VANDPS  (CX), Y3, Y0
+	VANDPS  (CX)(AX*1), Y3, Y1
+	VORPS   x00000001<>+0(SB), Y1, Y1
+	VMAXPS  Y1, Y0, Y0
+	VANDPS  (CX)(AX*2), Y3, Y2
+	VORPS   x00000002<>+0(SB), Y2, Y2
+	VMAXPS  Y2, Y0, Y0
+	VMOVUPS Y0, (DX)
+	ADDQ    $+32, DX
+	ADDQ    $+32, CX
+	SUBQ    $+32, SI
+	CMPQ    SI, $+32
+	JGE     L54
+
+L55:
+	IMUL3Q $0x03, AX, SI
+	SUBQ   AX, SI
+	ADDQ   SI, CX
+	SUBQ   AX, BX
+	JG     L53
+	VZEROUPPER
+	RET
+
+// func unpool3AVX2(dst []float32, gradient []float32, pooled []float32, channels int)
+// Requires: AVX, AVX2
+TEXT ·unpool3AVX2(SB), NOSPLIT, $0-80
+	MOVQ channels+72(FP), AX
+	SHLQ $0x02, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ gradient_base+24(FP), DX
+	MOVQ pooled_base+48(FP), BX
+	MOVQ gradient_len+32(FP), SI
+	SHLQ $0x02, SI
+
+L56:
+	MOVQ AX, DI
+	CMPQ DI, $+32
+	JL   L58
+
+L57:
+	VMOVUPS (DX), Y0
+	VMOVUPS (BX), Y1
+	VANDPS  x00000007<>+0(SB), Y1, Y1
+	VXORPS  x00000000<>+0(SB), Y1, Y2
+	VPSUBD  x00000001<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)
+	VXORPS  x00000001<>+0(SB), Y1, Y2
+	VPSUBD  x00000001<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)(AX*1)
+	VXORPS  x00000002<>+0(SB), Y1, Y2
+	VPSUBD  x00000001<>+0(SB), Y2, Y2
+	VPSRAD  $0x1f, Y2, Y2
+	VANDPS  Y0, Y2, Y2
+	VMOVUPS Y2, (CX)(AX*2)
+	ADDQ    $+32, DX
+	ADDQ    $+32, BX
+	ADDQ    $+32, CX
+	SUBQ    $+32, DI
+	CMPQ    DI, $+32
+	JGE     L57
+
+L58:
+	IMUL3Q $0x03, AX, DI
+	SUBQ   AX, DI
+	ADDQ   DI, CX
+	SUBQ   AX, SI
+	JG     L56
+	VZEROUPPER
+	RET
+
 // func lookUpAVX2(dst []float32, table []float32, patterns []int32)
 // Requires: AVX
 TEXT ·lookUpAVX2(SB), NOSPLIT, $0-72
@@ -1448,9 +1646,9 @@ TEXT ·lookUpAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	SHLQ $0x02, BX
 	CMPQ BX, $+128
-	JL   L48
+	JL   L60
 
-L47:
+L59:
 	IMUL3L  $0x00000400, (DX), SI
 	VMOVUPS (CX)(SI*1), Y0
 	VMOVUPS 32(CX)(SI*1), Y1
@@ -1499,9 +1697,9 @@ L47:
 	ADDQ    $0x04, DX
 	SUBQ    $+128, BX
 	CMPQ    BX, $+128
-	JGE     L47
+	JGE     L59
 
-L48:
+L60:
 	VZEROUPPER
 	RET
 
@@ -1514,9 +1712,9 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+32
-	JL     L50
+	JL     L62
 
-L49:
+L61:
 	VMOVUPS (CX), Y0
 	VADDPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -1524,9 +1722,9 @@ L49:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     L49
+	JGE     L61
 
-L50:
+L62:
 	VZEROUPPER
 	RET
 
@@ -1539,9 +1737,9 @@ TEXT ·reluAVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+32
-	JL     L52
+	JL     L64
 
-L51:
+L63:
 	VMOVUPS (CX), Y0
 	VMAXPS  Y1, Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -1549,9 +1747,9 @@ L51:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     L51
+	JGE     L63
 
-L52:
+L64:
 	VZEROUPPER
 	RET
 
@@ -1564,9 +1762,9 @@ TEXT ·gateReLUAVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+32
-	JL     L54
+	JL     L66
 
-L53:
+L65:
 	VMOVUPS (CX), Y0
 	VPSUBD  Y0, Y1, Y0
 	VPSRAD  $0x1f, Y0, Y0
@@ -1576,9 +1774,9 @@ L53:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     L53
+	JGE     L65
 
-L54:
+L66:
 	VZEROUPPER
 	RET
 
@@ -1591,9 +1789,9 @@ TEXT ·gateELUAVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+32
-	JL     L56
+	JL     L68
 
-L55:
+L67:
 	VMOVUPS (CX), Y0
 	VMINPS  Y1, Y0, Y0
 	VADDPS  x3f800000<>+0(SB), Y0, Y0
@@ -1603,9 +1801,9 @@ L55:
 	ADDQ    $+32, CX
 	SUBQ    $+32, DX
 	CMPQ    DX, $+32
-	JGE     L55
+	JGE     L67
 
-L56:
+L68:
 	VZEROUPPER
 	RET
 
@@ -1628,9 +1826,9 @@ TEXT ·eluAVX2(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+32
-	JL     L58
+	JL     L70
 
-L57:
+L69:
 	VMOVUPS     (CX), Y0
 	VMINPS      Y1, Y0, Y2
 	VMAXPS      Y1, Y0, Y0
@@ -1655,9 +1853,9 @@ L57:
 	ADDQ        $+32, CX
 	SUBQ        $+32, DX
 	CMPQ        DX, $+32
-	JGE         L57
+	JGE         L69
 
-L58:
+L70:
 	VZEROUPPER
 	RET
 
@@ -1741,6 +1939,231 @@ DATA x3e2aaaab<>+48(SB)/8, $0x3e2aaaab3e2aaaab
 DATA x3e2aaaab<>+56(SB)/8, $0x3e2aaaab3e2aaaab
 GLOBL x3e2aaaab<>(SB), RODATA|NOPTR, $64
 
+// func scaleAVX2(dst []float32, x []float32, offsets []float32, xFactors []float32)
+// Requires: AVX, FMA3
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ offsets_len+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ dst_len+8(FP), BX
+	SHLQ $0x02, BX
+
+L71:
+	MOVQ offsets_base+48(FP), SI
+	MOVQ xFactors_base+72(FP), DI
+	MOVQ DX, R8
+	CMPQ R8, $+32
+	JL   L73
+
+L72:
+	VMOVUPS     (SI), Y0
+	VMOVUPS     (CX), Y1
+	VFMADD231PS (DI), Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	SUBQ        $+32, R8
+	CMPQ        R8, $+32
+	JGE         L72
+
+L73:
+	SUBQ DX, BX
+	JG   L71
+	VZEROUPPER
+	RET
+
+// func blendAVX2(dst []float32, x []float32, y []float32, offsets []float32, xFactors []float32, yFactors []float32)
+// Requires: AVX, FMA3
+TEXT ·blendAVX2(SB), NOSPLIT, $0-144
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ offsets_len+80(FP), BX
+	SHLQ $0x02, BX
+	MOVQ dst_len+8(FP), SI
+	SHLQ $0x02, SI
+
+L74:
+	MOVQ offsets_base+72(FP), DI
+	MOVQ xFactors_base+96(FP), R8
+	MOVQ yFactors_base+120(FP), R9
+	MOVQ BX, R10
+	CMPQ R10, $+32
+	JL   L76
+
+L75:
+	VMOVUPS     (DI), Y0
+	VMOVUPS     (CX), Y1
+	VFMADD231PS (R8), Y1, Y0
+	VMOVUPS     (DX), Y1
+	VFMADD231PS (R9), Y1, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, DI
+	ADDQ        $+32, R8
+	ADDQ        $+32, R9
+	SUBQ        $+32, R10
+	CMPQ        R10, $+32
+	JGE         L75
+
+L76:
+	SUBQ BX, SI
+	JG   L74
+	VZEROUPPER
+	RET
+
+// func sumAVX2(sums []float32, products []float32, x []float32, y []float32)
+// Requires: AVX, FMA3
+TEXT ·sumAVX2(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ products_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ y_base+72(FP), BX
+	MOVQ sums_len+8(FP), SI
+	SHLQ $0x02, SI
+	MOVQ x_len+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ SI, R8
+	CMPQ R8, $+64
+	JL   L78
+
+L77:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORQ   R9, R9
+
+L79:
+	VMOVUPS     (DX)(R9*1), Y4
+	VADDPS      Y4, Y0, Y0
+	VFMADD231PS (BX)(R9*1), Y4, Y2
+	VMOVUPS     32(DX)(R9*1), Y4
+	VADDPS      Y4, Y1, Y1
+	VFMADD231PS 32(BX)(R9*1), Y4, Y3
+	ADDQ        SI, R9
+	CMPQ        R9, DI
+	JL          L79
+	VADDPS      (AX), Y0, Y4
+	VMOVUPS     Y4, (AX)
+	VADDPS      32(AX), Y1, Y4
+	VMOVUPS     Y4, 32(AX)
+	VADDPS      (CX), Y2, Y4
+	VMOVUPS     Y4, (CX)
+	VADDPS      32(CX), Y3, Y4
+	VMOVUPS     Y4, 32(CX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, BX
+	SUBQ        $+64, R8
+	CMPQ        R8, $+64
+	JGE         L77
+
+L78:
+	VZEROUPPER
+	RET
+
+// func adaptAVX2(params []float32, velocity []float32, variance []float32, gradient []float32, f struct{Penalty float32; Momentum float32; Fresh float32; Memory float32; Gain float32; Peak float32; Fix float32; Rate float32; Shrink float32})
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·adaptAVX2(SB), NOSPLIT, $0-132
+	MOVSS        f_Penalty+96(FP), X4
+	VBROADCASTSS X4, Y4
+	MOVSS        f_Momentum+100(FP), X5
+	VBROADCASTSS X5, Y5
+	MOVSS        f_Fresh+104(FP), X6
+	VBROADCASTSS X6, Y6
+	MOVSS        f_Memory+108(FP), X7
+	VBROADCASTSS X7, Y7
+	MOVSS        f_Gain+112(FP), X8
+	VBROADCASTSS X8, Y8
+	MOVSS        f_Peak+116(FP), X9
+	VBROADCASTSS X9, Y9
+	MOVSS        f_Fix+120(FP), X10
+	VBROADCASTSS X10, Y10
+	MOVSS        f_Rate+124(FP), X11
+	VBROADCASTSS X11, Y11
+	MOVSS        f_Shrink+128(FP), X12
+	VBROADCASTSS X12, Y12
+	MOVQ         params_base+0(FP), AX
+	MOVQ         velocity_base+24(FP), CX
+	MOVQ         variance_base+48(FP), DX
+	MOVQ         gradient_base+72(FP), BX
+	MOVQ         params_len+8(FP), SI
+	SHLQ         $0x02, SI
+	CMPQ         SI, $+32
+	JL           L81
+
+L80:
+	VMOVUPS     (AX), Y0
+	VMOVUPS     (BX), Y3
+	VFMADD231PS Y4, Y0, Y3
+	VMULPS      (CX), Y5, Y1
+	VFMADD231PS Y6, Y3, Y1
+	VADDPS      x2b8cbccc<>+0(SB), Y1, Y1
+	VSUBPS      x2b8cbccc<>+0(SB), Y1, Y1
+	VMOVUPS     Y1, (CX)
+	VMULPS      Y3, Y3, Y3
+	VMULPS      (DX), Y7, Y2
+	VFMADD231PS Y8, Y3, Y2
+	VMULPS      Y9, Y3, Y3
+	VMAXPS      Y3, Y2, Y2
+	VMAXPS      x179abe15<>+0(SB), Y2, Y2
+	VMOVUPS     Y2, (DX)
+	VSQRTPS     Y2, Y2
+	VFMADD213PS x322bcc77<>+0(SB), Y10, Y2
+	VDIVPS      Y2, Y1, Y1
+	VMULPS      Y11, Y1, Y1
+	VFMADD231PS Y12, Y0, Y1
+	VSUBPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, DX
+	ADDQ        $+32, BX
+	SUBQ        $+32, SI
+	CMPQ        SI, $+32
+	JGE         L80
+
+L81:
+	VZEROUPPER
+	RET
+
+DATA x2b8cbccc<>+0(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+8(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+16(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+24(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+32(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+40(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+48(SB)/8, $0x2b8cbccc2b8cbccc
+DATA x2b8cbccc<>+56(SB)/8, $0x2b8cbccc2b8cbccc
+GLOBL x2b8cbccc<>(SB), RODATA|NOPTR, $64
+
+DATA x179abe15<>+0(SB)/8, $0x179abe15179abe15
+DATA x179abe15<>+8(SB)/8, $0x179abe15179abe15
+DATA x179abe15<>+16(SB)/8, $0x179abe15179abe15
+DATA x179abe15<>+24(SB)/8, $0x179abe15179abe15
+DATA x179abe15<>+32(SB)/8, $0x179abe15179abe15
+DATA x179abe15<>+40(SB)/8, $0x179abe15179abe15
+DATA x179abe15<>+48(SB)/8, $0x179abe15179abe15
+DATA x179abe15<>+56(SB)/8, $0x179abe15179abe15
+GLOBL x179abe15<>(SB), RODATA|NOPTR, $64
+
+DATA x322bcc77<>+0(SB)/8, $0x322bcc77322bcc77
+DATA x322bcc77<>+8(SB)/8, $0x322bcc77322bcc77
+DATA x322bcc77<>+16(SB)/8, $0x322bcc77322bcc77
+DATA x322bcc77<>+24(SB)/8, $0x322bcc77322bcc77
+DATA x322bcc77<>+32(SB)/8, $0x322bcc77322bcc77
+DATA x322bcc77<>+40(SB)/8, $0x322bcc77322bcc77
+DATA x322bcc77<>+48(SB)/8, $0x322bcc77322bcc77
+DATA x322bcc77<>+56(SB)/8, $0x322bcc77322bcc77
+GLOBL x322bcc77<>(SB), RODATA|NOPTR, $64
+
 // func multiplyAVX512(p struct{c []float32; start []float32; a []float32; b []float32; rows int; depth int; cRow int; startRow int; aRow int; aStep int; bStep int})
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·multiplyAVX512(SB), NOSPLIT, $0-152
@@ -1751,9 +2174,9 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-152
 	MOVQ p_aRow+128(FP), SI
 	SHLQ $0x02, SI
 	CMPQ BX, $+12
-	JL   L60
+	JL   L83
 
-L59:
+L82:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1792,9 +2215,9 @@ L59:
 	SHLQ   $0x02, R13
 	MOVQ   p_depth+104(FP), R14
 	CMPQ   R14, $+1
-	JL     L62
+	JL     L85
 
-L61:
+L84:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VBROADCASTSS (DI), Z24
@@ -1840,9 +2263,9 @@ L61:
 	ADDQ         R12, R10
 	SUBQ         $+1, R14
 	CMPQ         R14, $+1
-	JGE          L61
+	JGE          L84
 
-L62:
+L85:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -1923,13 +2346,13 @@ L62:
 	ADDQ    DI, DX
 	SUBQ    $+12, BX
 	CMPQ    BX, $+12
-	JGE     L59
+	JGE     L82
 
-L60:
+L83:
 	CMPQ BX, $+8
-	JL   L64
+	JL   L87
 
-L63:
+L86:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1958,9 +2381,9 @@ L63:
 	SHLQ   $0x02, R12
 	MOVQ   p_depth+104(FP), R13
 	CMPQ   R13, $+1
-	JL     L66
+	JL     L89
 
-L65:
+L88:
 	VMOVUPS      (R10), Z17
 	VMOVUPS      64(R10), Z18
 	VBROADCASTSS (DI), Z16
@@ -1993,9 +2416,9 @@ L65:
 	ADDQ         R11, R9
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          L65
+	JGE          L88
 
-L66:
+L89:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -2052,13 +2475,13 @@ L66:
 	ADDQ    DI, DX
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     L63
+	JGE     L86
 
-L64:
+L87:
 	CMPQ BX, $+4
-	JL   L68
+	JL   L91
 
-L67:
+L90:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2077,9 +2500,9 @@ L67:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L70
+	JL     L93
 
-L69:
+L92:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VBROADCASTSS (DI), Z8
@@ -2099,9 +2522,9 @@ L69:
 	ADDQ         R10, R8
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          L69
+	JGE          L92
 
-L70:
+L93:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -2134,13 +2557,13 @@ L70:
 	ADDQ    DI, DX
 	SUBQ    $+4, BX
 	CMPQ    BX, $+4
-	JGE     L67
+	JGE     L90
 
-L68:
+L91:
 	CMPQ BX, $+2
-	JL   L72
+	JL   L95
 
-L71:
+L94:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2153,9 +2576,9 @@ L71:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L74
+	JL     L97
 
-L73:
+L96:
 	VMOVUPS      (R8), Z5
 	VMOVUPS      64(R8), Z6
 	VBROADCASTSS (DI), Z4
@@ -2168,9 +2591,9 @@ L73:
 	ADDQ         R9, DI
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          L73
+	JGE          L96
 
-L74:
+L97:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -2191,13 +2614,13 @@ L74:
 	ADDQ    DI, DX
 	SUBQ    $+2, BX
 	CMPQ    BX, $+2
-	JGE     L71
+	JGE     L94
 
-L72:
+L95:
 	CMPQ BX, $+1
-	JL   L76
+	JL   L99
 
-L75:
+L98:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   DX, DI
@@ -2208,9 +2631,9 @@ L75:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L78
+	JL     L101
 
-L77:
+L100:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VBROADCASTSS (DI), Z2
@@ -2220,9 +2643,9 @@ L77:
 	ADDQ         R9, DI
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          L77
+	JGE          L100
 
-L78:
+L101:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -2237,9 +2660,9 @@ L78:
 	ADDQ    DI, DX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     L75
+	JGE     L98
 
-L76:
+L99:
 	VZEROUPPER
 	RET
 
@@ -2264,14 +2687,14 @@ TEXT ·mixInputsAVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, R10
 	MOVQ m_tiles+48(FP), R11
 	CMPQ R11, $+1
-	JL   L80
+	JL   L103
 
-L79:
+L102:
 	MOVQ R10, R12
 	CMPQ R12, $+64
-	JL   L82
+	JL   L105
 
-L81:
+L104:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     (SI)(DI*1), Z1
 	VMOVUPS     (SI)(DI*2), Z2
@@ -2328,9 +2751,9 @@ L81:
 	ADDQ        $+64, R9
 	SUBQ        $+64, R12
 	CMPQ        R12, $+64
-	JGE         L81
+	JGE         L104
 
-L82:
+L105:
 	MOVQ m_dstTile+64(FP), R12
 	SHLQ $0x02, R12
 	SUBQ R10, R12
@@ -2345,9 +2768,9 @@ L82:
 	ADDQ R12, R9
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L79
+	JGE  L102
 
-L80:
+L103:
 	VZEROUPPER
 	RET
 
@@ -2370,14 +2793,14 @@ TEXT ·mixTapsAVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, R9
 	MOVQ m_tiles+48(FP), R10
 	CMPQ R10, $+1
-	JL   L84
+	JL   L107
 
-L83:
+L106:
 	MOVQ R9, R11
 	CMPQ R11, $+64
-	JL   L86
+	JL   L109
 
-L85:
+L108:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     (SI)(DI*1), Z1
 	VMOVUPS     (SI)(DI*2), Z2
@@ -2418,9 +2841,9 @@ L85:
 	ADDQ        $+64, R8
 	SUBQ        $+64, R11
 	CMPQ        R11, $+64
-	JGE         L85
+	JGE         L108
 
-L86:
+L109:
 	MOVQ m_dstTile+64(FP), R11
 	SHLQ $0x02, R11
 	SUBQ R9, R11
@@ -2434,9 +2857,9 @@ L86:
 	ADDQ R11, R8
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  L83
+	JGE  L106
 
-L84:
+L107:
 	VZEROUPPER
 	RET
 
@@ -2459,14 +2882,14 @@ TEXT ·mixOutputsAVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, R9
 	MOVQ m_tiles+48(FP), R10
 	CMPQ R10, $+1
-	JL   L88
+	JL   L111
 
-L87:
+L110:
 	MOVQ R9, R11
 	CMPQ R11, $+64
-	JL   L90
+	JL   L113
 
-L89:
+L112:
 	VMOVUPS     (BX), Z0
 	VMOVUPS     (BX)(SI*1), Z1
 	VMOVUPS     (BX)(SI*2), Z2
@@ -2507,9 +2930,9 @@ L89:
 	ADDQ        $+64, R8
 	SUBQ        $+64, R11
 	CMPQ        R11, $+64
-	JGE         L89
+	JGE         L112
 
-L90:
+L113:
 	MOVQ m_dstTile+64(FP), R11
 	SHLQ $0x02, R11
 	SUBQ R9, R11
@@ -2523,9 +2946,9 @@ L90:
 	ADDQ R11, R8
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  L87
+	JGE  L110
 
-L88:
+L111:
 	VZEROUPPER
 	RET
 
@@ -2550,14 +2973,14 @@ TEXT ·unmixInputsAVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, R10
 	MOVQ m_tiles+48(FP), R11
 	CMPQ R11, $+1
-	JL   L92
+	JL   L115
 
-L91:
+L114:
 	MOVQ R10, R12
 	CMPQ R12, $+64
-	JL   L94
+	JL   L117
 
-L93:
+L116:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     (SI)(DI*1), Z1
 	VMOVUPS     (SI)(DI*2), Z2
@@ -2617,9 +3040,9 @@ L93:
 	ADDQ        $+64, R9
 	SUBQ        $+64, R12
 	CMPQ        R12, $+64
-	JGE         L93
+	JGE         L116
 
-L94:
+L117:
 	MOVQ m_dstTile+64(FP), R12
 	SHLQ $0x02, R12
 	SUBQ R10, R12
@@ -2634,9 +3057,9 @@ L94:
 	ADDQ R12, R9
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L91
+	JGE  L114
 
-L92:
+L115:
 	VZEROUPPER
 	RET
 
@@ -2659,14 +3082,14 @@ TEXT ·unmixTapsAVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, R9
 	MOVQ m_tiles+48(FP), R10
 	CMPQ R10, $+1
-	JL   L96
+	JL   L119
 
-L95:
+L118:
 	MOVQ R9, R11
 	CMPQ R11, $+64
-	JL   L98
+	JL   L121
 
-L97:
+L120:
 	VMOVUPS     (BX), Z0
 	VMOVUPS     (BX)(SI*1), Z1
 	VMOVUPS     (BX)(SI*2), Z2
@@ -2707,9 +3130,9 @@ L97:
 	ADDQ        $+64, R8
 	SUBQ        $+64, R11
 	CMPQ        R11, $+64
-	JGE         L97
+	JGE         L120
 
-L98:
+L121:
 	MOVQ m_dstTile+64(FP), R11
 	SHLQ $0x02, R11
 	SUBQ R9, R11
@@ -2723,9 +3146,9 @@ L98:
 	ADDQ R11, R8
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  L95
+	JGE  L118
 
-L96:
+L119:
 	VZEROUPPER
 	RET
 
@@ -2748,14 +3171,14 @@ TEXT ·unmixOutputsAVX512(SB), NOSPLIT, $0-96
 	SHLQ $0x02, R9
 	MOVQ m_tiles+48(FP), R10
 	CMPQ R10, $+1
-	JL   L100
+	JL   L123
 
-L99:
+L122:
 	MOVQ R9, R11
 	CMPQ R11, $+64
-	JL   L102
+	JL   L125
 
-L101:
+L124:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     (SI)(DI*1), Z1
 	VMOVUPS     (SI)(DI*2), Z2
@@ -2796,9 +3219,9 @@ L101:
 	ADDQ        $+64, R8
 	SUBQ        $+64, R11
 	CMPQ        R11, $+64
-	JGE         L101
+	JGE         L124
 
-L102:
+L125:
 	MOVQ m_dstTile+64(FP), R11
 	SHLQ $0x02, R11
 	SUBQ R9, R11
@@ -2812,15 +3235,15 @@ L102:
 	ADDQ R11, R8
 	SUBQ $+1, R10
 	CMPQ R10, $+1
-	JGE  L99
+	JGE  L122
 
-L100:
+L123:
 	VZEROUPPER
 	RET
 
-// func poolAVX512(dst []float32, src []float32, channels int)
+// func pool8AVX512(dst []float32, src []float32, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·poolAVX512(SB), NOSPLIT, $0-56
+TEXT ·pool8AVX512(SB), NOSPLIT, $0-56
 	VMOVUPS xfffffff8<>+0(SB), Z8
 	MOVQ    channels+48(FP), AX
 	SHLQ    $0x02, AX
@@ -2833,12 +3256,12 @@ TEXT ·poolAVX512(SB), NOSPLIT, $0-56
 	MOVQ    dst_len+8(FP), DI
 	SHLQ    $0x02, DI
 
-L103:
+L126:
 	MOVQ AX, R8
 	CMPQ R8, $+64
-	JL   L105
+	JL   L128
 
-L104:
+L127:
 	VANDPS  (CX), Z8, Z0
 	VANDPS  (CX)(AX*1), Z8, Z1
 	VORPS   x00000001<>+0(SB), Z1, Z1
@@ -2868,22 +3291,22 @@ L104:
 	ADDQ    $+64, BX
 	SUBQ    $+64, R8
 	CMPQ    R8, $+64
-	JGE     L104
+	JGE     L127
 
-L105:
+L128:
 	IMUL3Q $0x04, AX, R8
 	SUBQ   AX, R8
 	ADDQ   R8, CX
 	ADDQ   R8, DX
 	ADDQ   R8, BX
 	SUBQ   AX, DI
-	JG     L103
+	JG     L126
 	VZEROUPPER
 	RET
 
-// func unpoolAVX512(dst []float32, gradient []float32, pooled []float32, channels int)
+// func unpool8AVX512(dst []float32, gradient []float32, pooled []float32, channels int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·unpoolAVX512(SB), NOSPLIT, $0-80
+TEXT ·unpool8AVX512(SB), NOSPLIT, $0-80
 	MOVQ channels+72(FP), AX
 	SHLQ $0x02, AX
 	MOVQ dst_base+0(FP), CX
@@ -2896,12 +3319,12 @@ TEXT ·unpoolAVX512(SB), NOSPLIT, $0-80
 	MOVQ gradient_len+32(FP), R8
 	SHLQ $0x02, R8
 
-L106:
+L129:
 	MOVQ AX, R9
 	CMPQ R9, $+64
-	JL   L108
+	JL   L131
 
-L107:
+L130:
 	VMOVUPS (SI), Z0
 	VMOVUPS (DI), Z1
 	VANDPS  x00000007<>+0(SB), Z1, Z1
@@ -2956,16 +3379,214 @@ L107:
 	ADDQ    $+64, BX
 	SUBQ    $+64, R9
 	CMPQ    R9, $+64
-	JGE     L107
+	JGE     L130
 
-L108:
+L131:
 	IMUL3Q $0x04, AX, R9
 	SUBQ   AX, R9
 	ADDQ   R9, CX
 	ADDQ   R9, DX
 	ADDQ   R9, BX
 	SUBQ   AX, R8
-	JG     L106
+	JG     L129
+	VZEROUPPER
+	RET
+
+// func pool4AVX512(dst []float32, src []float32, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pool4AVX512(SB), NOSPLIT, $0-56
+	VMOVUPS xfffffff8<>+0(SB), Z4
+	MOVQ    channels+48(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    src_base+24(FP), CX
+	LEAQ    (CX)(AX*2), DX
+	ADDQ    AX, DX
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    dst_len+8(FP), SI
+	SHLQ    $0x02, SI
+
+L132:
+	MOVQ AX, DI
+	CMPQ DI, $+64
+	JL   L134
+
+L133:
+	VANDPS  (CX), Z4, Z0
+	VANDPS  (CX)(AX*1), Z4, Z1
+	VORPS   x00000001<>+0(SB), Z1, Z1
+	VMAXPS  Z1, Z0, Z0
+	VANDPS  (CX)(AX*2), Z4, Z2
+	VORPS   x00000002<>+0(SB), Z2, Z2
+	VMAXPS  Z2, Z0, Z0
+	VANDPS  (DX), Z4, Z3
+	VORPS   x00000003<>+0(SB), Z3, Z3
+	VMAXPS  Z3, Z0, Z0
+	VMOVUPS Z0, (BX)
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     L133
+
+L134:
+	IMUL3Q $0x04, AX, DI
+	SUBQ   AX, DI
+	ADDQ   DI, CX
+	ADDQ   DI, DX
+	SUBQ   AX, SI
+	JG     L132
+	VZEROUPPER
+	RET
+
+// func unpool4AVX512(dst []float32, gradient []float32, pooled []float32, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·unpool4AVX512(SB), NOSPLIT, $0-80
+	MOVQ channels+72(FP), AX
+	SHLQ $0x02, AX
+	MOVQ dst_base+0(FP), CX
+	LEAQ (CX)(AX*2), DX
+	ADDQ AX, DX
+	MOVQ gradient_base+24(FP), BX
+	MOVQ pooled_base+48(FP), SI
+	MOVQ gradient_len+32(FP), DI
+	SHLQ $0x02, DI
+
+L135:
+	MOVQ AX, R8
+	CMPQ R8, $+64
+	JL   L137
+
+L136:
+	VMOVUPS (BX), Z0
+	VMOVUPS (SI), Z1
+	VANDPS  x00000007<>+0(SB), Z1, Z1
+	VXORPS  x00000000<>+0(SB), Z1, Z2
+	VPSUBD  x00000001<>+0(SB), Z2, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (CX)
+	VXORPS  x00000001<>+0(SB), Z1, Z2
+	VPSUBD  x00000001<>+0(SB), Z2, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (CX)(AX*1)
+	VXORPS  x00000002<>+0(SB), Z1, Z2
+	VPSUBD  x00000001<>+0(SB), Z2, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (CX)(AX*2)
+	VXORPS  x00000003<>+0(SB), Z1, Z2
+	VPSUBD  x00000001<>+0(SB), Z2, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (DX)
+	ADDQ    $+64, BX
+	ADDQ    $+64, SI
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+64, R8
+	CMPQ    R8, $+64
+	JGE     L136
+
+L137:
+	IMUL3Q $0x04, AX, R8
+	SUBQ   AX, R8
+	ADDQ   R8, CX
+	ADDQ   R8, DX
+	SUBQ   AX, DI
+	JG     L135
+	VZEROUPPER
+	RET
+
+// func pool3AVX512(dst []float32, src []float32, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pool3AVX512(SB), NOSPLIT, $0-56
+	VMOVUPS xfffffff8<>+0(SB), Z3
+	MOVQ    channels+48(FP), AX
+	SHLQ    $0x02, AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    dst_len+8(FP), BX
+	SHLQ    $0x02, BX
+
+L138:
+	MOVQ AX, SI
+	CMPQ SI, $+64
+	JL   L140
+
+L139:
+	VANDPS  (CX), Z3, Z0
+	VANDPS  (CX)(AX*1), Z3, Z1
+	VORPS   x00000001<>+0(SB), Z1, Z1
+	VMAXPS  Z1, Z0, Z0
+	VANDPS  (CX)(AX*2), Z3, Z2
+	VORPS   x00000002<>+0(SB), Z2, Z2
+	VMAXPS  Z2, Z0, Z0
+	VMOVUPS Z0, (DX)
+	ADDQ    $+64, DX
+	ADDQ    $+64, CX
+	SUBQ    $+64, SI
+	CMPQ    SI, $+64
+	JGE     L139
+
+L140:
+	IMUL3Q $0x03, AX, SI
+	SUBQ   AX, SI
+	ADDQ   SI, CX
+	SUBQ   AX, BX
+	JG     L138
+	VZEROUPPER
+	RET
+
+// func unpool3AVX512(dst []float32, gradient []float32, pooled []float32, channels int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·unpool3AVX512(SB), NOSPLIT, $0-80
+	MOVQ channels+72(FP), AX
+	SHLQ $0x02, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ gradient_base+24(FP), DX
+	MOVQ pooled_base+48(FP), BX
+	MOVQ gradient_len+32(FP), SI
+	SHLQ $0x02, SI
+
+L141:
+	MOVQ AX, DI
+	CMPQ DI, $+64
+	JL   L143
+
+L142:
+	VMOVUPS (DX), Z0
+	VMOVUPS (BX), Z1
+	VANDPS  x00000007<>+0(SB), Z1, Z1
+	VXORPS  x00000000<>+0(SB), Z1, Z2
+	VPSUBD  x00000001<>+0(SB), Z2, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (CX)
+	VXORPS  x00000001<>+0(SB), Z1, Z2
+	VPSUBD  x00000001<>+0(SB), Z2, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (CX)(AX*1)
+	VXORPS  x00000002<>+0(SB), Z1, Z2
+	VPSUBD  x00000001<>+0(SB), Z2, Z2
+	VPSRAD  $0x1f, Z2, Z2
+	VANDPS  Z0, Z2, Z2
+	VMOVUPS Z2, (CX)(AX*2)
+	ADDQ    $+64, DX
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	SUBQ    $+64, DI
+	CMPQ    DI, $+64
+	JGE     L142
+
+L143:
+	IMUL3Q $0x03, AX, DI
+	SUBQ   AX, DI
+	ADDQ   DI, CX
+	SUBQ   AX, SI
+	JG     L141
 	VZEROUPPER
 	RET
 
@@ -2978,9 +3599,9 @@ TEXT ·lookUpAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	SHLQ $0x02, BX
 	CMPQ BX, $+128
-	JL   L110
+	JL   L145
 
-L109:
+L144:
 	IMUL3L  $0x00000400, (DX), SI
 	VMOVUPS (CX)(SI*1), Z0
 	VMOVUPS 64(CX)(SI*1), Z1
@@ -3011,9 +3632,9 @@ L109:
 	ADDQ    $0x04, DX
 	SUBQ    $+128, BX
 	CMPQ    BX, $+128
-	JGE     L109
+	JGE     L144
 
-L110:
+L145:
 	VZEROUPPER
 	RET
 
@@ -3026,9 +3647,9 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+64
-	JL     L112
+	JL     L147
 
-L111:
+L146:
 	VMOVUPS (CX), Z0
 	VADDPS  (AX), Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -3036,9 +3657,9 @@ L111:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     L111
+	JGE     L146
 
-L112:
+L147:
 	VZEROUPPER
 	RET
 
@@ -3051,9 +3672,9 @@ TEXT ·reluAVX512(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+64
-	JL     L114
+	JL     L149
 
-L113:
+L148:
 	VMOVUPS (CX), Z0
 	VMAXPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -3061,9 +3682,9 @@ L113:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     L113
+	JGE     L148
 
-L114:
+L149:
 	VZEROUPPER
 	RET
 
@@ -3076,9 +3697,9 @@ TEXT ·gateReLUAVX512(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+64
-	JL     L116
+	JL     L151
 
-L115:
+L150:
 	VMOVUPS (CX), Z0
 	VPSUBD  Z0, Z1, Z0
 	VPSRAD  $0x1f, Z0, Z0
@@ -3088,9 +3709,9 @@ L115:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     L115
+	JGE     L150
 
-L116:
+L151:
 	VZEROUPPER
 	RET
 
@@ -3103,9 +3724,9 @@ TEXT ·gateELUAVX512(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+64
-	JL     L118
+	JL     L153
 
-L117:
+L152:
 	VMOVUPS (CX), Z0
 	VMINPS  Z1, Z0, Z0
 	VADDPS  x3f800000<>+0(SB), Z0, Z0
@@ -3115,9 +3736,9 @@ L117:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     L117
+	JGE     L152
 
-L118:
+L153:
 	VZEROUPPER
 	RET
 
@@ -3130,9 +3751,9 @@ TEXT ·eluAVX512(SB), NOSPLIT, $0-48
 	MOVQ   dst_len+8(FP), DX
 	SHLQ   $0x02, DX
 	CMPQ   DX, $+64
-	JL     L120
+	JL     L155
 
-L119:
+L154:
 	VMOVUPS     (CX), Z0
 	VMINPS      Z1, Z0, Z2
 	VMAXPS      Z1, Z0, Z0
@@ -3157,9 +3778,204 @@ L119:
 	ADDQ        $+64, CX
 	SUBQ        $+64, DX
 	CMPQ        DX, $+64
-	JGE         L119
+	JGE         L154
 
-L120:
+L155:
+	VZEROUPPER
+	RET
+
+// func scaleAVX512(dst []float32, x []float32, offsets []float32, xFactors []float32)
+// Requires: AVX, AVX512F
+TEXT ·scaleAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ offsets_len+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ dst_len+8(FP), BX
+	SHLQ $0x02, BX
+
+L156:
+	MOVQ offsets_base+48(FP), SI
+	MOVQ xFactors_base+72(FP), DI
+	MOVQ DX, R8
+	CMPQ R8, $+64
+	JL   L158
+
+L157:
+	VMOVUPS     (SI), Z0
+	VMOVUPS     (CX), Z1
+	VFMADD231PS (DI), Z1, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, CX
+	ADDQ        $+64, SI
+	ADDQ        $+64, DI
+	SUBQ        $+64, R8
+	CMPQ        R8, $+64
+	JGE         L157
+
+L158:
+	SUBQ DX, BX
+	JG   L156
+	VZEROUPPER
+	RET
+
+// func blendAVX512(dst []float32, x []float32, y []float32, offsets []float32, xFactors []float32, yFactors []float32)
+// Requires: AVX, AVX512F
+TEXT ·blendAVX512(SB), NOSPLIT, $0-144
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ y_base+48(FP), DX
+	MOVQ offsets_len+80(FP), BX
+	SHLQ $0x02, BX
+	MOVQ dst_len+8(FP), SI
+	SHLQ $0x02, SI
+
+L159:
+	MOVQ offsets_base+72(FP), DI
+	MOVQ xFactors_base+96(FP), R8
+	MOVQ yFactors_base+120(FP), R9
+	MOVQ BX, R10
+	CMPQ R10, $+64
+	JL   L161
+
+L160:
+	VMOVUPS     (DI), Z0
+	VMOVUPS     (CX), Z1
+	VFMADD231PS (R8), Z1, Z0
+	VMOVUPS     (DX), Z1
+	VFMADD231PS (R9), Z1, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, DI
+	ADDQ        $+64, R8
+	ADDQ        $+64, R9
+	SUBQ        $+64, R10
+	CMPQ        R10, $+64
+	JGE         L160
+
+L161:
+	SUBQ BX, SI
+	JG   L159
+	VZEROUPPER
+	RET
+
+// func sumAVX512(sums []float32, products []float32, x []float32, y []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·sumAVX512(SB), NOSPLIT, $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ products_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ y_base+72(FP), BX
+	MOVQ sums_len+8(FP), SI
+	SHLQ $0x02, SI
+	MOVQ x_len+56(FP), DI
+	SHLQ $0x02, DI
+	MOVQ SI, R8
+	CMPQ R8, $+128
+	JL   L163
+
+L162:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R9, R9
+
+L164:
+	VMOVUPS     (DX)(R9*1), Z4
+	VADDPS      Z4, Z0, Z0
+	VFMADD231PS (BX)(R9*1), Z4, Z2
+	VMOVUPS     64(DX)(R9*1), Z4
+	VADDPS      Z4, Z1, Z1
+	VFMADD231PS 64(BX)(R9*1), Z4, Z3
+	ADDQ        SI, R9
+	CMPQ        R9, DI
+	JL          L164
+	VADDPS      (AX), Z0, Z4
+	VMOVUPS     Z4, (AX)
+	VADDPS      64(AX), Z1, Z4
+	VMOVUPS     Z4, 64(AX)
+	VADDPS      (CX), Z2, Z4
+	VMOVUPS     Z4, (CX)
+	VADDPS      64(CX), Z3, Z4
+	VMOVUPS     Z4, 64(CX)
+	ADDQ        $+128, AX
+	ADDQ        $+128, CX
+	ADDQ        $+128, DX
+	ADDQ        $+128, BX
+	SUBQ        $+128, R8
+	CMPQ        R8, $+128
+	JGE         L162
+
+L163:
+	VZEROUPPER
+	RET
+
+// func adaptAVX512(params []float32, velocity []float32, variance []float32, gradient []float32, f struct{Penalty float32; Momentum float32; Fresh float32; Memory float32; Gain float32; Peak float32; Fix float32; Rate float32; Shrink float32})
+// Requires: AVX, AVX512F, SSE
+TEXT ·adaptAVX512(SB), NOSPLIT, $0-132
+	MOVSS        f_Penalty+96(FP), X4
+	VBROADCASTSS X4, Z4
+	MOVSS        f_Momentum+100(FP), X5
+	VBROADCASTSS X5, Z5
+	MOVSS        f_Fresh+104(FP), X6
+	VBROADCASTSS X6, Z6
+	MOVSS        f_Memory+108(FP), X7
+	VBROADCASTSS X7, Z7
+	MOVSS        f_Gain+112(FP), X8
+	VBROADCASTSS X8, Z8
+	MOVSS        f_Peak+116(FP), X9
+	VBROADCASTSS X9, Z9
+	MOVSS        f_Fix+120(FP), X10
+	VBROADCASTSS X10, Z10
+	MOVSS        f_Rate+124(FP), X11
+	VBROADCASTSS X11, Z11
+	MOVSS        f_Shrink+128(FP), X12
+	VBROADCASTSS X12, Z12
+	MOVQ         params_base+0(FP), AX
+	MOVQ         velocity_base+24(FP), CX
+	MOVQ         variance_base+48(FP), DX
+	MOVQ         gradient_base+72(FP), BX
+	MOVQ         params_len+8(FP), SI
+	SHLQ         $0x02, SI
+	CMPQ         SI, $+64
+	JL           L166
+
+L165:
+	VMOVUPS     (AX), Z0
+	VMOVUPS     (BX), Z3
+	VFMADD231PS Z4, Z0, Z3
+	VMULPS      (CX), Z5, Z1
+	VFMADD231PS Z6, Z3, Z1
+	VADDPS      x2b8cbccc<>+0(SB), Z1, Z1
+	VSUBPS      x2b8cbccc<>+0(SB), Z1, Z1
+	VMOVUPS     Z1, (CX)
+	VMULPS      Z3, Z3, Z3
+	VMULPS      (DX), Z7, Z2
+	VFMADD231PS Z8, Z3, Z2
+	VMULPS      Z9, Z3, Z3
+	VMAXPS      Z3, Z2, Z2
+	VMAXPS      x179abe15<>+0(SB), Z2, Z2
+	VMOVUPS     Z2, (DX)
+	VSQRTPS     Z2, Z2
+	VFMADD213PS x322bcc77<>+0(SB), Z10, Z2
+	VDIVPS      Z2, Z1, Z1
+	VMULPS      Z11, Z1, Z1
+	VFMADD231PS Z12, Z0, Z1
+	VSUBPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (AX)
+	ADDQ        $+64, AX
+	ADDQ        $+64, CX
+	ADDQ        $+64, DX
+	ADDQ        $+64, BX
+	SUBQ        $+64, SI
+	CMPQ        SI, $+64
+	JGE         L165
+
+L166:
 	VZEROUPPER
 	RET
 
@@ -3173,9 +3989,9 @@ TEXT ·multiplyInt16AVX2(SB), NOSPLIT, $0-152
 	MOVQ p_aRow+128(FP), SI
 	SHLQ $0x02, SI
 	CMPQ BX, $+6
-	JL   L122
+	JL   L168
 
-L121:
+L167:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3198,9 +4014,9 @@ L121:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L124
+	JL     L170
 
-L123:
+L169:
 	VMOVUPS      (R9), Y13
 	VMOVUPS      32(R9), Y14
 	VBROADCASTSS (DI), Y12
@@ -3238,9 +4054,9 @@ L123:
 	ADDQ         R10, R8
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          L123
+	JGE          L169
 
-L124:
+L170:
 	VMOVUPS      (R9), Y13
 	VMOVUPS      32(R9), Y14
 	VBROADCASTSS (DI), Y12
@@ -3329,13 +4145,13 @@ L124:
 	ADDQ         DI, DX
 	SUBQ         $+6, BX
 	CMPQ         BX, $+6
-	JGE          L121
+	JGE          L167
 
-L122:
+L168:
 	CMPQ BX, $+4
-	JL   L126
+	JL   L172
 
-L125:
+L171:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3354,9 +4170,9 @@ L125:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L128
+	JL     L174
 
-L127:
+L173:
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VBROADCASTSS (DI), Y8
@@ -3384,9 +4200,9 @@ L127:
 	ADDQ         R10, R8
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          L127
+	JGE          L173
 
-L128:
+L174:
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VBROADCASTSS (DI), Y8
@@ -3449,13 +4265,13 @@ L128:
 	ADDQ         DI, DX
 	SUBQ         $+4, BX
 	CMPQ         BX, $+4
-	JGE          L125
+	JGE          L171
 
-L126:
+L172:
 	CMPQ BX, $+2
-	JL   L130
+	JL   L176
 
-L129:
+L175:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3468,9 +4284,9 @@ L129:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L132
+	JL     L178
 
-L131:
+L177:
 	VMOVUPS      (R8), Y5
 	VMOVUPS      32(R8), Y6
 	VBROADCASTSS (DI), Y4
@@ -3487,9 +4303,9 @@ L131:
 	ADDQ         R9, DI
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          L131
+	JGE          L177
 
-L132:
+L178:
 	VMOVUPS      (R8), Y5
 	VMOVUPS      32(R8), Y6
 	VBROADCASTSS (DI), Y4
@@ -3526,13 +4342,13 @@ L132:
 	ADDQ         DI, DX
 	SUBQ         $+2, BX
 	CMPQ         BX, $+2
-	JGE          L129
+	JGE          L175
 
-L130:
+L176:
 	CMPQ BX, $+1
-	JL   L134
+	JL   L180
 
-L133:
+L179:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   DX, DI
@@ -3543,9 +4359,9 @@ L133:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L136
+	JL     L182
 
-L135:
+L181:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VBROADCASTSS (DI), Y2
@@ -3557,9 +4373,9 @@ L135:
 	ADDQ         R9, DI
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          L135
+	JGE          L181
 
-L136:
+L182:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VBROADCASTSS (DI), Y2
@@ -3583,9 +4399,9 @@ L136:
 	ADDQ         DI, DX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          L133
+	JGE          L179
 
-L134:
+L180:
 	VZEROUPPER
 	RET
 
@@ -3599,9 +4415,9 @@ TEXT ·multiplyVNNIAVX2(SB), NOSPLIT, $0-152
 	MOVQ p_aRow+128(FP), SI
 	SHLQ $0x02, SI
 	CMPQ BX, $+6
-	JL   L138
+	JL   L184
 
-L137:
+L183:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3624,9 +4440,9 @@ L137:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L140
+	JL     L186
 
-L139:
+L185:
 	VMOVUPS      (R9), Y13
 	VMOVUPS      32(R9), Y14
 	VBROADCASTSS (DI), Y12
@@ -3724,9 +4540,9 @@ L139:
 	ADDQ R10, R8
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  L139
+	JGE  L185
 
-L140:
+L186:
 	VMOVUPS      (R9), Y13
 	VMOVUPS      32(R9), Y14
 	VBROADCASTSS (DI), Y12
@@ -3815,13 +4631,13 @@ L140:
 	ADDQ         DI, DX
 	SUBQ         $+6, BX
 	CMPQ         BX, $+6
-	JGE          L137
+	JGE          L183
 
-L138:
+L184:
 	CMPQ BX, $+4
-	JL   L142
+	JL   L188
 
-L141:
+L187:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3840,9 +4656,9 @@ L141:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L144
+	JL     L190
 
-L143:
+L189:
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VBROADCASTSS (DI), Y8
@@ -3910,9 +4726,9 @@ L143:
 	ADDQ R10, R8
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  L143
+	JGE  L189
 
-L144:
+L190:
 	VMOVUPS      (R9), Y9
 	VMOVUPS      32(R9), Y10
 	VBROADCASTSS (DI), Y8
@@ -3975,13 +4791,13 @@ L144:
 	ADDQ         DI, DX
 	SUBQ         $+4, BX
 	CMPQ         BX, $+4
-	JGE          L141
+	JGE          L187
 
-L142:
+L188:
 	CMPQ BX, $+2
-	JL   L146
+	JL   L192
 
-L145:
+L191:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3994,9 +4810,9 @@ L145:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L148
+	JL     L194
 
-L147:
+L193:
 	VMOVUPS      (R8), Y5
 	VMOVUPS      32(R8), Y6
 	VBROADCASTSS (DI), Y4
@@ -4033,9 +4849,9 @@ L147:
 	ADDQ R9, DI
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L147
+	JGE  L193
 
-L148:
+L194:
 	VMOVUPS      (R8), Y5
 	VMOVUPS      32(R8), Y6
 	VBROADCASTSS (DI), Y4
@@ -4072,13 +4888,13 @@ L148:
 	ADDQ         DI, DX
 	SUBQ         $+2, BX
 	CMPQ         BX, $+2
-	JGE          L145
+	JGE          L191
 
-L146:
+L192:
 	CMPQ BX, $+1
-	JL   L150
+	JL   L196
 
-L149:
+L195:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   DX, DI
@@ -4089,9 +4905,9 @@ L149:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L152
+	JL     L198
 
-L151:
+L197:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VBROADCASTSS (DI), Y2
@@ -4113,9 +4929,9 @@ L151:
 	ADDQ R9, DI
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L151
+	JGE  L197
 
-L152:
+L198:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VBROADCASTSS (DI), Y2
@@ -4139,9 +4955,9 @@ L152:
 	ADDQ         DI, DX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          L149
+	JGE          L195
 
-L150:
+L196:
 	VZEROUPPER
 	RET
 
@@ -4158,7 +4974,7 @@ TEXT ·quantizeAVX2(SB), NOSPLIT, $0-64
 	MOVQ step+56(FP), SI
 	SHLQ $0x02, SI
 
-L153:
+L199:
 	VMOVUPS x0a4fb11f<>+0(SB), Y0
 	VMOVUPS x0a4fb11f<>+0(SB), Y1
 	VMOVUPS x0a4fb11f<>+0(SB), Y2
@@ -4166,9 +4982,9 @@ L153:
 	MOVQ    CX, DI
 	MOVQ    BX, R8
 	CMPQ    R8, $+128
-	JL      L155
+	JL      L201
 
-L154:
+L200:
 	VMOVUPS     (DI), Y4
 	VFMADD231PS Y4, Y4, Y0
 	VMOVUPS     32(DI), Y4
@@ -4180,9 +4996,9 @@ L154:
 	ADDQ        $+128, DI
 	SUBQ        $+128, R8
 	CMPQ        R8, $+128
-	JGE         L154
+	JGE         L200
 
-L155:
+L201:
 	VADDPS     Y1, Y0, Y0
 	VADDPS     Y2, Y3, Y4
 	VADDPS     Y4, Y0, Y0
@@ -4199,9 +5015,9 @@ L155:
 	MOVQ       CX, DI
 	MOVQ       BX, R8
 	CMPQ       R8, $+128
-	JL         L157
+	JL         L203
 
-L156:
+L202:
 	VMULPS    (DI), Y1, Y4
 	VCVTPS2DQ Y4, Y4
 	VMULPS    32(DI), Y1, Y5
@@ -4218,14 +5034,14 @@ L156:
 	ADDQ      $+128, DI
 	SUBQ      $+128, R8
 	CMPQ      R8, $+128
-	JGE       L156
+	JGE       L202
 
-L157:
+L203:
 	VMOVSS X0, (AX)
 	ADDQ   $0x04, AX
 	ADDQ   SI, CX
 	CMPQ   AX, DX
-	JB     L153
+	JB     L199
 	VZEROUPPER
 	RET
 
@@ -4269,9 +5085,9 @@ TEXT ·multiplyVNNIAVX512(SB), NOSPLIT, $0-152
 	MOVQ p_aRow+128(FP), SI
 	SHLQ $0x02, SI
 	CMPQ BX, $+12
-	JL   L159
+	JL   L205
 
-L158:
+L204:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4310,9 +5126,9 @@ L158:
 	SHLQ   $0x02, R13
 	MOVQ   p_depth+104(FP), R14
 	CMPQ   R14, $+1
-	JL     L161
+	JL     L207
 
-L160:
+L206:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VBROADCASTSS (DI), Z24
@@ -4358,9 +5174,9 @@ L160:
 	ADDQ         R12, R10
 	SUBQ         $+1, R14
 	CMPQ         R14, $+1
-	JGE          L160
+	JGE          L206
 
-L161:
+L207:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VBROADCASTSS (DI), Z24
@@ -4527,13 +5343,13 @@ L161:
 	ADDQ         DI, DX
 	SUBQ         $+12, BX
 	CMPQ         BX, $+12
-	JGE          L158
+	JGE          L204
 
-L159:
+L205:
 	CMPQ BX, $+8
-	JL   L163
+	JL   L209
 
-L162:
+L208:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4562,9 +5378,9 @@ L162:
 	SHLQ   $0x02, R12
 	MOVQ   p_depth+104(FP), R13
 	CMPQ   R13, $+1
-	JL     L165
+	JL     L211
 
-L164:
+L210:
 	VMOVUPS      (R10), Z17
 	VMOVUPS      64(R10), Z18
 	VBROADCASTSS (DI), Z16
@@ -4597,9 +5413,9 @@ L164:
 	ADDQ         R11, R9
 	SUBQ         $+1, R13
 	CMPQ         R13, $+1
-	JGE          L164
+	JGE          L210
 
-L165:
+L211:
 	VMOVUPS      (R10), Z17
 	VMOVUPS      64(R10), Z18
 	VBROADCASTSS (DI), Z16
@@ -4714,13 +5530,13 @@ L165:
 	ADDQ         DI, DX
 	SUBQ         $+8, BX
 	CMPQ         BX, $+8
-	JGE          L162
+	JGE          L208
 
-L163:
+L209:
 	CMPQ BX, $+4
-	JL   L167
+	JL   L213
 
-L166:
+L212:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4739,9 +5555,9 @@ L166:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L169
+	JL     L215
 
-L168:
+L214:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VBROADCASTSS (DI), Z8
@@ -4761,9 +5577,9 @@ L168:
 	ADDQ         R10, R8
 	SUBQ         $+1, R12
 	CMPQ         R12, $+1
-	JGE          L168
+	JGE          L214
 
-L169:
+L215:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VBROADCASTSS (DI), Z8
@@ -4826,13 +5642,13 @@ L169:
 	ADDQ         DI, DX
 	SUBQ         $+4, BX
 	CMPQ         BX, $+4
-	JGE          L166
+	JGE          L212
 
-L167:
+L213:
 	CMPQ BX, $+2
-	JL   L171
+	JL   L217
 
-L170:
+L216:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4845,9 +5661,9 @@ L170:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L173
+	JL     L219
 
-L172:
+L218:
 	VMOVUPS      (R8), Z5
 	VMOVUPS      64(R8), Z6
 	VBROADCASTSS (DI), Z4
@@ -4860,9 +5676,9 @@ L172:
 	ADDQ         R9, DI
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          L172
+	JGE          L218
 
-L173:
+L219:
 	VMOVUPS      (R8), Z5
 	VMOVUPS      64(R8), Z6
 	VBROADCASTSS (DI), Z4
@@ -4899,13 +5715,13 @@ L173:
 	ADDQ         DI, DX
 	SUBQ         $+2, BX
 	CMPQ         BX, $+2
-	JGE          L170
+	JGE          L216
 
-L171:
+L217:
 	CMPQ BX, $+1
-	JL   L175
+	JL   L221
 
-L174:
+L220:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   DX, DI
@@ -4916,9 +5732,9 @@ L174:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L177
+	JL     L223
 
-L176:
+L222:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VBROADCASTSS (DI), Z2
@@ -4928,9 +5744,9 @@ L176:
 	ADDQ         R9, DI
 	SUBQ         $+1, R11
 	CMPQ         R11, $+1
-	JGE          L176
+	JGE          L222
 
-L177:
+L223:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VBROADCASTSS (DI), Z2
@@ -4954,9 +5770,9 @@ L177:
 	ADDQ         DI, DX
 	SUBQ         $+1, BX
 	CMPQ         BX, $+1
-	JGE          L174
+	JGE          L220
 
-L175:
+L221:
 	VZEROUPPER
 	RET
 
@@ -4970,9 +5786,9 @@ TEXT ·multiplyBFloat16AVX512(SB), NOSPLIT, $0-152
 	MOVQ p_aRow+128(FP), SI
 	SHLQ $0x02, SI
 	CMPQ BX, $+12
-	JL   L179
+	JL   L225
 
-L178:
+L224:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5011,9 +5827,9 @@ L178:
 	SHLQ   $0x02, R13
 	MOVQ   p_depth+104(FP), R14
 	CMPQ   R14, $+1
-	JL     L181
+	JL     L227
 
-L180:
+L226:
 	VMOVUPS      (R11), Z25
 	VMOVUPS      64(R11), Z26
 	VBROADCASTSS (DI), Z24
@@ -5131,9 +5947,9 @@ L180:
 	ADDQ R12, R10
 	SUBQ $+1, R14
 	CMPQ R14, $+1
-	JGE  L180
+	JGE  L226
 
-L181:
+L227:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -5214,13 +6030,13 @@ L181:
 	ADDQ    DI, DX
 	SUBQ    $+12, BX
 	CMPQ    BX, $+12
-	JGE     L178
+	JGE     L224
 
-L179:
+L225:
 	CMPQ BX, $+8
-	JL   L183
+	JL   L229
 
-L182:
+L228:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5249,9 +6065,9 @@ L182:
 	SHLQ   $0x02, R12
 	MOVQ   p_depth+104(FP), R13
 	CMPQ   R13, $+1
-	JL     L185
+	JL     L231
 
-L184:
+L230:
 	VMOVUPS      (R10), Z17
 	VMOVUPS      64(R10), Z18
 	VBROADCASTSS (DI), Z16
@@ -5332,9 +6148,9 @@ L184:
 	ADDQ R11, R9
 	SUBQ $+1, R13
 	CMPQ R13, $+1
-	JGE  L184
+	JGE  L230
 
-L185:
+L231:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -5391,13 +6207,13 @@ L185:
 	ADDQ    DI, DX
 	SUBQ    $+8, BX
 	CMPQ    BX, $+8
-	JGE     L182
+	JGE     L228
 
-L183:
+L229:
 	CMPQ BX, $+4
-	JL   L187
+	JL   L233
 
-L186:
+L232:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5416,9 +6232,9 @@ L186:
 	SHLQ   $0x02, R11
 	MOVQ   p_depth+104(FP), R12
 	CMPQ   R12, $+1
-	JL     L189
+	JL     L235
 
-L188:
+L234:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VBROADCASTSS (DI), Z8
@@ -5462,9 +6278,9 @@ L188:
 	ADDQ R10, R8
 	SUBQ $+1, R12
 	CMPQ R12, $+1
-	JGE  L188
+	JGE  L234
 
-L189:
+L235:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -5497,13 +6313,13 @@ L189:
 	ADDQ    DI, DX
 	SUBQ    $+4, BX
 	CMPQ    BX, $+4
-	JGE     L186
+	JGE     L232
 
-L187:
+L233:
 	CMPQ BX, $+2
-	JL   L191
+	JL   L237
 
-L190:
+L236:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5516,9 +6332,9 @@ L190:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L193
+	JL     L239
 
-L192:
+L238:
 	VMOVUPS      (R8), Z5
 	VMOVUPS      64(R8), Z6
 	VBROADCASTSS (DI), Z4
@@ -5543,9 +6359,9 @@ L192:
 	ADDQ R9, DI
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L192
+	JGE  L238
 
-L193:
+L239:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -5566,13 +6382,13 @@ L193:
 	ADDQ    DI, DX
 	SUBQ    $+2, BX
 	CMPQ    BX, $+2
-	JGE     L190
+	JGE     L236
 
-L191:
+L237:
 	CMPQ BX, $+1
-	JL   L195
+	JL   L241
 
-L194:
+L240:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   DX, DI
@@ -5583,9 +6399,9 @@ L194:
 	SHLQ   $0x02, R10
 	MOVQ   p_depth+104(FP), R11
 	CMPQ   R11, $+1
-	JL     L197
+	JL     L243
 
-L196:
+L242:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VBROADCASTSS (DI), Z2
@@ -5601,9 +6417,9 @@ L196:
 	ADDQ R9, DI
 	SUBQ $+1, R11
 	CMPQ R11, $+1
-	JGE  L196
+	JGE  L242
 
-L197:
+L243:
 	MOVQ    p_startRow+120(FP), DI
 	SHLQ    $0x02, DI
 	VADDPS  (CX), Z0, Z0
@@ -5618,9 +6434,9 @@ L197:
 	ADDQ    DI, DX
 	SUBQ    $+1, BX
 	CMPQ    BX, $+1
-	JGE     L194
+	JGE     L240
 
-L195:
+L241:
 	VZEROUPPER
 	RET
 
@@ -5632,9 +6448,9 @@ TEXT ·narrowAVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_len+8(FP), DX
 	SHLQ $0x02, DX
 	CMPQ DX, $+64
-	JL   L199
+	JL   L245
 
-L198:
+L244:
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 
@@ -5647,9 +6463,203 @@ L198:
 	ADDQ    $+64, CX
 	SUBQ    $+64, DX
 	CMPQ    DX, $+64
-	JGE     L198
+	JGE     L244
 
-L199:
+L245:
+	VZEROUPPER
+	RET
+
+// func pairAVX512(dst []float32, low []float32, high []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pairAVX512(SB), NOSPLIT, $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    low_base+24(FP), CX
+	MOVQ    high_base+48(FP), DX
+	VMOVUPS x00008000<>+0(SB), Z2
+	MOVQ    dst_len+8(FP), BX
+	SHLQ    $0x02, BX
+	CMPQ    BX, $+64
+	JL      L247
+
+L246:
+	VPADDD  (CX), Z2, Z0
+	VPADDD  (DX), Z2, Z1
+	VPSRLD  $0x10, Z0, Z0
+	VANDPS  xffff0000<>+0(SB), Z1, Z1
+	VORPS   Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	ADDQ    $+64, DX
+	SUBQ    $+64, BX
+	CMPQ    BX, $+64
+	JGE     L246
+
+L247:
+	VZEROUPPER
+	RET
+
+DATA x00008000<>+0(SB)/8, $0x0000800000008000
+DATA x00008000<>+8(SB)/8, $0x0000800000008000
+DATA x00008000<>+16(SB)/8, $0x0000800000008000
+DATA x00008000<>+24(SB)/8, $0x0000800000008000
+DATA x00008000<>+32(SB)/8, $0x0000800000008000
+DATA x00008000<>+40(SB)/8, $0x0000800000008000
+DATA x00008000<>+48(SB)/8, $0x0000800000008000
+DATA x00008000<>+56(SB)/8, $0x0000800000008000
+GLOBL x00008000<>(SB), RODATA|NOPTR, $64
+
+DATA xffff0000<>+0(SB)/8, $0xffff0000ffff0000
+DATA xffff0000<>+8(SB)/8, $0xffff0000ffff0000
+DATA xffff0000<>+16(SB)/8, $0xffff0000ffff0000
+DATA xffff0000<>+24(SB)/8, $0xffff0000ffff0000
+DATA xffff0000<>+32(SB)/8, $0xffff0000ffff0000
+DATA xffff0000<>+40(SB)/8, $0xffff0000ffff0000
+DATA xffff0000<>+48(SB)/8, $0xffff0000ffff0000
+DATA xffff0000<>+56(SB)/8, $0xffff0000ffff0000
+GLOBL xffff0000<>(SB), RODATA|NOPTR, $64
+
+DATA laneCounters<>+0(SB)/8, $0x0000000000000001
+DATA laneCounters<>+8(SB)/8, $0x0000000000000002
+DATA laneCounters<>+16(SB)/8, $0x0000000000000003
+DATA laneCounters<>+24(SB)/8, $0x0000000000000004
+DATA laneCounters<>+32(SB)/8, $0x0000000000000005
+DATA laneCounters<>+40(SB)/8, $0x0000000000000006
+DATA laneCounters<>+48(SB)/8, $0x0000000000000007
+DATA laneCounters<>+56(SB)/8, $0x0000000000000008
+GLOBL laneCounters<>(SB), RODATA|NOPTR, $64
+
+// func dropAVX512(values []float32, m struct{Seed uint64; Counter uint64; Below int32; Scale float32})
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·dropAVX512(SB), NOSPLIT, $0-48
+	MOVQ         $0x9e3779b97f4a7c15, AX
+	VPBROADCASTQ AX, Z0
+	MOVQ         m_Counter+32(FP), AX
+	VPBROADCASTQ AX, Z1
+	VPADDQ       laneCounters<>+0(SB), Z1, Z1
+	VPMULLQ      Z0, Z1, Z1
+	MOVQ         m_Seed+24(FP), AX
+	VPBROADCASTQ AX, Z6
+	VPADDQ       Z6, Z1, Z1
+	VPSLLQ       $0x03, Z0, Z0
+	MOVL         m_Below+40(FP), AX
+	VPBROADCASTD AX, Z2
+	MOVSS        m_Scale+44(FP), X3
+	VBROADCASTSS X3, Z3
+	MOVQ         $0xbf58476d1ce4e5b9, AX
+	VPBROADCASTQ AX, Z7
+	MOVQ         $0x94d049bb133111eb, AX
+	VPBROADCASTQ AX, Z8
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), CX
+	CMPQ         CX, $+32
+	JL           L249
+
+L248:
+	VMOVAPS       Z1, Z4
+	VPADDQ        Z0, Z1, Z1
+	VPSRLQ        $0x1e, Z4, Z5
+	VPXORQ        Z5, Z4, Z4
+	VPMULLQ       Z7, Z4, Z4
+	VPSRLQ        $0x1b, Z4, Z5
+	VPXORQ        Z5, Z4, Z4
+	VPMULLQ       Z8, Z4, Z4
+	VPSRLQ        $0x1f, Z4, Z5
+	VPXORQ        Z5, Z4, Z4
+	VEXTRACTI64X4 $0x00, Z4, Y5
+	VPMOVZXWD     Y5, Z5
+	VPCMPD        $0x05, Z2, Z5, K1
+	VMULPS.Z      (AX), Z3, K1, Z5
+	VMOVUPS       Z5, (AX)
+	ADDQ          $+64, AX
+	VEXTRACTI64X4 $0x01, Z4, Y5
+	VPMOVZXWD     Y5, Z5
+	VPCMPD        $0x05, Z2, Z5, K1
+	VMULPS.Z      (AX), Z3, K1, Z5
+	VMOVUPS       Z5, (AX)
+	ADDQ          $+64, AX
+	SUBQ          $+32, CX
+	CMPQ          CX, $+32
+	JGE           L248
+
+L249:
+	VZEROUPPER
+	RET
+
+// func transposeBandAVX2(dst []float32, src []float32, dstRow int, srcRow int, cols int)
+// Requires: AVX
+TEXT ·transposeBandAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ dstRow+48(FP), DX
+	SHLQ $0x02, DX
+	MOVQ srcRow+56(FP), BX
+	SHLQ $0x02, BX
+	LEAQ (CX)(BX*2), SI
+	ADDQ BX, SI
+	LEAQ (SI)(BX*2), DI
+	ADDQ BX, DI
+	MOVQ cols+64(FP), R8
+	CMPQ R8, $+8
+	JL   L251
+
+L250:
+	VMOVUPS     (CX), X0
+	VINSERTF128 $0x01, (SI)(BX*1), Y0, Y0
+	VMOVUPS     16(CX), X4
+	VINSERTF128 $0x01, 16(SI)(BX*1), Y4, Y4
+	VMOVUPS     (CX)(BX*1), X1
+	VINSERTF128 $0x01, (SI)(BX*2), Y1, Y1
+	VMOVUPS     16(CX)(BX*1), X5
+	VINSERTF128 $0x01, 16(SI)(BX*2), Y5, Y5
+	VMOVUPS     (CX)(BX*2), X2
+	VINSERTF128 $0x01, (DI), Y2, Y2
+	VMOVUPS     16(CX)(BX*2), X6
+	VINSERTF128 $0x01, 16(DI), Y6, Y6
+	VMOVUPS     (SI), X3
+	VINSERTF128 $0x01, (DI)(BX*1), Y3, Y3
+	VMOVUPS     16(SI), X7
+	VINSERTF128 $0x01, 16(DI)(BX*1), Y7, Y7
+	VUNPCKLPS   Y2, Y0, Y8
+	VUNPCKHPS   Y2, Y0, Y9
+	VUNPCKLPS   Y3, Y1, Y10
+	VUNPCKHPS   Y3, Y1, Y11
+	VUNPCKLPS   Y10, Y8, Y0
+	VUNPCKHPS   Y10, Y8, Y1
+	VUNPCKLPS   Y11, Y9, Y2
+	VUNPCKHPS   Y11, Y9, Y3
+	VUNPCKLPS   Y6, Y4, Y12
+	VUNPCKHPS   Y6, Y4, Y13
+	VUNPCKLPS   Y7, Y5, Y14
+	VUNPCKHPS   Y7, Y5, Y15
+	VUNPCKLPS   Y14, Y12, Y4
+	VUNPCKHPS   Y14, Y12, Y5
+	VUNPCKLPS   Y15, Y13, Y6
+	VUNPCKHPS   Y15, Y13, Y7
+	VMOVUPS     Y0, (AX)
+	ADDQ        DX, AX
+	VMOVUPS     Y1, (AX)
+	ADDQ        DX, AX
+	VMOVUPS     Y2, (AX)
+	ADDQ        DX, AX
+	VMOVUPS     Y3, (AX)
+	ADDQ        DX, AX
+	VMOVUPS     Y4, (AX)
+	ADDQ        DX, AX
+	VMOVUPS     Y5, (AX)
+	ADDQ        DX, AX
+	VMOVUPS     Y6, (AX)
+	ADDQ        DX, AX
+	VMOVUPS     Y7, (AX)
+	ADDQ        DX, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, SI
+	ADDQ        $+32, DI
+	SUBQ        $+8, R8
+	CMPQ        R8, $+8
+	JGE         L250
+
+L251:
 	VZEROUPPER
 	RET
 
@@ -5687,9 +6697,9 @@ TEXT ·multiplyBFloat16AMX(SB), NOSPLIT, $0-152
 	MOVQ p_rows+96(FP), R8
 	ADDQ $0x1f, R8
 	CMPQ R8, $+32
-	JL   L201
+	JL   L253
 
-L200:
+L252:
 	// TILELOADD
 	BYTE $0xc4
 	BYTE $0xa2
@@ -5738,9 +6748,9 @@ L200:
 	MOVQ p_b_base+72(FP), DX
 	MOVQ p_depth+104(FP), R9
 	CMPQ R9, $+16
-	JL   L203
+	JL   L255
 
-L202:
+L254:
 	// TILELOADD
 	BYTE $0xc4
 	BYTE $0xa2
@@ -5810,9 +6820,9 @@ L202:
 	ADDQ $0x40, DI
 	SUBQ $+16, R9
 	CMPQ R9, $+16
-	JGE  L202
+	JGE  L254
 
-L203:
+L255:
 	// TILESTORED
 	BYTE $0xc4
 	BYTE $0xa2
@@ -5854,9 +6864,9 @@ L203:
 	LEAQ (AX)(R10*8), AX
 	SUBQ $+32, R8
 	CMPQ R8, $+32
-	JGE  L200
+	JGE  L252
 
-L201:
+L253:
 	// TILERELEASE
 	BYTE $0xc4
 	BYTE $0xe2

@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
@@ -74,12 +75,39 @@ var trials = map[string]trial{
 	"gateReLU":     elementwiseTrial(func(k *kernels) func(_, _ []float32) { return k.gateReLU }, relu),
 	"gateELU":      elementwiseTrial(func(k *kernels) func(_, _ []float32) { return k.gateELU }, elu),
 	"pool and unpool": func(k *kernels, rng *rand.Rand) []float32 {
-		channels := randomWidth(rng)
+		channels, w := randomWidth(rng), []window{{8, 4}, {4, 4}, {3, 3}}[rng.IntN(3)]
 		n := channels * (1 + rng.IntN(4))
-		pooled, rows := random(rng, n+channels), random(rng, nn.Stride*n+nn.Taps*channels)
-		k.pool(pooled[:n], rows, channels)
-		k.unpool(rows, random(rng, n), pooled, channels)
+		pooled, rows := random(rng, n+channels), random(rng, w.stride*n+w.taps*channels)
+		k.poolFor(w).pool(pooled[:n], rows, channels)
+		k.poolFor(w).unpool(rows, random(rng, n), pooled, channels)
 		return append(pooled, rows...)
+	},
+	"scale, blend and sum": func(k *kernels, rng *rand.Rand) []float32 {
+		width := randomWidth(rng)
+		n := width * (1 + rng.IntN(4))
+		scaled, blended, sums := random(rng, n+32), random(rng, n+32), random(rng, 2*width+32)
+		k.scale(scaled[:n], random(rng, n), random(rng, width), random(rng, width))
+		k.blend(blended[:n], random(rng, n), random(rng, n), random(rng, width), random(rng, width), random(rng, width))
+		k.sum(sums[:width], sums[width:][:width], random(rng, n), random(rng, n))
+		return slices.Concat(scaled, blended, sums)
+	},
+	"drop": func(k *kernels, rng *rand.Rand) []float32 {
+		values := random(rng, 128)
+		k.drop(values[:randomWidth(rng)], nn.Mask{Seed: rng.Uint64(), Counter: rng.Uint64(), Below: rng.Int32N(1 << 16), Scale: 3})
+		return values
+	},
+	"adapt": func(k *kernels, rng *rand.Rand) []float32 {
+		n, values := randomWidth(rng), random(rng, 3*128)
+		step := nn.Step{Optimizer: nn.AdamW + nn.Optimizer(rng.IntN(3)), Rate: 0.1, Momentum: 0.9, WeightDecay: 0.2, Number: 5}
+		scale(values[256:], values[256:], []float32{1}, []float32{0.1}) // a variance is positive
+		k.adapt(values[:n], values[128:], values[256:], random(rng, n), step.Factors())
+		return values
+	},
+	"transpose": func(k *kernels, rng *rand.Rand) []float32 {
+		rows, cols := band*(1+rng.IntN(3)), 1+rng.IntN(30)
+		dst := random(rng, (cols+1)*(rows+3))
+		k.transpose(dst, rows+3, random(rng, rows*cols), cols)
+		return dst
 	},
 	"lookUp": func(k *kernels, rng *rand.Rand) []float32 {
 		rows := rng.IntN(5)

@@ -10,7 +10,8 @@ import (
 // up to Lead zeros, a run of signs, and zeros again. There are so few of these that a table can
 // hold what each adds to the second convolution, from under each tap of that.
 const (
-	tableWidth = 32 // the first block's channels
+	tableLayers = 2  // how many the table stands in for
+	tableWidth  = 32 // their channels
 	// outside is the pattern of the padding around the first convolution's output.
 	outside      = 0
 	patternCount = 1<<(nn.Taps+2) - 1<<(nn.Taps+1-nn.Lead)
@@ -53,31 +54,34 @@ func (e *engine) fillTable() {
 	}
 }
 
-// lookUpBlock stands in for both convolutions of the first block.
-func (w *worker) lookUpBlock(t *tape, output []float32) {
-	stage := nn.Output(0)
-	for i, input := range t.inputs {
-		live, _ := stage.Spare(t.pack.Spans[0][i])
-		patterns := resize(&w.patterns, live+nn.Taps-1)
-		findPatterns(patterns, input)
-		w.lookUp(output[t.start(stage, i):][:live*tableWidth], w.table, patterns)
+// lookUpRows stands in for the first two layers: it writes their output for some signs, from a position on.
+func (w *worker) lookUpRows(dst []float32, signs []int8, position int) {
+	patterns := resize(&w.patterns, len(dst)/tableWidth+nn.Taps-1)
+	for i := 0; i < len(patterns); {
+		at := position + i - nn.Lead
+		first := patternAt(signs, at)
+		patterns[i], i = first, i+1
+		// Between the ends, each pattern is the last one with one more sign.
+		if next := at + nn.Taps - nn.Lead; at >= nn.Lead && next < len(signs) {
+			run, following := uint8(first), signs[next:min(len(signs), next+len(patterns)-i)]
+			inner := patterns[i:][:len(following)]
+			for j, sign := range following {
+				run = run<<1 | uint8(sign)>>7
+				inner[j] = pattern(0, 1<<nn.Taps|uint(run))
+			}
+			i += len(inner)
+		}
 	}
+	w.lookUp(dst, w.table, patterns)
 }
 
-// findPatterns writes the pattern at each position, beginning at -Lead.
-func findPatterns(patterns []int32, signs []int8) {
-	var recent uint // a bit for each sign read so far, set for -1
-	read := 0
-	for i := range patterns {
-		position := i - nn.Lead
-		if position < 0 || position >= nn.InputSize {
-			patterns[i] = outside
-			continue
-		}
-		for end := min(position+nn.Taps-nn.Lead, len(signs)); read < end; read++ {
-			recent = recent<<1 | uint(uint8(signs[read])>>7)
-		}
-		length := max(read-max(position-nn.Lead, 0), 0)
-		patterns[i] = pattern(max(nn.Lead-position, 0), 1<<length|recent&(1<<length-1))
+func patternAt(signs []int8, position int) int32 {
+	if position < 0 || position >= nn.InputSize {
+		return outside
 	}
+	run := uint(1)
+	for i := max(position-nn.Lead, 0); i < min(position+nn.Taps-nn.Lead, len(signs)); i++ {
+		run = run<<1 | uint(uint8(signs[i])>>7) // set for -1
+	}
+	return pattern(max(nn.Lead-position, 0), run)
 }

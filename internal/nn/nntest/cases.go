@@ -13,16 +13,20 @@ import (
 // With the usual first draw the biases drown it, and any two vectors would agree.
 func Params() []float32 { return slices.Clone(params()) }
 
-var params = sync.OnceValue(func() []float32 {
-	params := nn.RandomParams(rand.New(rand.NewPCG(1, 1)))
-	for _, layer := range nn.Layers {
-		weights := layer.Weights(params)
-		for i := range weights {
-			weights[i] *= 2.2
+var params = sync.OnceValue(func() []float32 { return randomParams(nn.Extractor) })
+
+func randomParams(network *nn.Network) []float32 {
+	rng := rand.New(rand.NewPCG(1, 1))
+	params := network.RandomParams(func(l *nn.Layer, rng *rand.Rand) float64 { return 2.2 * nn.PyTorch(l, rng) }, rng)
+	for _, l := range network.Layers {
+		for c := 0; c < l.Out && l.Learns(); c++ {
+			if l.Biases(params)[c] = float32(nn.PyTorch(&l, rng)); l.Norm {
+				l.Scales(params)[c] = float32(0.7 + 0.5*rng.NormFloat64()) // some are negative
+			}
 		}
 	}
 	return params
-})
+}
 
 // positiveParams returns parameters whose weights are all positive after the first layer.
 func positiveParams() []float32 {
@@ -86,40 +90,22 @@ var (
 
 func embed(coding nn.Coding, lengths ...int) answer {
 	a := answer{coding: coding, inputs: Inputs(coding, lengths...)}
-	for _, input := range a.inputs {
-		r := reference{params: params()}
-		a.vectors = append(a.vectors, r.forward(coding, input, nil).values...)
-	}
+	a.vectors = newReference(nn.Extractor, params()).forward(widen(coding.Unit(), a.inputs...), false).values
 	return a
 }
 
 func train(params, vectorGradients []float32, lengths ...int) answer {
 	a := answer{coding: nn.Signs, inputs: Inputs(nn.Signs, lengths...), params: params, vectorGradients: vectorGradients}
-	a.gradient = make([]float64, nn.ParamCount)
-	var pack nn.Pack
-	for i, input := range a.inputs {
-		pack.Add(len(input))
-		r := reference{params: params}
-		vector := r.forward(a.coding, input, func(block int) []float32 {
-			return mask(block, i+1, int(pack.Spans[block+1][i].Live))
-		})
-		for j := range vector.gradients {
-			vector.gradients[j] = float64(vectorGradients[i*nn.VectorSize+j])
-		}
-		r.backward()
-		a.vectors = append(a.vectors, vector.values...)
-		for j, g := range r.gradient {
-			a.gradient[j] += g
-		}
-	}
+	a.vectors, a.gradient = newReference(nn.Extractor, params).pass(widen(1, a.inputs...), vectorGradients)
 	return a
 }
 
-// mask returns an input's own dropout for its live rows, and the shared one for the rest.
-func mask(block, owner, live int) []float32 {
-	channels := nn.Output(block).Channels()
-	own, shared := slices.Repeat([]float32{1}, live*channels), slices.Repeat([]float32{1}, nn.Lengths[block+1]*channels)
-	nn.Drop(own, dropoutSeed, owner, block)
-	nn.Drop(shared, dropoutSeed, 0, block)
-	return append(own, shared[len(own):]...)
+func widen[T int8 | float32](unit float32, rows ...[]T) [][]float64 {
+	wide := make([][]float64, len(rows))
+	for i, row := range rows {
+		for _, x := range row {
+			wide[i] = append(wide[i], float64(x)*float64(unit))
+		}
+	}
+	return wide
 }

@@ -52,7 +52,7 @@ func (s suite) embedding() {
 func (s suite) gradient(want answer, limit float64) {
 	vectors, gradient := s.passWith(s.load(want.coding, nn.State{Params: want.params}), want.inputs, want.vectorGradients)
 	s.within(s.limits.vector, relativeError(vectors, want.vectors), "vectors with dropout, inputs:", len(want.inputs))
-	eachTensor(func(name string, layer, from, to int) {
+	eachTensor(nn.Extractor, func(name string, layer, from, to int) {
 		s.within(limit, relativeError(gradient[from:to], want.gradient[from:to]), name, layer)
 	})
 }
@@ -65,7 +65,7 @@ func (s suite) finiteDifferences() {
 	const change = 0.02
 	inputs := Inputs(nn.Sixteenths, 300)
 	_, gradient := s.pass(s.load(nn.Sixteenths, nn.State{Params: params()}), inputs)
-	eachTensor(func(name string, layer, from, to int) {
+	eachTensor(nn.Extractor, func(name string, layer, from, to int) {
 		loss := func(step float64) float64 {
 			moved, vector := Params(), make([]float32, nn.VectorSize)
 			step /= dot(gradient[from:to], gradient[from:to])
@@ -185,15 +185,21 @@ func (s suite) within(limit, relative float64, what string, which int) {
 	}
 }
 
-func eachTensor(visit func(name string, layer, from, to int)) {
-	for i, layer := range nn.Layers {
-		end := layer.Offset + layer.Size()
-		visit("weights of layer", i+1, layer.Offset, end-layer.Out)
-		visit("biases of layer", i+1, end-layer.Out, end)
+func eachTensor(network *nn.Network, visit func(name string, layer, from, to int)) {
+	room := make([]float32, network.ParamCount)
+	for i, layer := range network.Layers {
+		if !layer.Learns() {
+			continue
+		}
+		biases := layer.Offset + len(layer.Weights(room))
+		visit("weights of layer", i+1, layer.Offset, biases)
+		if visit("biases of layer", i+1, biases, biases+layer.Out); layer.Norm {
+			visit("scales of layer", i+1, biases+layer.Out, biases+2*layer.Out)
+		}
 	}
 }
 
-func relativeError[T float32 | float64](got []float32, want []T) float64 {
+func relativeError[G, W float32 | float64](got []G, want []W) float64 {
 	var squares float64
 	for i, x := range want {
 		difference := float64(got[i]) - float64(x)
