@@ -88,6 +88,33 @@ func trainTuned(ctx context.Context, config Config, set TrainingSet, passes int)
 	return t, nil
 }
 
+func tracesOf(samples []Sample) []trace.Trace {
+	traces := make([]trace.Trace, len(samples))
+	for i := range samples {
+		traces[i] = samples[i].Trace
+	}
+	return traces
+}
+
+// classesOf numbers the classes of a network: the sites, and then one for unmonitored visits.
+func classesOf(labels []int) (classes []int, sites int) {
+	classes, sites = slices.Clone(labels), slices.Max(labels)+1
+	for i, site := range labels {
+		if site == Unmonitored {
+			classes[i] = sites
+		}
+	}
+	return classes, sites
+}
+
+// epoch returns the traces to train on in an epoch, counted from 0.
+func (s TrainingSet) epoch(ctx context.Context, epoch int) ([]trace.Trace, error) {
+	if epoch == 0 || s.Redraw == nil {
+		return tracesOf(s.Samples), nil
+	}
+	return s.Redraw(ctx, epoch)
+}
+
 func pretrained(config Config) ([]view.Network, error) {
 	if config.Extractor != nil {
 		return config.Extractor.Networks(), nil

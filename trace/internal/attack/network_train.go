@@ -1,0 +1,198 @@
+package attack
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
+)
+
+const (
+	// Without a fixed number of epochs, training ends when validation has not improved for so many epochs and so many steps.
+	patientEpochs, patientSteps = 5, 120
+	mostEpochs                  = 500
+	// leastProgress is the fall of the validation loss that counts as an improvement.
+	leastProgress = 0.01
+	// scheduledPasses is the length of the schedule then: the authors' 30 epochs of 76,000 traces.
+	scheduledPasses = 30 * 76_000
+	// unvalidatedEpochs serve a set that is too small to spare any visit.
+	unvalidatedEpochs = 60
+)
+
+// A networkTrainer is one run of [network.Train].
+type networkTrainer struct {
+	network
+	*networkClassifier
+	runner nn.Runner[float32]
+	rng    *rand.Rand
+
+	inputs            [][]float32
+	training, heldOut []int // rows of inputs
+	steps             int   // so far
+}
+
+func (n network) Train(ctx context.Context, set TrainingSet) (Classifier, error) {
+	l, err := labelsOf(set)
+	if err != nil {
+		return nil, err
+	}
+	t := &networkTrainer{network: n, networkClassifier: n.untrained(l), rng: rand.New(rand.NewPCG(set.Seed, 2)), inputs: featuresOf(set.Samples)}
+	if t.runner, err = cpu.Load(t.whole, nn.State{Params: t.whole.RandomParams(n.weights, t.rng)}); err != nil {
+		return nil, err
+	}
+	defer t.runner.Close()
+	if t.training = t.rng.Perm(len(t.inputs)); n.epochs == 0 {
+		if t.training, t.heldOut = holdOutGroups(t.training, l.classes, set.Groups); t.heldOut == nil {
+			t.epochs = unvalidatedEpochs
+		}
+	}
+	if err := t.train(ctx, set); err != nil {
+		return nil, err
+	}
+	return t.networkClassifier, nil
+}
+
+// holdOutGroups sets aside a tenth of the groups of each class that has three or more, in the order of the rows.
+func holdOutGroups(rows, classes, groups []int) (training, heldOut []int) {
+	groupOf := func(row int) int {
+		if groups == nil {
+			return row
+		}
+		return groups[row]
+	}
+	held, ofClass := map[int]bool{}, map[int][]int{}
+	for _, row := range rows {
+		if _, seen := held[groupOf(row)]; !seen {
+			held[groupOf(row)], ofClass[classes[row]] = false, append(ofClass[classes[row]], groupOf(row))
+		}
+	}
+	for _, own := range ofClass {
+		for _, group := range own[:(len(own)+7)/10] {
+			held[group] = true
+		}
+	}
+	for _, row := range rows {
+		if held[groupOf(row)] {
+			heldOut = append(heldOut, row)
+		} else {
+			training = append(training, row)
+		}
+	}
+	return training, heldOut
+}
+
+func (t *networkTrainer) batches() int { return (len(t.training) + t.batch - 1) / t.batch }
+
+func (t *networkTrainer) train(ctx context.Context, set TrainingSet) error {
+	patience := max(patientEpochs, patientSteps/t.batches())
+	end, record := cmp.Or(t.epochs, patience), validation{loss: math.Inf(1)}
+	best := record
+	for epoch := 0; epoch < end; epoch++ {
+		if err := t.redraw(ctx, set, epoch); err != nil {
+			return err
+		}
+		if err := t.epoch(ctx, epoch, func(done int) {
+			if set.Progress != nil {
+				set.Progress(done, end*t.batches())
+			}
+		}); err != nil {
+			return err
+		}
+		if t.heldOut == nil {
+			continue
+		}
+		v, err := t.validate(ctx)
+		if err != nil {
+			return err
+		}
+		if v.right > record.right || v.loss < record.loss-leastProgress {
+			end, record = min(epoch+1+patience, mostEpochs), validation{max(v.right, record.right), min(v.loss, record.loss)}
+		}
+		if v.beats(best) {
+			if best, err = v, t.keep(); err != nil {
+				return err
+			}
+		}
+	}
+	if t.state.Params == nil {
+		return t.keep()
+	}
+	return nil
+}
+
+// keep makes the present weights the classifier's.
+func (t *networkTrainer) keep() error {
+	state, err := t.runner.State()
+	t.state = nn.State{Params: state.Params, Statistics: state.Statistics}
+	return err
+}
+
+// redraw gives the visits to train on a fresh draw of the defense. Those held out keep their first.
+func (t *networkTrainer) redraw(ctx context.Context, set TrainingSet, epoch int) error {
+	if set.Redraw == nil || epoch == 0 {
+		return nil
+	}
+	traces, err := set.Redraw(ctx, epoch)
+	if err != nil {
+		return err
+	}
+	for _, row := range t.training {
+		t.inputs[row] = t.encode(traces[row])
+	}
+	return nil
+}
+
+// epoch goes through the training rows in batches of about equal size, so that none is too small to normalize.
+func (t *networkTrainer) epoch(ctx context.Context, epoch int, report func(steps int)) error {
+	progress := min(float64(epoch*len(t.training))/float64(cmp.Or(t.epochs*len(t.training), scheduledPasses)), 1)
+	step, size := t.step(progress), t.whole.Output().Width()
+	t.rng.Shuffle(len(t.training), func(i, j int) { t.training[i], t.training[j] = t.training[j], t.training[i] })
+	for batch := range t.batches() {
+		rows := t.training[batch*len(t.training)/t.batches() : (batch+1)*len(t.training)/t.batches()]
+		logits := make([]float32, len(rows)*size)
+		if err := cmp.Or(ctx.Err(), t.runner.Forward(gather(t.inputs, rows), t.rng.Uint64(), logits)); err != nil {
+			return err
+		}
+		for i, row := range rows { // the logits make way for the gradient of the mean cross-entropy
+			own := logits[i*size:][:size]
+			softmax(own[:len(t.sites)])
+			clear(own[len(t.sites):])
+			own[t.classes[row]]--
+			for class := range own {
+				own[class] /= float32(len(rows))
+			}
+		}
+		t.steps++
+		step.Number = t.steps
+		if err := cmp.Or(t.runner.Backward(logits), t.runner.Update(step)); err != nil {
+			return err
+		}
+		report(t.steps)
+	}
+	return nil
+}
+
+// A validation is how a network does on the visits that were held out.
+type validation struct {
+	right int
+	loss  float64 // the mean cross-entropy
+}
+
+func (v validation) beats(other validation) bool {
+	return v.right > other.right || v.right == other.right && v.loss < other.loss
+}
+
+func (t *networkTrainer) validate(ctx context.Context) (v validation, err error) {
+	logits, err := outputsOf(ctx, t.runner, gather(t.inputs, t.heldOut), t.whole.Output().Width())
+	for i, row := range logits {
+		class, probabilities := t.classes[t.heldOut[i]], row[:len(t.sites)]
+		softmax(probabilities)
+		if v.loss -= math.Log(float64(probabilities[class])+1e-9) / float64(len(logits)); argmax(probabilities) == class {
+			v.right++
+		}
+	}
+	return v, err
+}
