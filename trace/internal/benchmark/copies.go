@@ -17,7 +17,7 @@ const howToName = "name each as its original, and several copies of a visit such
 // orphans counts those whose originals were empty.
 func findCopies(originals, defended *trace.Dataset) (copies [][]trace.Trace, orphans int, err error) {
 	byName, orphans := copiesByName(originals.Traces, defended.Traces)
-	if orphans < len(defended.Traces) && orphans <= len(originals.Gaps)*len(slices.MaxFunc(byName, byLength)) {
+	if orphans < len(defended.Traces) && orphans <= len(originals.Gaps)*len(slices.MaxFunc(byName, byCopies)) {
 		return byName, orphans, nil
 	}
 	pairs, err := visit.PairAcrossGaps(originals, defended)
@@ -41,7 +41,7 @@ func findCopies(originals, defended *trace.Dataset) (copies [][]trace.Trace, orp
 	return nil, 0, errors.New("cannot pair these traces with their originals; give as many for each site, or " + howToName)
 }
 
-func byLength(a, b []trace.Trace) int { return len(a) - len(b) }
+func byCopies(a, b []trace.Trace) int { return len(a) - len(b) }
 
 // copiesByName gives each trace to the original of its site that has its name, or the most of it up to a separator.
 func copiesByName(originals, defended []trace.Trace) (copies [][]trace.Trace, orphans int) {
