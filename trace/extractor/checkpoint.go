@@ -42,7 +42,7 @@ var ErrOtherTraining = errors.New("the checkpoint belongs to a training with oth
 
 func (t *trainer) job() string {
 	sum := xxhash.New()
-	_, _ = fmt.Fprintln(sum, t.Recipe, t.View, t.Passes, t.Seed, t.model.timeline, len(t.set.unmonitored))
+	_, _ = fmt.Fprintf(sum, "%s %s %d %d %d %d\n", t.Recipe, t.View, t.Passes, t.Seed, t.model.timeline, len(t.set.unmonitored))
 	for _, site := range t.set.sites {
 		_, _ = fmt.Fprintln(sum, len(site))
 	}

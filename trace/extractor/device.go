@@ -3,7 +3,6 @@ package extractor
 import (
 	"fmt"
 	"runtime"
-	"sync"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
@@ -30,11 +29,6 @@ type device struct {
 	chunk int    // how many inputs keep it busy, between reports of progress
 }
 
-var (
-	openCPU  = sync.OnceValues(cpu.Open)
-	openCUDA = sync.OnceValues(cuda.Open)
-)
-
 // Check returns an error that says what is missing if the device cannot be used.
 // It lets a program find out before it reads a large dataset.
 func (d Device) Check() error {
@@ -46,10 +40,10 @@ func (d Device) Check() error {
 func (d Device) open(embeddings int) (device, error) {
 	switch d {
 	case CPU:
-		opened, err := openCPU()
+		opened, err := cpu.Open()
 		return device{opened, d, 256 * runtime.GOMAXPROCS(0)}, err
 	case CUDA:
-		opened, err := openCUDA()
+		opened, err := cuda.Open()
 		return device{opened, d, 1 << 16}, err
 	case Auto, "":
 		if embeddings > tinyJob {

@@ -59,8 +59,8 @@ func modelBytes(m *Model, precision Precision) []byte {
 }
 
 func TestTrainingLowersTheLoss(t *testing.T) {
-	_, summary := mustTrain(t, shortTraces(4, 3, 4), Training{Options: Options{View: Direction}, Passes: 400})
-	if first, last := slices.Min(summary.losses[:2]), slices.Min(summary.losses[len(summary.losses)-2:]); last > first*0.9 {
+	_, summary := mustTrain(t, shortTraces(4, 3, 4), Training{Options: Options{View: Direction}, Passes: 1200})
+	if first, last := slices.Min(summary.losses[:5]), slices.Min(summary.losses[len(summary.losses)-5:]); last > first*0.9 {
 		t.Errorf("the loss went from %v to %v", first, last)
 	}
 }

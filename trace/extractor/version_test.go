@@ -29,10 +29,11 @@ func version1Trace() (t trace.Trace) {
 }
 
 func TestVersion1ModelKeepsItsMeaning(t *testing.T) {
+	t.Setenv("TELLTALE_CPU", "go") // weights that repeat magnify the rounding of bfloat16
 	m, visit := must(parseModel(unpacked("version1.safetensors"))), version1Trace()
 	var want []float32
 	must(0, json.Unmarshal(must(os.ReadFile("testdata/version1.vector.json")), &want))
-	if c := cosine(embed(t, m, Both, []trace.Trace{visit})[0], want); c < 0.999 {
+	if c := cosine(embed(t, m, Both, []trace.Trace{visit})[0], want); c < 0.99999 {
 		t.Errorf("cosine %v to the vector that it gave", c)
 	}
 	cut := trace.Trace{Directions: visit.Directions[:100], Times: visit.Times[:100]}
