@@ -6,6 +6,7 @@
 package defense
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type Defense interface {
 	// Defend returns what an observer would see of a trace with times. Padding marks the dummies.
 	// Every cell of the trace is there, in its order within its direction, and none is early.
 	// [Apply] calls it from several goroutines at once, and never with a packed trace.
+	// If the trace has packet sizes and the result has not one for each packet, Apply fills them in.
 	Defend(t trace.Trace, rng *rand.Rand) trace.Trace
 }
 
@@ -42,12 +44,49 @@ func Run(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([]t
 		return nil, Overhead{}, err
 	}
 	o := sum(traces, costs, seed)
-	o.Link = linkOf(d)
+	if c, ok := d.(configured); ok && c.link != nil {
+		o.Link = new(*c.link)
+	}
 	return defended, o, nil
 }
 
 // apply defends the traces, and fills in costs unless it is nil.
 func apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64, costs []cost) ([]trace.Trace, error) {
+	defenseOf, err := prepare(ctx, d, traces)
+	if err != nil {
+		return nil, err
+	}
+	const chunk = 16
+	defended, failures := make([]trace.Trace, len(traces)), make([]error, len(traces)/chunk+1)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	err = parallel.Chunks(ctx, len(traces), chunk, func(from, to int) {
+		seeds := rand.NewPCG(seed, uint64(from))
+		rng := rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
+		for i := from; i < to; i++ {
+			before := traces[i].Unpack()
+			after, err := defend(defenseOf(i), before, rng)
+			if failures[from/chunk] = err; err != nil {
+				stop()
+				return
+			}
+			if costs != nil {
+				costs[i] = costOf(before, after.sent, true)
+				costs[i].runningOn = after.runningOn
+			}
+			if defended[i] = after.seen; traces[i].Packed() {
+				defended[i] = after.seen.Pack()
+			}
+		}
+	})
+	if err := cmp.Or(cmp.Or(failures...), err); err != nil {
+		return nil, err
+	}
+	return defended, nil
+}
+
+// prepare checks the traces, and returns the defense as it applies to each.
+func prepare(ctx context.Context, d Defense, traces []trace.Trace) (func(i int) Defense, error) {
 	for _, t := range traces {
 		if !t.Timed() || t.Len() == 0 {
 			return nil, errors.New("a defense needs cell times, and some traces have none; use a dataset that has them")
@@ -56,71 +95,73 @@ func apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64, co
 			return nil, fmt.Errorf("a trace lasts %v, and at most an hour is simulated; cut the traces", t.Duration().Round(time.Second))
 		}
 	}
-	defended := make([]trace.Trace, len(traces))
-	err := parallel.Chunks(ctx, len(traces), 16, func(from, to int) {
-		seeds := rand.NewPCG(seed, uint64(from))
-		rng := rand.New(rand.NewPCG(seeds.Uint64(), seeds.Uint64()))
-		for i := from; i < to; i++ {
-			before := traces[i].Unpack()
-			if defended[i] = d.Defend(before, rng); costs != nil {
-				costs[i] = costOf(before, defended[i], true)
-			}
-			if traces[i].Packed() {
-				defended[i] = defended[i].Pack()
-			}
+	c, _ := d.(configured)
+	if c.link == nil || c.link.PacketsPerSecond > 0 {
+		return func(int) Defense { return d }, nil
+	}
+	rates, err := peakRates(ctx, traces)
+	return func(i int) Defense {
+		own := c
+		own.link = &Link{c.link.Delay, rates[i]}
+		return own
+	}, err
+}
+
+// An outcome is a visit under a defense.
+type outcome struct {
+	sent, seen trace.Trace // all cells, and those that the observer sees
+	runningOn  bool
+}
+
+func defend(d Defense, t trace.Trace, rng *rand.Rand) (outcome, error) {
+	c, ours := d.(configured)
+	if !ours {
+		sent := d.Defend(t, rng)
+		if len(sent.Sizes) != sent.Len() {
+			sent = withSizes(sent.Unpack(), t, rng)
 		}
-	})
-	if err != nil {
-		return nil, err
+		return outcome{sent: sent, seen: sent}, nil
 	}
-	return defended, nil
-}
-
-// A cell is one that a defense sends.
-type cell struct {
-	at        time.Duration
-	direction int8
-	dummy     bool
-}
-
-func cellsOf(t trace.Trace) []cell {
-	cells := make([]cell, len(t.Directions))
-	for i, direction := range t.Directions {
-		cells[i] = cell{at: t.Times[i], direction: direction}
+	sent, err := c.simulator.simulate(t, c.link, rng)
+	if err != nil && !errors.Is(err, errRunningOn) {
+		return outcome{}, fmt.Errorf("%s: %w", abbreviate(c.name()), err)
 	}
-	return cells
-}
-
-// timesOf returns the times of the cells that go one way.
-func timesOf(t trace.Trace, direction int8) []time.Duration {
-	times := make([]time.Duration, 0, len(t.Times))
-	for i, d := range t.Directions {
-		if d == direction {
-			times = append(times, t.Times[i])
-		}
+	sent = withSizes(sent, t, rng)
+	o := outcome{sent, sent, err != nil}
+	if s, ok := c.simulator.(splitter); ok {
+		paths := s.paths(sent, rng)
+		o.seen = paths[rng.IntN(len(paths))]
 	}
-	return times
+	return o, nil
 }
 
-// merge interleaves two series of cells by time. Each keeps its order, and the first wins a tie.
-func merge(first, second []cell) []cell {
-	merged := make([]cell, 0, len(first)+len(second))
-	for _, c := range first {
-		for len(second) > 0 && second[0].at < c.at {
-			merged, second = append(merged, second[0]), second[1:]
-		}
-		merged = append(merged, c)
+// A configured is a simulator whose settings have been checked.
+type configured struct {
+	kind, argument, file string
+	simulator            simulator
+	link                 *Link
+}
+
+func (c configured) Defend(t trace.Trace, rng *rand.Rand) trace.Trace {
+	if t.Len() == 0 || !t.Timed() {
+		return trace.Trace{}
 	}
-	return append(merged, second...)
+	o, _ := defend(c, t.Unpack(), rng)
+	return o.seen
 }
 
-// withCells returns the same visit with other cells.
-func withCells(t trace.Trace, cells []cell) trace.Trace {
-	t.Directions, t.Times, t.Padding = make([]int8, len(cells)), make([]time.Duration, len(cells)), make([]bool, len(cells))
-	for i, c := range cells {
-		t.Directions[i], t.Times[i], t.Padding[i] = c.direction, c.at, c.dummy
+func (c configured) name() string {
+	if c.argument == "" {
+		return c.kind
 	}
-	return t
+	return c.kind + ":" + c.argument
 }
 
-func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+// String spells out all settings, as [Parse] reads them.
+func (c configured) String() string {
+	text := c.name()
+	for _, s := range c.simulator.settings() {
+		text += ":" + s.String()
+	}
+	return text
+}

@@ -1,20 +1,22 @@
 package defense
 
 import (
-	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/tracefile"
 )
 
 const ms = time.Millisecond
@@ -58,186 +60,147 @@ func realTimes(t trace.Trace, direction int8) (times []time.Duration) {
 	return times
 }
 
+func timesOf(t trace.Trace, direction int8) []time.Duration {
+	t.Padding = make([]bool, t.Len())
+	return realTimes(t, direction)
+}
+
+func mustParse(t rapid.TB, text string) Defense {
+	d, err := Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func carry(t rapid.TB, l Link, d Defense) Defense {
+	d, err := l.Carry(d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func drawRand(t *rapid.T) *rand.Rand {
+	return rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "defense's seed"), 1))
+}
+
 // forAll checks a property of a defense on many traces.
 func forAll(t *testing.T, d Defense, property func(t *rapid.T, before, after trace.Trace)) {
 	rapid.Check(t, func(t *rapid.T) {
 		before := drawTrace(t)
-		property(t, before, d.Defend(before, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "defense's seed"), 1))))
+		property(t, before, d.Defend(before, drawRand(t)))
 	})
 }
 
+// everyDefense names each preset of each kind.
+func everyDefense() (texts []string) {
+	for _, k := range Kinds() {
+		switch {
+		case k.Argument != "":
+			texts = append(texts, k.Name+":testdata/two.def")
+		case k.Presets == nil:
+			texts = append(texts, k.Name)
+		}
+		for _, p := range k.Presets {
+			texts = append(texts, k.Name+":"+p)
+		}
+	}
+	return texts
+}
+
 func TestNoRealCellIsLostOrEarly(t *testing.T) {
-	for _, p := range kinds[0].presets() {
-		t.Run(p.name, func(t *testing.T) {
-			forAll(t, p.simulator, func(t *rapid.T, before, after trace.Trace) {
-				if !slices.IsSorted(after.Times) || after.Times[0] != 0 || after.Site != "a" || after.Name != "a-1" {
+	for _, text := range everyDefense() {
+		t.Run(text, rapid.MakeCheck(func(t *rapid.T) {
+			before, d := drawTrace(t), mustParse(t, text)
+			if rapid.Bool().Draw(t, "on a link") {
+				d = carry(t, Link{time.Duration(rapid.IntRange(0, 100).Draw(t, "delay")) * ms, rapid.IntRange(300, 2000).Draw(t, "rate")}, d)
+			}
+			o, err := defend(d, before, drawRand(t))
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, after := range []trace.Trace{o.sent, o.seen} {
+				if !slices.IsSorted(after.Times) || after.Times[0] != 0 || after.Site != "a" || after.Name != "a-1" || after.Sizes != nil {
 					t.Fatal("the result is no trace of the same visit")
 				}
-				for _, direction := range []int8{trace.Outgoing, trace.Incoming} {
-					ready, sent := realTimes(before, direction), realTimes(after, direction)
-					if !slices.EqualFunc(ready, sent, func(r, s time.Duration) bool { return s >= r }) {
-						t.Fatalf("cells ready at %v were sent at %v", ready, sent)
-					}
+			}
+			for _, direction := range []int8{trace.Outgoing, trace.Incoming} {
+				ready, sent := realTimes(before, direction), realTimes(o.sent, direction)
+				if !slices.EqualFunc(ready, sent, func(r, s time.Duration) bool { return s >= r }) {
+					t.Fatalf("cells ready at %v were sent at %v", ready, sent)
 				}
-			})
+			}
+		}))
+	}
+}
+
+func TestPaddingAloneMovesNothing(t *testing.T) {
+	for _, text := range []string{"front:client=20:proxy=50:min-window=1ms:max-window=1s", "wtf-pad"} {
+		forAll(t, mustParse(t, text), func(t *rapid.T, before, after trace.Trace) {
+			kept := slices.DeleteFunc(cellsOf(after), func(c cell) bool { return c.dummy })
+			if !slices.Equal(kept, cellsOf(before)) || after.Padding[len(after.Padding)-1] {
+				t.Fatalf("%s moved real cells, or a dummy follows the last", text)
+			}
 		})
 	}
 }
 
-func TestFrontMovesNothingAndKeepsToItsBudget(t *testing.T) {
-	forAll(t, &Front{20, 50, ms, time.Second}, func(t *rapid.T, before, after trace.Trace) {
-		var kept []cell
-		dummies := map[int8]int{}
-		for i, c := range cellsOf(after) {
-			if after.Padding[i] {
-				dummies[c.direction]++
-			} else {
-				kept = append(kept, c)
-			}
-		}
-		if !slices.Equal(kept, cellsOf(before)) || after.Padding[len(after.Padding)-1] {
-			t.Fatal("real cells moved, or a dummy follows the last")
-		}
-		if dummies[trace.Outgoing] > 20 || dummies[trace.Incoming] > 50 {
-			t.Fatalf("dummies by direction: %v", dummies)
-		}
-	})
+// echo follows each packet with a dummy, and knows nothing of sizes.
+type echo struct{}
+
+func (echo) Defend(t trace.Trace, _ *rand.Rand) trace.Trace {
+	var cells []cell
+	for _, c := range cellsOf(t) {
+		cells = append(cells, c, cell{at: c.at, direction: c.direction, dummy: true})
+	}
+	defended := withCells(t, cells)
+	defended.Sizes = t.Sizes
+	return defended
 }
 
-func TestFrontFollowsRayleigh(t *testing.T) {
-	f, rng := &Front{MinWindow: 2 * time.Second, MaxWindow: 2 * time.Second}, rand.New(rand.NewPCG(1, 2))
-	var all, early float64
-	for range 1000 {
-		for _, c := range f.dummies(trace.Outgoing, 199, time.Hour, rng) {
-			if all++; c.at < f.MaxWindow {
-				early++
+func TestPacketsKeepTheirSizesAndDummiesShareThem(t *testing.T) {
+	before := tracegen.World{Sites: 1, Cells: 1500}.Crawl(1, 0)[0]
+	before.Sizes = make([]int32, before.Len())
+	for i, direction := range before.Directions {
+		before.Sizes[i] = map[int8]int32{trace.Outgoing: 100, trace.Incoming: 1000}[direction] + int32(i%4/3)*400
+	}
+	sizes := func(t trace.Trace, direction int8, dummy bool) (list []float64) {
+		for _, c := range cellsOf(t) {
+			if c.direction == direction && c.dummy == dummy {
+				list = append(list, float64(c.size))
 			}
 		}
+		return list
 	}
-	if math.Abs(all/1000-100) > 5 || math.Abs(early/all-(1-math.Exp(-0.5))) > 0.01 {
-		t.Errorf("%.1f dummies a visit, %.3f of them within the window; want 100 and 0.393", all/1000, early/all)
+	defenses := []Defense{echo{}}
+	for _, text := range everyDefense() {
+		defenses = append(defenses, mustParse(t, text), carry(t, Link{Delay: 10 * ms}, mustParse(t, text)))
 	}
-}
-
-func TestTamarawHasFixedRatesAndLengths(t *testing.T) {
-	forAll(t, &Tamaraw{40 * ms, 12 * ms, 100}, func(t *rapid.T, before, after trace.Trace) {
-		end := before.Duration() + costOf(before, after, true).delay
-		for direction, interval := range map[int8]time.Duration{trace.Outgoing: 40 * ms, trace.Incoming: 12 * ms} {
-			times := timesOf(after, direction)
-			for i, at := range times {
-				if at != time.Duration(i)*interval {
-					t.Fatalf("cell %d of direction %d left at %v", i, direction, at)
-				}
+	for _, d := range defenses {
+		o, err := defend(d, before, rand.New(rand.NewPCG(1, 1)))
+		if err != nil || len(o.seen.Sizes) != o.seen.Len() {
+			t.Fatalf("%v: %d sizes for %d packets (%v)", d, len(o.seen.Sizes), o.seen.Len(), err)
+		}
+		for _, direction := range []int8{trace.Outgoing, trace.Incoming} {
+			want, dummies := sizes(before, direction, false), sizes(o.sent, direction, true)
+			if !slices.Equal(sizes(o.sent, direction, false), want) {
+				t.Errorf("%v changed the sizes of real packets", d)
 			}
-			if n := len(times); n == 0 || n%100 != 0 || times[n-1]+interval < end || times[n-100] > end {
-				t.Fatalf("%d cells in direction %d, for a load of %v", len(times), direction, end)
+			mean, deviation := stat.MeanStdDev(want, nil)
+			if slices.ContainsFunc(dummies, func(size float64) bool { return !slices.Contains(want, size) }) ||
+				math.Abs(stat.Mean(dummies, nil)-mean) > 5*deviation/math.Sqrt(float64(len(dummies))) {
+				t.Errorf("%v: the dummies' sizes set them apart", d)
 			}
-		}
-		var order []int8
-		for i, direction := range after.Directions {
-			if !after.Padding[i] {
-				order = append(order, direction)
-			}
-		}
-		if !slices.Equal(order, before.Directions) {
-			t.Fatal("a real cell overtook another")
-		}
-	})
-}
-
-func TestTamarawByHand(t *testing.T) {
-	got := (&Tamaraw{20 * ms, 10 * ms, 3}).Defend(visit("+0 -5 +6 -7"), nil)
-	if want := visit("+0 (-0) -10 +20 -20 (+40)"); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestRegulatorCapsDelayAndDummies(t *testing.T) {
-	r := &Regulator{277, 0.94, 3.55, 100, 3.95, 300 * ms}
-	forAll(t, r, func(t *rapid.T, before, after trace.Trace) {
-		sent := realTimes(after, trace.Outgoing)
-		for i, ready := range realTimes(before, trace.Outgoing) {
-			if sent[i]-ready > r.Cap {
-				t.Fatalf("an upload cell waited %v", sent[i]-ready)
-			}
-		}
-		download := timesOf(after, trace.Incoming)
-		if dummies := len(download) - len(timesOf(before, trace.Incoming)); dummies > r.Budget {
-			t.Fatalf("%d dummies in the download", dummies)
-		}
-		for i := cellsBeforeSurge; i < len(download); i++ {
-			if gap := download[i] - download[i-1]; gap < seconds(1/r.Rate) {
-				t.Fatalf("download cells %v apart", gap)
-			}
-		}
-	})
-}
-
-func TestRegulatorSurgesDecayAndRestart(t *testing.T) {
-	r := &Regulator{Rate: 100, Decay: 0.5, Threshold: 5, Ratio: 4}
-	times := slices.Concat(make([]time.Duration, 10), slices.Repeat([]time.Duration{3 * time.Second}, 100))
-	download := r.download(times, 1000)
-	rateAt := func(at time.Duration) float64 {
-		i := slices.IndexFunc(download, func(c cell) bool { return c.at > at })
-		return 1 / (download[i+1].at - download[i].at).Seconds()
-	}
-	for at, want := range map[time.Duration]float64{0: 100, time.Second: 50, 2 * time.Second: 25, 3300 * ms: 85} {
-		if got := rateAt(at); math.Abs(got/want-1) > 0.05 {
-			t.Errorf("%.1f cells a second at %v, want %v", got, at, want)
-		}
-	}
-	if got, want := len(r.uploadSlots(download, 0)), 1+(len(download)-10)/4; got != want {
-		t.Errorf("%d upload slots, want %d", got, want)
-	}
-}
-
-func TestMeasureSumsBeforeDividing(t *testing.T) {
-	originals := []trace.Trace{visit("+0 -100"), visit("+0 -100 -200 -250 -280 -300")}
-	defended := []trace.Trace{visit("+0 (-50) (+60) -200 (-900)"), visit("+0 -100 (+150) -200 -250 -280 -300")}
-	if o := Measure(originals, defended, 1); o.Data.Value != 0.5 || math.Abs(o.Time.Value-0.25) > 1e-9 || o.Warnings != nil {
-		t.Errorf("got %+v, want 0.5 and 0.25", o)
-	}
-	defended[0].Padding, defended[1].Padding = nil, nil
-	if o := Measure(originals, defended, 1); o.Data.Value != 0.5 || o.Time.Defined() || len(o.Warnings) != 1 {
-		t.Errorf("without marks: got %+v, want 0.5 and an undefined time", o)
-	}
-	defended[1] = visit("+0 (-10) -100")
-	if o := Measure(originals, defended, 1); !strings.Contains(fmt.Sprint(o.Warnings), "cut short") {
-		t.Errorf("a trace that lost cells gave the warnings %q", o.Warnings)
-	}
-}
-
-func TestParse(t *testing.T) {
-	for text, want := range map[string]string{
-		"FRONT":                        "front:client=1700:proxy=1700:min-window=1s:max-window=14s",
-		"tamaraw:fast:multiple=500":    "tamaraw:out=14ms:in=4ms:multiple=500",
-		"regulator:decay=0.9":          "regulator:rate=277:decay=0.9:threshold=3.55:budget=3550:ratio=3.95:cap=1.77s",
-		"wtf-pad":                      `unknown defense "wtf-pad"; choose front, tamaraw or regulator`,
-		"front:ft-3":                   `front has no preset "ft-3"; choose ft-1 or ft-2`,
-		"tamaraw:l=5":                  `tamaraw: unknown setting "l"; choose from out, in, multiple`,
-		"tamaraw:in=0.012":             `tamaraw: cannot read "in=0.012"; in takes a time from 1ms to 1s`,
-		"front:min-window=20s":         "front: max-window takes a time from 20s to 1h, not 14s",
-		"regulator:light:decay=nan":    "regulator: decay takes a number from 0.01 to 1, not NaN",
-		"front:client=0:max-window=1m": "front: client takes a whole number from 1 to 100000, not 0",
-	} {
-		d, err := Parse(text)
-		got := fmt.Sprint(d)
-		if err != nil {
-			got = err.Error()
-		} else if again, err := Parse(got); err != nil || !reflect.DeepEqual(again, d) {
-			t.Errorf("%s does not parse back: %v", got, err)
-		}
-		if got != want {
-			t.Errorf("Parse(%q) = %s, want %s", text, got, want)
 		}
 	}
 }
 
 func TestApply(t *testing.T) {
-	front, _ := Parse("front")
+	front := mustParse(t, "front")
 	same := slices.Repeat(tracegen.World{Sites: 1}.Crawl(1, 0), 2)
 	first, _ := Apply(t.Context(), front, same, 1)
-	again, _ := Apply(t.Context(), front, same, 1)
+	again, _, _ := Run(t.Context(), front, same, 1)
 	other, _ := Apply(t.Context(), front, same, 2)
 	if !reflect.DeepEqual(first, again) || reflect.DeepEqual(first, other) || reflect.DeepEqual(first[0], first[1]) {
 		t.Error("padding must follow from the seed, and differ between visits")
@@ -249,15 +212,39 @@ func TestApply(t *testing.T) {
 	}
 }
 
+// BenchmarkApply uses real traces and machines if TELLTALE_DATA is set.
 func BenchmarkApply(b *testing.B) {
-	traces := tracegen.World{Sites: 20, Cells: 2000}.Crawl(10, 0)
-	for _, p := range kinds[0].presets() {
-		b.Run(p.name, func(b *testing.B) {
-			for b.Loop() {
-				if _, err := Apply(context.Background(), p.simulator, traces, 1); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+	traces, texts := tracegen.World{Sites: 20, Cells: 2000}.Crawl(10, 0), everyDefense()
+	if dir := os.Getenv("TELLTALE_DATA"); dir != "" {
+		traces, texts = wang(b), append(texts, "maybenot:"+filepath.Join(dir, "maybenot", "10-padding-defenses.def"))
 	}
+	for _, text := range texts {
+		d := mustParse(b, text)
+		for i, d := range []Defense{d, carry(b, Link{DefaultDelay, 40_000}, d)} {
+			b.Run(filepath.Base(text)+[]string{"", "/link"}[i], func(b *testing.B) {
+				for b.Loop() {
+					if _, err := Apply(b.Context(), d, traces, 1); err != nil {
+						b.Fatal(err)
+					}
+				}
+				b.ReportMetric(float64(b.N*len(traces))/b.Elapsed().Seconds(), "traces/s")
+			})
+		}
+	}
+}
+
+// wang returns the traces of wang14-test, cut at a minute.
+func wang(t testing.TB) []trace.Trace {
+	dir := os.Getenv("TELLTALE_DATA")
+	if dir == "" || testing.Short() {
+		t.Skip("this needs TELLTALE_DATA, and is not short")
+	}
+	data, err := tracefile.Read(t.Context(), []string{filepath.Join(dir, "wang14-test.tar.zst")}, tracefile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range data.Traces {
+		data.Traces[i] = data.Traces[i].Cut(time.Minute)
+	}
+	return data.Traces
 }

@@ -1,21 +1,30 @@
 package defense
 
 import (
+	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/trace"
 )
 
 // kinds lists the defenses that [Parse] knows. Each is declared in a file of its own.
-var kinds = []kind{frontKind, tamarawKind, regulatorKind}
+var kinds = []kind{frontKind, tamarawKind, regulatorKind, wtfPadKind, trafficSliverKind, maybenotKind}
 
 // A kind declares a defense.
 type kind struct {
 	name, summary string
 	// presets returns new copies of the published settings. The first is the default.
 	presets func() []preset
+	// A kind with an argument has one preset, which is a loader.
+	argument string
+	// needsLink says that there is no simulation without a link.
+	needsLink bool
 }
 
 type preset struct {
@@ -25,8 +34,28 @@ type preset struct {
 
 // A simulator is a defense of this package.
 type simulator interface {
-	Defense
 	settings() []setting
+	// simulate returns all cells of a visit under the defense, on a link, or as in its paper if that is nil.
+	// It need not set their sizes. With errRunningOn, the trace is whole.
+	simulate(t trace.Trace, l *Link, rng *rand.Rand) (trace.Trace, error)
+}
+
+// errRunningOn says that a defense had not stopped when its simulation ended, after the last real cell.
+var errRunningOn = errors.New("the defense runs on")
+
+// A splitter is a simulator that sends a visit over several paths, of which the observer sees one.
+type splitter interface {
+	paths(t trace.Trace, rng *rand.Rand) []trace.Trace
+}
+
+// A loader is a simulator that takes an argument. It returns the file that it read, if any.
+type loader interface {
+	load(argument string) (file string, err error)
+}
+
+func (k kind) hasSetting(word string) bool {
+	name, _, found := strings.Cut(word, "=")
+	return found && slices.ContainsFunc(k.presets()[0].settings(), func(s setting) bool { return strings.EqualFold(s.name, name) })
 }
 
 // A Kind describes a defense that [Parse] knows, for help and completion.
@@ -45,7 +74,7 @@ type Kind struct {
 func Kinds() []Kind {
 	list := make([]Kind, len(kinds))
 	for i, k := range kinds {
-		list[i] = Kind{Name: k.name, Summary: k.summary}
+		list[i] = Kind{Name: k.name, Summary: k.summary, Argument: k.argument}
 		for _, p := range k.presets() {
 			if p.name != "" {
 				list[i].Presets = append(list[i].Presets, p.name)

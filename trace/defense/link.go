@@ -1,8 +1,14 @@
 package defense
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/defense/internal/link"
 )
 
 // DefaultDelay is the link's delay for a defense that cannot run without a link, and is given none.
@@ -18,8 +24,8 @@ const (
 type Link struct {
 	// Delay is one way.
 	Delay time.Duration
-	// PacketsPerSecond is what each direction carries without delay. With 0, it is the rate of
-	// each trace's busiest tenth of a second.
+	// PacketsPerSecond is what each direction carries without delay. With 0, it is the rate of each trace's
+	// busiest tenth of a second, as in Maybenot, but at least the median of that rate over the traces.
 	PacketsPerSecond int
 }
 
@@ -31,14 +37,64 @@ func (l Link) Carry(d Defense) (Defense, error) {
 	case l.PacketsPerSecond < 0 || l.PacketsPerSecond > mostPacketsPerSecond:
 		return nil, fmt.Errorf("a link carries from 1 to a billion packets a second, not %d", l.PacketsPerSecond)
 	}
-	return nil, fmt.Errorf("a defense of type %T cannot run on a link", d)
+	c, ok := d.(configured)
+	if !ok {
+		return nil, fmt.Errorf("a defense of type %T cannot run on a link", d)
+	}
+	c.link = &l
+	return c, nil
 }
 
 func (l Link) String() string {
 	if l.PacketsPerSecond == 0 {
-		return fmt.Sprintf("a link with a delay of %v and each trace's own peak rate", l.Delay)
+		return fmt.Sprintf("a link with a delay of %v and the traces' own peak rates", l.Delay)
 	}
 	return fmt.Sprintf("a link with a delay of %v and %d packets a second", l.Delay, l.PacketsPerSecond)
 }
 
-func linkOf(Defense) *Link { return nil }
+// peakRates returns each trace's bottleneck on a link that names none. The peak rate of a page of a few cells says
+// nothing of the link, and under most defenses the page would never load at that rate. So none is below the median.
+func peakRates(ctx context.Context, traces []trace.Trace) ([]int, error) {
+	rates := make([]int, len(traces))
+	err := parallel.Chunks(ctx, len(traces), 64, func(from, to int) {
+		for i := from; i < to; i++ {
+			rates[i] = link.PeakRate(traces[i].Unpack())
+		}
+	})
+	sorted := slices.Sorted(slices.Values(rates))
+	for i, rate := range rates {
+		rates[i] = max(rate, sorted[(len(sorted)-1)/2])
+	}
+	return rates, err
+}
+
+// run replays a visit between two agents, until their timers stop. A nil link is ideal: it has no delay
+// and no bottleneck, and holding a cell up delays no other.
+func (l *Link) run(t trace.Trace, client, server link.Agent) (trace.Trace, error) {
+	t, _, err := link.Run(t, l.config(client, server, link.Never))
+	return t, err
+}
+
+// runUntilLoaded is run for agents that need not stop. It drops the dummies after the last real cell.
+func (l *Link) runUntilLoaded(t trace.Trace, client, server link.Agent) (trace.Trace, error) {
+	t, _, err := link.Run(t, l.config(client, server, 0))
+	n := len(t.Padding)
+	for n > 0 && t.Padding[n-1] {
+		n--
+	}
+	t.Directions, t.Times, t.Padding = t.Directions[:n], t.Times[:n], t.Padding[:n]
+	return t, err
+}
+
+func (l *Link) config(client, server link.Agent, tail time.Duration) link.Config {
+	if l == nil {
+		return link.Config{Client: client, Server: server, Tail: tail, Ideal: true}
+	}
+	return link.Config{Client: client, Server: server, Tail: tail, Delay: l.Delay, PacketsPerSecond: l.PacketsPerSecond}
+}
+
+// An agent that holds its side's cells sends with these flags.
+var (
+	realOrDummy = link.Flags{Bypass: true, Replace: true}
+	dummyOnly   = link.Flags{Bypass: true}
+)

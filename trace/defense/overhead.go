@@ -20,7 +20,7 @@ type Overhead struct {
 	// cell. It needs times, and dummies that are marked.
 	Time result.Estimate
 	// Latency is Time as RegulaTor's authors measure it: the delay of the last incoming cell plus
-	// the longest delay of an outgoing one, as a share of the load time.
+	// the longest delay of an outgoing one after the first 11, as a share of the load time.
 	Latency result.Estimate
 	// Link is the link that [Run] simulated. It is nil if the defense ran as in its paper.
 	Link     *Link
@@ -34,9 +34,7 @@ func Measure(originals, defended []trace.Trace, seed uint64) Overhead {
 	for i, before := range originals {
 		costs[i] = costOf(before.Unpack(), defended[i].Unpack(), marked)
 	}
-	// Without marks, a length that many traces share and none exceeds is the only sign of a cut.
-	if !marked && cutShort(defended) && !cutShort(originals) {
-		longest := slices.MaxFunc(defended, byLen).Len()
+	if longest, cut := cutLength(defended); cut && !marked {
 		for i := range costs {
 			costs[i].unequal = costs[i].unequal || defended[i].Len() == longest
 		}
@@ -44,11 +42,10 @@ func Measure(originals, defended []trace.Trace, seed uint64) Overhead {
 	return sum(originals, costs, seed)
 }
 
-func byLen(a, b trace.Trace) int { return a.Len() - b.Len() }
-
-// cutShort reports whether several traces have the greatest length, and that is a round one.
-func cutShort(traces []trace.Trace) bool {
-	longest, count := 0, 0
+// cutLength returns the greatest length, and whether traces seem cut to it: it is 5,000, or a round one that several have.
+// Without marks, nothing else shows that real cells are missing.
+func cutLength(traces []trace.Trace) (longest int, cut bool) {
+	count := 0
 	for _, t := range traces {
 		if t.Len() > longest {
 			longest, count = t.Len(), 0
@@ -57,7 +54,7 @@ func cutShort(traces []trace.Trace) bool {
 			count++
 		}
 	}
-	return count > 1 && longest%1000 == 0
+	return longest, longest == 5000 || count > 1 && longest%1000 == 0
 }
 
 // A cost is the overhead of one visit.
@@ -65,6 +62,7 @@ type cost struct {
 	volume, added  float64 // in cells, or in bytes
 	delay, latency time.Duration
 	timed          bool
+	runningOn      bool // the defense outlasted its simulation
 	unequal        bool // real cells are missing on one side
 }
 
@@ -74,37 +72,35 @@ func costOf(before, after trace.Trace, marked bool) cost {
 		c.volume, c.added = bytes(before), bytes(after)-bytes(before)
 	}
 	c.timed = marked && before.Timed() && after.Timed()
-	var end time.Duration
+	end := time.Duration(0)
 	for _, direction := range []int8{trace.Outgoing, trace.Incoming} {
-		ready, sent := realCells(before, direction, nil), realCells(after, direction, after.Padding)
-		if len(sent) < len(ready) || marked && len(sent) > len(ready) {
-			c.unequal = true
-		}
-		if c.unequal || !c.timed || len(sent) == 0 {
-			continue
-		}
+		// Pair the real cells in their order.
 		var waited time.Duration
-		for i := range sent {
-			if end = max(end, after.Times[sent[i]]); direction == trace.Incoming {
-				waited = 0
+		i, j := next(before.Directions, 0, direction, nil), next(after.Directions, 0, direction, after.Padding)
+		for n := 0; i < len(before.Directions) && j < len(after.Directions); n++ {
+			if c.timed {
+				end = max(end, after.Times[j])
+				if wait := after.Times[j] - before.Times[i]; direction == trace.Incoming {
+					waited = wait
+				} else if n > openingCells { // RegulaTor's authors leave out the first, which build the circuit
+					waited = max(waited, wait)
+				}
 			}
-			waited = max(waited, after.Times[sent[i]]-before.Times[ready[i]])
+			i, j = next(before.Directions, i+1, direction, nil), next(after.Directions, j+1, direction, after.Padding)
 		}
+		c.unequal = c.unequal || i < len(before.Directions) || marked && j < len(after.Directions)
 		c.latency += waited
 	}
 	c.delay = end - before.Duration()
 	return c
 }
 
-// realCells returns the positions of the cells that go one way and are not marked as padding.
-func realCells(t trace.Trace, direction int8, padding []bool) []int32 {
-	cells := make([]int32, 0, t.Len())
-	for i, d := range t.Directions {
-		if d == direction && (padding == nil || !padding[i]) {
-			cells = append(cells, int32(i))
-		}
+// next returns the position of the first cell from i on that goes one way and is not marked as padding.
+func next(directions []int8, i int, direction int8, padding []bool) int {
+	for i < len(directions) && (directions[i] != direction || padding != nil && padding[i]) {
+		i++
 	}
-	return cells
+	return i
 }
 
 func bytes(t trace.Trace) (total float64) {
@@ -117,7 +113,7 @@ func bytes(t trace.Trace) (total float64) {
 func sum(originals []trace.Trace, costs []cost, seed uint64) Overhead {
 	var volume, added, load, delay, latency []float64 // of each site
 	sites := map[string]int{}
-	timed, unequal := true, 0
+	timed, unequal, runningOn := true, 0, 0
 	for i, c := range costs {
 		name := originals[i].Site
 		site, known := sites[name]
@@ -127,6 +123,9 @@ func sum(originals []trace.Trace, costs []cost, seed uint64) Overhead {
 		}
 		if timed = timed && c.timed; c.unequal {
 			unequal++
+		}
+		if c.runningOn {
+			runningOn++
 		}
 		volume[site] += c.volume
 		added[site] += c.added
@@ -150,6 +149,10 @@ func sum(originals []trace.Trace, costs []cost, seed uint64) Overhead {
 	}
 	if !o.Time.Defined() {
 		o.Warnings = []string{"time overhead is undefined: it needs traces that take time, and dummy cells that are marked"}
+	}
+	if runningOn > 0 {
+		o.Warnings = append(o.Warnings, fmt.Sprintf("in %s the machines had not stopped when the tail after the last real cell ended; "+
+			"later dummies are not counted, and the setting tail lengthens it", prose.Count(runningOn, "visit")))
 	}
 	return o
 }

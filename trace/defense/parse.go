@@ -2,54 +2,65 @@ package defense
 
 import (
 	"fmt"
-	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/telltale-privacy/telltale/internal/hint"
-	"github.com/telltale-privacy/telltale/trace"
 )
 
 // mostSwept bounds the defenses that one sweep stands for.
 const mostSwept = 100
 
-// A configured is a simulator whose settings have been checked.
-type configured struct {
-	kind      string
-	simulator simulator
-}
+// settingWord tells a setting from the end of an argument, so that a misspelled one is not taken for part of a path.
+var settingWord = regexp.MustCompile(`^[a-zA-Z-]+=[-+.\d]{0,20}$`)
 
-func (c configured) Defend(t trace.Trace, rng *rand.Rand) trace.Trace {
-	return c.simulator.Defend(t.Unpack(), rng)
-}
-
-// String spells out all settings, as [Parse] reads them.
-func (c configured) String() string {
-	text := c.kind
-	for _, s := range c.simulator.settings() {
-		text += ":" + s.String()
-	}
-	return text
-}
-
-// Parse returns the defense that a text names: one of [Kinds], then optionally a preset, then
-// optionally settings, all separated by colons. Examples are "front", "regulator:light" and
-// "tamaraw:fast:multiple=500:in=5ms". Printing the defense spells out all its settings.
+// Parse returns the defense that a text names: one of [Kinds], then its argument or optionally a preset,
+// then optionally settings, all separated by colons. Examples are "front", "regulator:light",
+// "tamaraw:fast:multiple=500:in=5ms" and "maybenot:machines.def". Printing the defense spells out all its settings.
+//
+// If a simulation fails, as with a machine that never stops, Defend returns no cells. [Apply] returns the error.
 func Parse(text string) (Defense, error) {
-	words := strings.Split(strings.ToLower(strings.TrimSpace(text)), ":")
+	c, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func parse(text string) (c configured, err error) {
+	words := strings.Split(strings.TrimSpace(text), ":")
 	k, err := kindOf(words[0])
 	if err != nil {
-		return nil, err
+		return c, err
 	}
-	s, words, err := k.choose(words[1:])
-	if err != nil {
-		return nil, err
+	c.kind, words = k.name, words[1:]
+	if k.argument != "" { // a path can hold colons
+		end := len(words)
+		for end > 1 && settingWord.MatchString(words[end-1]) {
+			end--
+		}
+		if c.argument, words = strings.Join(words[:end], ":"), words[end:]; c.argument == "" {
+			return c, fmt.Errorf("%s needs an argument: write %[1]s:%s", k.name, k.argument)
+		}
 	}
-	if err := configure(s, words); err != nil {
-		return nil, fmt.Errorf("%s: %w", k.name, err)
+	for i := range words {
+		words[i] = strings.ToLower(words[i])
 	}
-	return configured{kind: k.name, simulator: s}, nil
+	if c.simulator, words, err = k.choose(words); err != nil {
+		return c, err
+	}
+	if err := configure(c.simulator, words); err != nil {
+		return c, fmt.Errorf("%s: %w", k.name, err)
+	}
+	if k.needsLink {
+		c.link = &Link{Delay: DefaultDelay}
+	}
+	if l, ok := c.simulator.(loader); ok {
+		c.file, err = l.load(c.argument)
+	}
+	return c, err
 }
 
 func kindOf(name string) (kind, error) {
@@ -66,9 +77,6 @@ func kindOf(name string) (kind, error) {
 }
 
 func either(names []string) string {
-	if len(names) == 1 {
-		return names[0]
-	}
 	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }
 
@@ -112,7 +120,7 @@ func configure(s simulator, words []string) error {
 
 // A Named is one defense of a list.
 type Named struct {
-	// Name is the defense as it was written, with one value for each swept setting.
+	// Name is the defense as it was written, with one value for each swept setting, and machine strings cut short.
 	Name    string
 	Defense Defense
 	// Sweep is the text of the sweep that the defense is part of, or empty.
@@ -128,19 +136,12 @@ func ParseList(lists ...string) ([]Named, error) {
 	var named []Named
 	for _, list := range lists {
 		for _, text := range splitList(list) {
-			names, err := expand(text)
+			points, err := sweep(strings.TrimSpace(text))
 			if err != nil {
 				return nil, err
 			}
-			for _, name := range names {
-				n := Named{Name: name}
-				if n.Defense, err = Parse(name); err != nil {
-					return nil, err
-				}
-				if len(names) > 1 {
-					n.Sweep = text
-				}
-				if !slices.ContainsFunc(named, func(other Named) bool { return other.Name == name }) {
+			for _, n := range points {
+				if !slices.ContainsFunc(named, func(other Named) bool { return other.Name == n.Name }) {
 					named = append(named, n)
 				}
 			}
@@ -149,11 +150,10 @@ func ParseList(lists ...string) ([]Named, error) {
 	return named, nil
 }
 
-// splitList cuts a list at the commas that begin a defense. A name begins with a letter, and a value does not.
+// splitList cuts a list at the commas that begin a defense.
 func splitList(list string) (texts []string) {
 	for piece := range strings.SplitSeq(list, ",") {
-		piece = strings.TrimSpace(piece)
-		if n := len(texts); n > 0 && strings.Contains(texts[n-1], "=") && strings.IndexFunc(piece, unicode.IsLetter) != 0 {
+		if n := len(texts); n > 0 && continues(texts[n-1], strings.TrimSpace(piece)) {
 			texts[n-1] += "," + piece
 		} else {
 			texts = append(texts, piece)
@@ -162,28 +162,55 @@ func splitList(list string) (texts []string) {
 	return texts
 }
 
-// expand returns a text for each combination of the swept values.
-func expand(text string) ([]string, error) {
+// continues reports whether what follows a comma is more of the defense before it.
+func continues(text, piece string) bool {
+	first, _, _ := strings.Cut(text, ":")
+	if k, _ := kindOf(strings.TrimSpace(first)); k.argument != "" { // a path can hold commas
+		next, _, _ := strings.Cut(piece, ":")
+		_, err := kindOf(next)
+		return err != nil
+	}
+	return strings.Contains(text, "=") && strings.IndexFunc(piece, unicode.IsLetter) != 0 // no value begins with a letter
+}
+
+// sweep returns a defense for each combination of the values in a text.
+func sweep(text string) ([]Named, error) {
 	words := strings.Split(text, ":")
-	texts := words[:1]
+	k, err := kindOf(words[0])
+	if err != nil {
+		return nil, err
+	}
+	names := words[:1]
 	for _, word := range words[1:] {
 		choices := []string{word}
-		if name, values, ok := strings.Cut(word, "="); ok {
+		if k.hasSetting(word) {
+			setting, values, _ := strings.Cut(word, "=")
 			choices = strings.Split(values, ",")
 			for i, value := range choices {
-				choices[i] = name + "=" + value
+				choices[i] = setting + "=" + strings.TrimSpace(value)
 			}
 		}
-		if len(texts)*len(choices) > mostSwept {
-			return nil, fmt.Errorf("%s: a sweep has at most %d combinations", words[0], mostSwept)
+		if len(names)*len(choices) > mostSwept {
+			return nil, fmt.Errorf("%s: a sweep has at most %d combinations", k.name, mostSwept)
 		}
 		var longer []string
-		for _, text := range texts {
+		for _, name := range names {
 			for _, choice := range choices {
-				longer = append(longer, text+":"+choice)
+				longer = append(longer, name+":"+choice)
 			}
 		}
-		texts = longer
+		names = longer
 	}
-	return texts, nil
+	if len(names) == 1 {
+		text = ""
+	}
+	points := make([]Named, len(names))
+	for i, name := range names {
+		c, err := parse(name)
+		if err != nil {
+			return nil, err
+		}
+		points[i] = Named{Name: abbreviate(name), Defense: c, Sweep: abbreviate(text), File: c.file}
+	}
+	return points, nil
 }

@@ -18,8 +18,7 @@ func ToEntry(t trace.Trace) trace.Trace {
 		return t
 	}
 	var outgoing, incoming []cell
-	for i, c := range cellsOf(t) {
-		c.dummy = t.Padding != nil && t.Padding[i]
+	for _, c := range cellsOf(t) {
 		if c.direction == trace.Outgoing {
 			outgoing = append(outgoing, c)
 		} else {
