@@ -13,6 +13,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -21,7 +22,7 @@ import (
 type Defense interface {
 	// Defend returns what an observer would see of a trace with times. Padding marks the dummies.
 	// Every cell of the trace is there, in its order within its direction, and none is early.
-	// [Apply] calls it from several goroutines at once, and never with a packed trace.
+	// [Apply] calls it from several goroutines at once.
 	// If the trace has packet sizes and the result has not one for each packet, Apply fills them in.
 	Defend(t trace.Trace, rng *rand.Rand) trace.Trace
 }
@@ -29,7 +30,7 @@ type Defense interface {
 // longestVisit bounds the memory that a constant rate of dummies takes.
 const longestVisit = time.Hour
 
-// Apply returns what an observer sees of each trace under a defense, packed if its original is packed.
+// Apply returns what an observer sees of each trace under a defense.
 // The same traces and seed give the same result.
 func Apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([]trace.Trace, error) {
 	return apply(ctx, d, traces, seed, nil)
@@ -74,8 +75,8 @@ func apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64, co
 				costs[i] = costOf(before, after.sent, true)
 				costs[i].runningOn = after.runningOn
 			}
-			if defended[i] = after.seen; traces[i].Packed() {
-				defended[i] = after.seen.Pack()
+			if defended[i] = after.seen; pack.Is(traces[i]) {
+				defended[i] = pack.Trace(after.seen)
 			}
 		}
 	})
