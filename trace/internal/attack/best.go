@@ -2,7 +2,6 @@ package attack
 
 import (
 	"context"
-	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/trace"
@@ -106,85 +105,4 @@ func (b *best) describe(v *feature.Visit, features []float32) []float32 {
 		features = view.features(v, features)
 	}
 	return features
-}
-
-func (b *best) Train(ctx context.Context, set TrainingSet) (Classifier, error) {
-	if _, err := labelsOf(set); err != nil {
-		return nil, err
-	}
-	held, err := b.validate(ctx, set)
-	if err != nil {
-		return nil, err
-	}
-	m, err := b.trainMembers(ctx, set, b.trees(len(set.Samples), 300))
-	if err != nil {
-		return nil, err
-	}
-	return &bestClassifier{m, validatedWeights(held), slices.Contains(set.Sites, Unmonitored)}, nil
-}
-
-// trees returns the size of a forest, which shrinks for many rows, where each tree is both dearer and better.
-func (b *best) trees(rows, usual int) int {
-	if b.SumsOnly {
-		return 0
-	}
-	return min(max(usual*4000/rows, usual/3), usual)
-}
-
-func (b *best) trainMembers(ctx context.Context, set TrainingSet, trees int) (*members, error) {
-	m := b.newMembers(set.Samples[0], set.Seed)
-	classes := make([]int, len(set.Sites))
-	for i, site := range set.Sites {
-		classes[i] = m.enroll(set.Samples[i], site)
-		m.model.Add(set.Samples[i].Features, classes[i])
-	}
-	m.model.Fit()
-	return m, m.growForest(ctx, featuresOf(set.Samples), classes, trees)
-}
-
-const (
-	validationFolds = 5
-	enoughHeldOut   = 500
-)
-
-// validate scores visits of the set with members that were trained on its other visits.
-func (b *best) validate(ctx context.Context, set TrainingSet) (held []outcome, err error) {
-	folds := set.folds(validationFolds)
-	for fold := 0; fold < validationFolds && len(held) < enoughHeldOut; fold++ {
-		training, test := set.split(func(i int) bool { return folds[i] == fold })
-		if len(test.Samples) == 0 {
-			break
-		}
-		m, err := b.trainMembers(ctx, training, b.trees(len(training.Samples), 100))
-		if err != nil {
-			return nil, err
-		}
-		n := min(len(test.Samples), 4*enoughHeldOut)
-		outcomes := make([]outcome, n)
-		if err := m.scoreAll(ctx, test.Samples[:n], func(i int, s scores) { outcomes[i] = outcome{s, test.Sites[i]} }); err != nil {
-			return nil, err
-		}
-		held = append(held, outcomes...)
-	}
-	return held, nil
-}
-
-type bestClassifier struct {
-	*members
-	weights weights
-	open    bool // it has learned of unmonitored visits
-}
-
-func (c *bestClassifier) Guess(ctx context.Context, samples []Sample) ([]Guess, error) {
-	guesses, places := make([]Guess, len(samples)), c.memberScores()
-	return guesses, c.scoreAll(ctx, samples, func(i int, s scores) {
-		guesses[i] = c.weights.guess(s, places)
-		guesses[i].Rejected = guesses[i].Rejected && c.open
-	})
-}
-
-// Embed places a visit by how likely it is to be of each site, and of none.
-func (c *bestClassifier) Embed(ctx context.Context, samples []Sample) ([][]float32, error) {
-	vectors := make([][]float32, len(samples))
-	return vectors, c.scoreAll(ctx, samples, func(i int, s scores) { vectors[i] = c.weights.embed(s) })
 }

@@ -64,8 +64,6 @@ func (l *bestLearner) Guess(ctx context.Context, i int) (Guess, error) {
 	return l.weights.guess(l.scores, l.places), nil
 }
 
-var FitGrowth, ForestGrowth, OnlineTrees = 1.3, 1.5, 64
-
 func (l *bestLearner) Learn(ctx context.Context, i, site int) error {
 	if err := l.score(ctx, i); err != nil {
 		return err
@@ -82,14 +80,14 @@ func (l *bestLearner) Learn(ctx context.Context, i, site int) error {
 	if len(l.members.sites) == 0 {
 		return nil
 	}
-	if float64(l.learned) > FitGrowth*float64(l.fitted)+2 || l.learned > l.fitted+forestRows {
+	if float64(l.learned) > 1.3*float64(l.fitted)+2 || l.learned > l.fitted+forestRows {
 		l.members.model.Fit()
 		l.fitted, l.to = l.learned, 0
 	}
-	if float64(l.learned) > ForestGrowth*float64(l.grown) || l.learned > l.grown+forestRows {
+	if float64(l.learned) > 1.5*float64(l.grown) || l.learned > l.grown+forestRows {
 		old := max(len(l.rows)-forestRows, 0)
 		l.rows, l.classes, l.grown, l.to = slices.Delete(l.rows, 0, old), slices.Delete(l.classes, 0, old), l.learned, 0
-		return l.members.growForest(ctx, l.rows, l.classes, l.best.trees(l.learned, OnlineTrees))
+		return l.members.growForest(ctx, l.rows, l.classes, l.best.trees(l.learned, 64))
 	}
 	return nil
 }

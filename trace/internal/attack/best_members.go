@@ -36,6 +36,14 @@ type scores struct {
 	forestRejects, networkRejects float64
 }
 
+// addNetwork takes the network's probability for each site, and then for none.
+func (s *scores) addNetwork(probabilities []float32) {
+	s.networkRejects = float64(probabilities[len(probabilities)-1])
+	for i, site := range s.sites {
+		s.candidates[i][networkScore] = logOdds(probabilities[site])
+	}
+}
+
 // members are the classifiers of the attack best.
 type members struct {
 	*best
@@ -48,6 +56,8 @@ type members struct {
 
 	forest *forest.Forest // its classes are 0 for unmonitored, and then the model's; may be nil
 	grown  int            // on that many of those
+
+	network *tuned // may be nil
 }
 
 func (b *best) newMembers(example Sample, seed uint64) *members {
@@ -91,12 +101,10 @@ func (m *members) growForest(ctx context.Context, rows [][]float32, classes []in
 	for i, class := range classes {
 		shifted[i] = class + 1
 	}
-	m.forest, err = forest.Grow(ctx, rows, shifted, forest.Options{Trees: trees, Extra: Extra, Seed: m.rng.Uint64()})
+	m.forest, err = forest.Grow(ctx, rows, shifted, forest.Options{Trees: trees, Extra: true, Seed: m.rng.Uint64()})
 	m.grown = len(m.sites)
 	return err
 }
-
-var Extra = true
 
 // A comparison is a few samples that are being scored.
 type comparison struct {
@@ -117,10 +125,21 @@ func (m *members) compare(ctx context.Context, samples []Sample) (c *comparison,
 
 // scoreAll calls use for each sample, on all cores.
 func (m *members) scoreAll(ctx context.Context, samples []Sample, use func(i int, s scores)) error {
+	var learned [][]float32
+	if m.network != nil {
+		var err error
+		if learned, _, err = m.network.predict(ctx, samples); err != nil {
+			return err
+		}
+	}
 	return parallel.Chunks(ctx, len(samples), discriminant.Block, func(from, to int) {
 		c, err := m.compare(ctx, samples[from:to])
 		for i := from; i < to && err == nil; i++ { // it fails only with ctx, which Chunks reports
-			use(i, c.score(i-from))
+			s := c.score(i - from)
+			if learned != nil {
+				s.addNetwork(learned[i])
+			}
+			use(i, s)
 		}
 	})
 }

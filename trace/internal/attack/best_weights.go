@@ -31,14 +31,16 @@ var (
 	confidenceWeights    = []float64{-1, 0.6, 0.5, 0, 0, 0.3, 0, 0, -1, -1, 0}
 	confidenceDeviations = []float64{3, 0.3, 1, 1, 1, 1, 1, 1, 2, 2, 2}
 )
-var Fade, Out, MaxMargin = 0.999, 0.02, 1e-6
+
+// fade lets the weights on a stream follow the latest thousand visits or so, as the members grow stronger.
+const fade = 0.999
 
 // streamWeights returns those that hold before any visit.
 func streamWeights() weights { return newWeights(rankingWeights, rankingDeviations) }
 
 func newWeights(ranking, deviations [scoreCount]float64) weights {
 	// Some visits, such as error pages, no weights could rank rightly.
-	return weights{logit.New(ranking[:], deviations[:], 0.02), logit.New(confidenceWeights, confidenceDeviations, Out)}
+	return weights{logit.New(ranking[:], deviations[:], 0.02), logit.New(confidenceWeights, confidenceDeviations, 0)}
 }
 
 // validatedWeights returns those that suit the outcomes of a validation.
@@ -74,10 +76,21 @@ func (w weights) fit(outcomes []outcome) {
 	w.confidence.Fit(examples)
 }
 
+// errorRate returns the share of the outcomes in which the guess is wrong, or 0 if there are none.
+func (w weights) errorRate(outcomes []outcome) float64 {
+	wrong := 0.0
+	for _, o := range outcomes {
+		if g := w.guess(o.scores, nil); g.Site != o.site && (o.site != Unmonitored || !g.Rejected) {
+			wrong++
+		}
+	}
+	return wrong / float64(max(len(outcomes), 1))
+}
+
 func (w weights) learn(o outcome) {
-	w.confidence.Learn(w.confidenceExample(o), Fade)
+	w.confidence.Learn(w.confidenceExample(o), fade)
 	if right := slices.Index(o.sites, o.site); right >= 0 {
-		w.ranking.Learn(logit.Example{Scores: o.candidates, Right: right}, Fade)
+		w.ranking.Learn(logit.Example{Scores: o.candidates, Right: right}, fade)
 	}
 }
 
@@ -95,7 +108,7 @@ func (w weights) first(s scores) (first int, evidence [][]float64) {
 	first = slices.Index(p, slices.Max(p))
 	own, margin := s.candidates[first], 0.0
 	if len(p) > 1 {
-		margin = math.Log(p[first] / (1 - p[first] + MaxMargin))
+		margin = math.Log(p[first] / (1 - p[first] + 1e-6))
 	}
 	right := []float64{
 		1, margin, own[wholeScore], own[orderScore], own[embeddingScore], -math.Log(1.02 - own[cosineScore]), own[forestScore], own[networkScore],

@@ -75,11 +75,9 @@ func (m *Model) Add(x []float32, class int) (share float32) {
 // Features in which no such pair differs are taken to vary within a class by a share of their whole variance.
 func (m *Model) Suppose(x, y []float32) { m.prior.add(math.Sqrt2/2, x[:m.means.cols], y) }
 
-var (
-	PriorWeight   float32 = 10  // in real pairs
-	UnknownShare  float32 = 0.3 // see Suppose
-	Shrink, Floor float32 = 0.3, 0.06
-	AbsFloor      float32 = 0
+const (
+	priorPairs   = 10  // the real pairs that all supposed ones are worth
+	unknownShare = 0.3 // see Suppose
 )
 
 // Fit works out the distances anew, from all that has been learned.
@@ -103,32 +101,32 @@ func (m *Model) Fit() {
 	}
 }
 
-// correlation returns the covariance within classes for features times their scales, without its diagonal, which is 1.
-// The fewer examples there are, the more it is shrunk toward that diagonal, and the more variances follow the whole.
+// correlation returns the covariance within classes for features times their scales. The fewer examples there are,
+// the more it is shrunk toward the identity, and the more a feature's scale follows its variance over all examples.
 func (m *Model) correlation() (correlation matrix, scales []float32) {
 	m.within.flush()
 	m.prior.flush()
 	size, pairs := m.within.sum.cols, float32(m.within.n)
-	correlation = newMatrix(size, size).plus(1/(pairs+PriorWeight), m.within.sum).
-		plus(PriorWeight/(pairs+PriorWeight)/float32(max(m.prior.n, 1)), m.prior.sum)
+	correlation = newMatrix(size, size).plus(1/(pairs+priorPairs), m.within.sum).
+		plus(priorPairs/(pairs+priorPairs)/float32(max(m.prior.n, 1)), m.prior.sum)
 	scarcity := float32(size) / (float32(size) + pairs)
 	scales = make([]float32, size)
 	for i := range m.means.cols {
-		floor := 0.02 + Floor*scarcity
+		floor := 0.02 + 0.06*scarcity
 		if m.prior.sum.row(i)[i] == 0 {
-			floor += UnknownShare * PriorWeight / (pairs + PriorWeight)
+			floor += unknownShare * priorPairs / (pairs + priorPairs)
 		}
 		if total := m.total.variance(i); total > 1e-10 {
-			scales[i] = float32(1 / math.Sqrt(float64(correlation.row(i)[i]+floor*total+AbsFloor)))
+			scales[i] = float32(1 / math.Sqrt(float64(correlation.row(i)[i]+floor*total)))
 		}
 	}
-	kept := 0.9 - Shrink*scarcity
+	kept := 0.9 - 0.3*scarcity
 	for i, scale := range scales {
 		row := correlation.row(i)
 		for j := range row {
 			row[j] *= kept * scale * scales[j]
 		}
-		row[i] = row[i] + 1 - kept
+		row[i] += 1 - kept
 	}
 	return correlation, scales
 }

@@ -1,12 +1,14 @@
 package discriminant
 
 import (
+	"math"
+
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 // A matrix is stored by rows. Products take a multiple of 32 columns, and run on the engine's kernel:
-// a covariance is inverted often, and gonum takes over ten times as long.
+// a covariance is inverted often, and gonum takes five times as long.
 type matrix struct {
 	rows, cols int
 	values     []float32
@@ -56,40 +58,44 @@ func (m matrix) plus(factor float32, n matrix) matrix {
 	return m
 }
 
-// inverse inverts a positive definite matrix through the Schur complement of its first half. It may overwrite m.
+// inverse inverts a positive definite matrix, which it overwrites.
 func (m matrix) inverse() matrix {
+	w := m.whitening()
+	return w.transposed().times(w)
+}
+
+// whitening returns the inverse of m's Cholesky factor, half by half. It overwrites m.
+// Inverting m itself by halves would be shorter, but loses too much in float32.
+func (m matrix) whitening() matrix {
 	if m.rows <= 32 {
 		return m.eliminate()
 	}
 	k := cpu.Padded(m.rows / 2)
 	rest := m.rows - k
-	first := m.part(0, 0, k, k).inverse()
-	solved := m.part(k, 0, rest, k).times(first)
-	second := m.part(k, k, rest, rest).plus(-1, solved.times(m.part(0, k, k, rest))).inverse()
-	corner := newMatrix(rest, k).plus(-1, second.times(solved))
-	m.put(0, 0, first.plus(-1, solved.transposed().times(corner)))
-	m.put(k, 0, corner)
-	m.put(0, k, corner.transposed())
+	first := m.part(0, 0, k, k).whitening()
+	factor := m.part(k, 0, rest, k).times(first.transposed())
+	second := m.part(k, k, rest, rest).plus(-1, factor.times(factor.transposed())).whitening()
+	clear(m.values)
+	m.put(0, 0, first)
+	m.put(k, 0, newMatrix(rest, k).plus(-1, second.times(factor.times(first))))
 	m.put(k, k, second)
 	return m
 }
 
-// eliminate is Gauss-Jordan inversion in place. A positive definite matrix needs no pivoting.
+// eliminate is whitening for a small matrix. The row operations that make it triangular are the answer.
 func (m matrix) eliminate() matrix {
+	w := newMatrix(m.rows, m.cols)
 	for k := range m.rows {
-		pivot := m.row(k)
-		scale := 1 / pivot[k]
-		pivot[k] = 1
-		for j := range pivot {
-			pivot[j] *= scale
+		w.row(k)[k] = 1
+		pivot := max(m.row(k)[k], 1e-3) // shrinking keeps it far above this, but for rounding
+		for i := k + 1; i < m.rows; i++ {
+			factor := -m.row(i)[k] / pivot
+			vec.AddScaled(m.row(i)[k:], factor, m.row(k)[k:])
+			vec.AddScaled(w.row(i)[:k+1], factor, w.row(k))
 		}
-		for i := range m.rows {
-			if row := m.row(i); i != k {
-				factor := row[k]
-				row[k] = 0
-				vec.AddScaled(row, -factor, pivot)
-			}
+		for j := range k + 1 {
+			w.row(k)[j] /= float32(math.Sqrt(float64(pivot)))
 		}
 	}
-	return m
+	return w
 }
