@@ -21,6 +21,7 @@ const (
 	sizesScore
 	embeddingScore // the discriminant on the embedding
 	cosineScore    // the nearest mean
+	contrastScore  // the same, times the embeddings' spread: on traffic that a model does not know, they bunch up
 	forestScore
 	networkScore
 	noveltyScore    // one over the visits learned
@@ -150,7 +151,7 @@ func (c *comparison) score(i int) (s scores) {
 		c.forest.Vote(c.leaves[i], c.votes)
 		s.forestRejects = float64(c.votes[0])
 	}
-	classes := c.Candidates(i)
+	classes, spread := c.Candidates(i), float64(c.Spread(slices.Index(c.places, cosineScore)))
 	flat := make([]float64, len(classes)*scoreCount)
 	for j, class := range classes {
 		row, visits := flat[j*scoreCount:][:scoreCount], float64(c.Weight(class))
@@ -166,6 +167,7 @@ func (c *comparison) score(i int) (s scores) {
 		} else if c.forest != nil { // the site came after the forest, which so cannot rule it out
 			row[forestScore] = logOdds(slices.Max(c.votes[1:]) / 2)
 		}
+		row[contrastScore] = row[cosineScore] * spread
 		row[noveltyScore], row[popularityScore] = 1/visits, math.Log(visits)
 		s.sites, s.candidates = append(s.sites, c.sites[class]), append(s.candidates, row)
 	}

@@ -52,11 +52,9 @@ func (b *best) networkPasses(set TrainingSet, l labels, errorRate float64) int {
 	case b.Epochs > 0:
 		return b.Epochs * len(set.Samples)
 	default:
-		return PassFactor * len(set.Samples)
+		return 10 * len(set.Samples)
 	}
 }
-
-var PassFactor = 10
 
 // trees returns the size of a forest, which shrinks for many rows, where each tree is both dearer and better.
 func (b *best) trees(rows, usual int) int {

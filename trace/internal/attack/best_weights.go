@@ -12,22 +12,19 @@ import (
 // and another says how likely the first of them is to be right.
 type weights struct{ ranking, confidence *logit.Model }
 
-// The priors were fitted on all development sets together: see docs/attacks.md. A weight below 0 takes a noisy view
-// back out of the discriminant on all features.
+// The priors were chosen on all development sets together: see docs/attacks.md.
 var (
 	rankingWeights = [scoreCount]float64{
-		wholeScore: 4, countsScore: 0.5, orderScore: 1, timingScore: -0.7, sizesScore: 14,
-		embeddingScore: 3, cosineScore: 14, forestScore: 0.4, networkScore: 1,
+		wholeScore: 4, countsScore: 0.5, orderScore: 1, sizesScore: 14,
+		embeddingScore: 3, cosineScore: 8, contrastScore: 20, forestScore: 0.4, networkScore: 2.5,
 	}
-	// With one visit to each site, nothing can be held out, and a covariance is only supposed.
-	oneVisitWeights = [scoreCount]float64{
-		wholeScore: -2.6, countsScore: 0.3, orderScore: 1.8, timingScore: -0.2, sizesScore: 10.6,
-		embeddingScore: 1.5, cosineScore: 13.2, forestScore: 0.7,
-	}
+	// With one visit to each site nothing can be held out, and how visits vary is only supposed.
+	oneVisitWeights   = [scoreCount]float64{orderScore: 1.5, sizesScore: 10, cosineScore: 3, contrastScore: 75, forestScore: 0.5}
 	rankingDeviations = [scoreCount]float64{
-		wholeScore: 4, countsScore: 2, orderScore: 2, timingScore: 2, sizesScore: 6,
-		embeddingScore: 2, cosineScore: 6, forestScore: 1, networkScore: 1, noveltyScore: 2, popularityScore: 0.3,
+		wholeScore: 4, countsScore: 2, orderScore: 2, timingScore: 2, sizesScore: 6, embeddingScore: 2,
+		cosineScore: 5, contrastScore: 15, forestScore: 1, networkScore: 0.7, noveltyScore: 2, popularityScore: 0.3,
 	}
+	// These are in the order of the evidence in [weights.first].
 	confidenceWeights    = []float64{-1, 0.6, 0.5, 0, 0, 0.3, 0, 0, -1, -1, 0}
 	confidenceDeviations = []float64{3, 0.3, 1, 1, 1, 1, 1, 1, 2, 2, 2}
 )

@@ -49,6 +49,14 @@ func (m *Model) Classes() int { return m.means.rows }
 // Weight returns how many examples the mean of a class rests on.
 func (m *Model) Weight(class int) float32 { return m.weights[class] }
 
+// Spread returns the summed variance of a view's features over all examples.
+func (m *Model) Spread(view int) (sum float32) {
+	for i := m.views[view].From; i < m.views[view].To; i++ {
+		sum += m.total.variance(i)
+	}
+	return sum
+}
+
 // Add learns an example, and returns its share in its class's mean. A new class takes the next number.
 // An example of no class, which is -1, shows only how much features vary. Call Fit before the next Compare.
 func (m *Model) Add(x []float32, class int) (share float32) {
