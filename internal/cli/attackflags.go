@@ -1,12 +1,35 @@
 package cli
 
-import "github.com/telltale-privacy/telltale/internal/hint"
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/extractor"
+	"github.com/telltale-privacy/telltale/trace/fingerprint"
+)
 
 func init() {
 	say[hint.NoLabeledTrace]("check --unmonitored")
 	say[hint.SomeTracesUntimed]("remove those traces, or give --view direction to ignore all times")
 	say[hint.ModelKnowsTraces]("give other traces, another --model, or an --attack that uses none")
 	say[hint.OtherAttack]("choose another --attack")
+	say[hint.CutAlike]("cut all traces alike with --cut")
+	say[hint.CountTraces]("give --count-for a number of traces")
+	say[hint.CountLess]("shorten --count-for")
+	say[hint.SeeSiteNames]("'traces inspect' shows how the sites are named")
+	say[hint.MonitorFewer]("try --monitored top:N")
+	say[hint.OpenTheWorld]("to open the world, monitor only some sites with --monitored")
+	say[hint.AuditOneSite]("for one site against all others, use 'traces audit'")
+	say[hint.SameSides]("check that --exit and --entry name different traces")
+	say[hint.TryOtherTraces]("Give other traces, another --model, or an --attack that uses none.")
+	say[hint.TryFewerShots]("Or ask for fewer with --shots.")
+	say[hint.TryOpenWorld](`Here every visit goes to a site that the observer knows; "telltale traces audit" adds visits to others.`)
 	say[hint.TryDefenses](`To see what padding would buy, run "telltale traces defend".`)
 	say[hint.TryStrongerAttacks](`To try every attack, run "telltale traces benchmark".`)
 	word(func(j *job, _ hint.RepeatedSequences) string {
@@ -15,4 +38,93 @@ func init() {
 		}
 		return "--skip-repeats scores each sequence once"
 	})
+}
+
+// attackFlags choose the attack of an experiment, and the model that embeds for it.
+type attackFlags struct {
+	name       string
+	model      modelFlags
+	embeddings embeddingsFlag // not every command registers it
+
+	own    *extractor.Extractor // of --model, if it was opened
+	opened []*extractor.Extractor
+}
+
+// register offers all attacks, or for a live stream those that keep sums.
+func (f *attackFlags) register(cmd *cobra.Command, live bool) {
+	f.model.register(cmd)
+	defer section(cmd, modelSection)()
+	var names []string
+	for _, a := range fingerprint.Attacks() {
+		if a.Live || !live {
+			names = append(names, a.Name)
+		}
+	}
+	choiceFlag(cmd, &f.name, "attack", "the attack to run (default "+names[0]+", or nearest-mean with a flag that asks about the model or the means)", names...)
+}
+
+// attack returns the attack that the flags name or imply, or "" to leave it to the library.
+func (f *attackFlags) attack(j *job) string {
+	if slices.ContainsFunc([]string{"view", "model"}, j.cmd.Flags().Changed) {
+		return cmp.Or(f.name, "nearest-mean")
+	}
+	return f.name
+}
+
+func (f *attackFlags) ignoreTimes() bool { return f.model.options.View == extractor.Direction }
+
+func (f *attackFlags) usesModel() bool {
+	return !slices.ContainsFunc(fingerprint.Attacks(), func(a fingerprint.AttackInfo) bool { return a.Name == f.name && !a.UsesModel })
+}
+
+// open returns the model of --embeddings or --model for the traces, or for a live stream if they are nil.
+// It opens none for an attack that uses none. Call close when done.
+func (f *attackFlags) open(ctx context.Context, traces []trace.Trace) (fingerprint.Model, error) {
+	switch {
+	case !f.usesModel():
+		return fingerprint.Model{}, nil
+	case f.embeddings != "":
+		return f.embeddings.read(ctx)
+	}
+	m, err := f.openFile(f.model.path, traces)
+	if err == nil {
+		f.own = f.opened[len(f.opened)-1]
+	}
+	return m, err
+}
+
+func (f *attackFlags) openFile(path string, traces []trace.Trace) (fingerprint.Model, error) {
+	e, err := f.model.openFile(path, traces)
+	if err != nil {
+		return fingerprint.Model{}, err
+	}
+	m := f.use(e)
+	m.Name = path
+	return m, nil
+}
+
+func (f *attackFlags) use(e *extractor.Extractor) fingerprint.Model {
+	f.opened = append(f.opened, e)
+	return fingerprint.Using(e)
+}
+
+func (f *attackFlags) close() {
+	for _, e := range f.opened {
+		_ = e.Close() // the results are in
+	}
+}
+
+// record adds the settings that the library cannot know.
+func (f *attackFlags) record(r *result.Result) {
+	switch {
+	case f.own != nil:
+		f.model.recordSettings(r, f.own)
+	case f.usesModel():
+		f.embeddings.record(r)
+	case f.embeddings != "" || f.model.path != builtinModel || f.model.options.View == extractor.Timing:
+		r.Warnf("the attack %s uses no model, so --model, --embeddings and --view timing change nothing", f.name)
+	}
+	if f.ignoreTimes() {
+		r.Set("view", string(extractor.Direction))
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/report"
@@ -20,26 +21,30 @@ import (
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
-const madeUp = "The data is made up, so these figures say nothing about Tor or about real people."
+const syntheticData = "The data is synthetic: it is made up, so these figures say nothing about Tor or about real people."
 
 type demoFlags struct {
-	out   string
-	model modelFlags
+	out    string
+	attack attackFlags
 }
 
 func newDemo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Run both audits on made-up data, and write their reports",
-		Long: `Audit made-up Tor traces and a made-up proxy log, and write a report on each for the browser.
+		Short: "Run both audits on synthetic data, and write their reports",
+		Long: `Audit synthetic Tor traces and a synthetic proxy log, and write a report on each for the browser.
 It shows what Telltale does. Its figures say nothing about Tor or about real people.`,
 		Example: "  telltale demo\n  telltale demo --out reports",
 		Args:    noArgs,
 	}
 	var f demoFlags
 	cmd.Flags().StringVar(&f.out, "out", "telltale-demo", "write traces.html and logs.html in `DIR`")
-	f.model.register(cmd)
-	return reporting(cmd, f.run)
+	f.attack.register(cmd, false)
+	summarized := metric.Set{
+		{Name: "traces_" + metric.OnlineRecall.Name, Share: true}, {Name: "traces_" + metric.OnlineBlindRecall.Name, Share: true},
+		{Name: "logs_link_rate", Share: true}, {Name: "logs_chance_link_rate", Share: true},
+	}
+	return reporting(cmd, f.run, always(summarized))
 }
 
 func (f *demoFlags) run(ctx context.Context, j *job) (*result.Result, error) {
@@ -55,7 +60,7 @@ func (f *demoFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 		return nil, err
 	}
 	summary := &result.Result{
-		Finding: "This is a demo on made-up data.",
+		Finding: "This is a demo on synthetic data.",
 		Advice: fmt.Sprintf("Open %s and %s in a browser. Then run 'telltale traces audit PATH' or 'telltale logs audit PATH' on your own data.",
 			filepath.Join(f.out, "traces.html"), filepath.Join(f.out, "logs.html")),
 	}
@@ -66,8 +71,8 @@ func (f *demoFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	}{{"traces", "Tor traces", traces}, {"logs", "Proxy log", logs}} {
 		summarize(summary, audit.Result, audit.name, audit.label)
 		j.stamp(audit.Result)
-		audit.Command = audit.name + " audit, on made-up data"
-		audit.Warnings = append([]string{madeUp}, audit.Warnings...)
+		audit.Command = audit.name + " audit, on synthetic data"
+		audit.Warnings = append([]string{syntheticData}, audit.Warnings...)
 		pages[audit.name+".html"] = func(w io.Writer) error { return report.HTML(w, audit.Result, version()) }
 	}
 	return summary, output.Files(f.out, pages, j.inputs()...)
@@ -75,17 +80,18 @@ func (f *demoFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 
 func (f *demoFlags) auditTraces(ctx context.Context, j *job) (*result.Result, error) {
 	data := &trace.Dataset{Traces: tracegen.World{Sites: 15, Cells: 300, Seed: j.seed}.Crawl(30, 250)}
-	e, err := f.model.open(data.Traces)
+	defer f.attack.close()
+	model, err := f.attack.open(ctx, data.Traces)
 	if err != nil {
 		return nil, err
 	}
-	defer e.Close()
-	options := fingerprint.Options{Models: []fingerprint.Model{fingerprint.Using(e)}, Seed: j.seed, Progress: j.progress("Auditing")}
-	r, err := fingerprint.Audit(ctx, data, options)
+	r, err := fingerprint.Audit(ctx, data, fingerprint.Options{
+		Attack: f.attack.attack(j), Models: []fingerprint.Model{model}, IgnoreTimes: f.attack.ignoreTimes(), Seed: j.seed, Progress: j.progress("Auditing"),
+	})
 	if err != nil {
 		return nil, err
 	}
-	f.model.record(r, e)
+	f.attack.record(r)
 	return r, nil
 }
 

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -21,9 +22,15 @@ import (
 
 const defaultLabSites = 10
 
+func init() {
+	say[hint.MoreVisits]("raise --visits to cover them all")
+	say[hint.WithoutBrowser]("or do without --browser")
+	say[hint.AttachMonitor]("attach 'telltale monitor' while the lab runs")
+}
+
 type labFlags struct {
 	config    lab.Config
-	model     modelFlags
+	attack    attackFlags
 	out       string
 	own       []string
 	generated int
@@ -45,7 +52,7 @@ Nothing leaves loopback, and the only traffic is that of the lab's own crawler.`
 		Args: noArgs,
 	}
 	var f labFlags
-	f.model.register(cmd)
+	f.attack.register(cmd, false)
 	flags, c := cmd.Flags(), &f.config
 	flags.StringVar(&f.out, "out", "", "write the traces of both ends, and the report, in a new `DIR`")
 	flags.StringArrayVar(&f.own, "site", nil, "visit your own static site, given as `NAME=DIR`; may be repeated")
@@ -57,7 +64,7 @@ Nothing leaves loopback, and the only traffic is that of the lab's own crawler.`
 	flags.BoolVar(&c.Browser, "browser", false, "load pages with Chromium from PATH, in place of the built-in crawler")
 	flags.StringVar(&c.ExitSocket, "exit-socket", "", "serve the exit's traces on a new `SOCKET`, for 'monitor --exit'")
 	flags.StringVar(&c.EntrySocket, "entry-socket", "", "serve the entry's traces on a new `SOCKET`, for 'monitor --entry'")
-	return reporting(cmd, f.run)
+	return reporting(cmd, f.run, always(metric.Transfer), always(metric.Filtered), always(metric.Lab))
 }
 
 func (f *labFlags) run(ctx context.Context, j *job) (*result.Result, error) {
@@ -75,10 +82,7 @@ func (f *labFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	if err := f.save(ctx, j, recording); err != nil {
 		return nil, err
 	}
-	exit, entry := &recording.Exit, &recording.Entry
-	r, err := f.model.with(slices.Concat(exit.Traces, entry.Traces), func(m fingerprint.Model) (*result.Result, error) {
-		return fingerprint.Transfer(ctx, exit, entry, fingerprint.TransferOptions{Model: m, Seed: j.seed, Progress: j.progress("Embedding")})
-	})
+	r, err := f.attack.transfer(ctx, j, &recording.Exit, &recording.Entry, fingerprint.TransferOptions{})
 	if err != nil {
 		for _, warning := range recording.Warnings { // they hold the cause, if too few visits succeeded
 			j.notef("warning: %s", warning)
@@ -105,7 +109,7 @@ func (f *labFlags) check(j *job) (err error) {
 			return err
 		}
 	}
-	e, err := f.model.open([]trace.Trace{{Directions: []int8{trace.Outgoing}, Times: []time.Duration{0}}})
+	e, err := f.attack.model.open([]trace.Trace{{Directions: []int8{trace.Outgoing}, Times: []time.Duration{0}}})
 	if err != nil {
 		return err
 	}

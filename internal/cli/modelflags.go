@@ -8,7 +8,6 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
-	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
 // builtinModel stands for the built-in model where a file is expected.
@@ -29,7 +28,7 @@ func (f *modelFlags) registerAs(cmd *cobra.Command, path, usage string) {
 	defer section(cmd, modelSection)()
 	cmd.Flags().StringVar(&f.path, "model", path, usage)
 	f.options.Device = extractor.Auto
-	choiceFlag(cmd, &f.options.View, "view", "what the model sees of a trace (default both, or direction without cell times)",
+	choiceFlag(cmd, &f.options.View, "view", "what the model sees of a trace; direction hides all times (default both, if there are times)",
 		extractor.Direction, extractor.Timing, extractor.Both)
 	choiceFlag(cmd, &f.options.Device, "device", "where the model runs; auto takes a GPU if one works and the job is large",
 		extractor.Auto, extractor.CPU, extractor.CUDA)
@@ -64,27 +63,16 @@ func (f *modelFlags) openFile(path string, traces []trace.Trace) (*extractor.Ext
 	return model.Open(f.options, traces)
 }
 
-// with opens the model for the traces, runs an experiment with it, and records it in the result.
-func (f *modelFlags) with(traces []trace.Trace, experiment func(fingerprint.Model) (*result.Result, error)) (*result.Result, error) {
-	e, err := f.open(traces)
-	if err != nil {
-		return nil, err
-	}
-	defer e.Close()
-	r, err := experiment(fingerprint.Using(e))
-	if err != nil {
-		return nil, err
-	}
-	f.record(r, e)
-	return r, nil
-}
-
-// record adds to a result's settings which model ran, on what view and where.
-func (f *modelFlags) record(r *result.Result, e *extractor.Extractor) {
+// recordSettings adds to a result's settings which model ran, on what view and where.
+func (f *modelFlags) recordSettings(r *result.Result, e *extractor.Extractor) {
 	r.Set("model", cmp.Or(f.path, builtinModel))
 	r.Set("view", string(e.View()))
 	r.Set("device", e.Device())
-	if f.options.View == "" && e.View() != e.Model().View() {
+}
+
+// record is recordSettings, with a warning if the model could not use all of its views.
+func (f *modelFlags) record(r *result.Result, e *extractor.Extractor) {
+	if f.recordSettings(r, e); f.options.View == "" && e.View() != e.Model().View() {
 		r.Warnf("some or all traces have no cell times, so the model saw only the directions of every trace; times would tell it more")
 	}
 }

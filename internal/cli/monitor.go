@@ -8,12 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
 	"github.com/telltale-privacy/telltale/trace/monitor"
 )
+
+func init() {
+	say[hint.WaitForRelay]("or wait for it with --wait")
+	say[hint.UseLab]("'telltale lab run' makes such events on a private network")
+}
 
 type monitorFlags struct {
 	protocol protocolFlags
@@ -29,27 +36,28 @@ func newMonitor() *cobra.Command {
 'traces audit' on them: count sites to choose the monitored set, optionally
 train an extractor, then guess, score and learn. Ctrl-C ends it with the result.
 
-Domains become pseudonyms at once. Traces, vectors and models stay in memory.
-At an entry, only circuits that opted in are looked at. No flag changes that.`,
+Domains become pseudonyms at once. Traces and models stay in memory, and the attack
+keeps sums, never examples. At an entry, only circuits that opted in are looked at.
+No flag changes that.`,
 		Example: `  telltale monitor --exit /run/tor/control --html report.html
   telltale monitor --exit exit.sock --entry entry.sock --monitored sites.txt`,
 		Args: noArgs,
 	}
 	f := monitorFlags{training: extractor.Training{Recipe: extractor.Fast}}
-	f.protocol.register(cmd, fingerprint.Monitored{Top: 100})
+	f.protocol.register(cmd, fingerprint.Monitored{Top: 100}, true)
 	flags, c := cmd.Flags(), &f.config
 	flags.StringVar(&c.Exit, "exit", "", "the exit relay's control `SOCKET`")
-	flags.StringVar(&c.Entry, "entry", "", "an entry relay's control `SOCKET`, whose opt-in circuits are scored against the exit's means")
+	flags.StringVar(&c.Entry, "entry", "", "an entry relay's control `SOCKET`, whose opt-in circuits are guessed with what the exit taught")
 	flags.DurationVar(&c.Wait, "wait", 3*time.Second, "keep trying for the first connection for this `DURATION`")
 	flags.DurationVar(&c.Cut, "cut", 0, cutUsage)
 	flags.IntVar(&c.Batch, "batch", fingerprint.DefaultBatch, "update the figures every `N` traces")
-	flags.BoolVar(&c.OptInCrawl, "opt-in-crawl", false, "let opt-in circuits at the exit seed the means, and do not score them")
+	flags.BoolVar(&c.OptInCrawl, "opt-in-crawl", false, "let opt-in circuits at the exit teach the attacker, and do not score them")
 	flags.IntSliceVar(&c.Training.PerSite, "train", nil, "first train an extractor on `N` traces of each site; 100,25 compares two")
 	flags.Var((*stretchFlag)(&c.Training.For), "train-for", "collect traces for --train for at most `TRACES|DURATION` (default 24h)")
 	flags.IntVar(&f.training.Passes, "passes", 0, "send `N` traces forward and back in --train (default: the recipe's)")
 	choiceFlag(cmd, &f.training.Recipe, "recipe", "how --train trains", extractor.Fast, extractor.Paper)
 	exclusive(cmd, "train", "model")
-	return reporting(cmd, f.run)
+	return reporting(cmd, f.run, protocolMetrics(always(metric.Monitor), onlyWith("entry", metric.OnlineAtEntry))...)
 }
 
 func (f *monitorFlags) run(ctx context.Context, j *job) (*result.Result, error) {
@@ -68,9 +76,8 @@ func (f *monitorFlags) run(ctx context.Context, j *job) (*result.Result, error) 
 	if err := os.Setenv("CUDA_CACHE_DISABLE", "1"); err != nil {
 		return nil, err
 	}
-	pretrained := len(config.Training.PerSite) == 0
-	defer f.protocol.close()
-	if config.Options.Models, err = f.protocol.openModels(pretrained, nil); err != nil {
+	defer f.protocol.attack.close()
+	if config.Options.Models, err = f.protocol.openModels(ctx, len(config.Training.PerSite) == 0, nil); err != nil {
 		return nil, err
 	}
 	config.Training.Train = func(ctx context.Context, traces []trace.Trace) (fingerprint.Model, error) {
@@ -78,7 +85,7 @@ func (f *monitorFlags) run(ctx context.Context, j *job) (*result.Result, error) 
 	}
 	config.Notice = func(message string) { j.notef("%s", message) }
 	config.Report = func(r *result.Result) {
-		f.protocol.record(r, pretrained)
+		f.protocol.record(r)
 		showLive(j, r)
 	}
 	collectOften()
@@ -86,14 +93,14 @@ func (f *monitorFlags) run(ctx context.Context, j *job) (*result.Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	f.protocol.record(r, pretrained)
+	f.protocol.record(r)
 	return r, nil
 }
 
 func (f *monitorFlags) train(ctx context.Context, j *job, traces []trace.Trace) (fingerprint.Model, error) {
 	j.notef("training an extractor on %d traces, in memory", len(traces))
 	training := f.training
-	training.Options, training.Seed, training.Progress = f.protocol.model.options, j.seed, j.progress("Training")
+	training.Options, training.Seed, training.Progress = f.protocol.attack.model.options, j.seed, j.progress("Training")
 	training.TracesPerSite = slices.Max(f.config.Training.PerSite)
 	model, _, err := extractor.Train(ctx, traces, training)
 	if err != nil {
@@ -103,13 +110,13 @@ func (f *monitorFlags) train(ctx context.Context, j *job, traces []trace.Trace) 
 	if err != nil {
 		return fingerprint.Model{}, err
 	}
-	return f.protocol.use(e), nil
+	return f.protocol.attack.use(e), nil
 }
 
 // showLive prints the finding so far, and refreshes the report if one was asked for.
 func showLive(j *job, r *result.Result) {
-	traces, _ := r.Metric("traces")
-	dropped, _ := r.Metric("dropped_events")
+	traces, _ := r.Metric(metric.OnlineTraces.Name)
+	dropped, _ := r.Metric(metric.MonitorDropped.Name)
 	j.notef("%.0f scored, %.0f dropped. %s", traces.Value, dropped.Value, r.Finding)
 	if err := j.refresh(r); err != nil {
 		j.notef("warning: cannot refresh the report: %v", err)

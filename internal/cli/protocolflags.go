@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/telltale-privacy/telltale/internal/input"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
-	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
@@ -20,25 +21,23 @@ import (
 type protocolFlags struct {
 	options   fingerprint.Options
 	monitored monitoredFlag
-	model     modelFlags
+	attack    attackFlags
 	compare   []string
-
-	opened []*extractor.Extractor
 }
 
-func (f *protocolFlags) register(cmd *cobra.Command, monitored fingerprint.Monitored) {
-	f.model.register(cmd)
+func (f *protocolFlags) register(cmd *cobra.Command, monitored fingerprint.Monitored, live bool) {
+	f.attack.register(cmd, live)
 	f.monitored.Monitored = monitored
 	flags, o := cmd.Flags(), &f.options
 	flags.Var(&f.monitored, "monitored", "the `SITES` to watch for: all, top:N, sampled:N, or a file with one a line")
 	flags.Var((*stretchFlag)(&o.CountFor), "count-for",
 		"choose top:N or sampled:N from the first `TRACES|DURATION`, such as 24h (default 50 traces a site, at most 5000)")
-	flags.Float64Var(&o.Threshold, "threshold", 0, "name no site past this cosine `DISTANCE` (default: the best on the stream so far)")
+	flags.Float64Var(&o.Threshold, "threshold", 0, "name no site past this `DISTANCE`, a cosine one for nearest-mean (default: the best on the stream so far)")
 	flags.Float64Var(&o.HalfLife, "half-life", 0, "follow drift: halve a visit's weight every `N` later visits to its site")
 	flags.Float64Var(&o.BaseRate, "base-rate", 0, "add the precision if this `SHARE` of all visits were monitored, such as 0.01")
 	flags.IntVar(&o.Window, "window", 0, "take instant accuracy over `N` traces (default 10000, or a tenth of a shorter stream)")
 	flags.BoolVar(&o.SkipRepeats, "skip-repeats", false, "score each direction sequence only once")
-	flags.IntSliceVar(&o.SetSizes, "set-sizes", nil, "also score nested subsets of the monitored sites, of these `SIZES`, such as 1,5,25")
+	flags.IntSliceVar(&o.SetSizes, "set-sizes", nil, "also score nested subsets of the monitored sites that were visited, of these `SIZES`, such as 1,5,25")
 	flags.IntVar(&o.RandomSets, "random-sets", 0, "also score `N` random subsets of the monitored sites")
 	flags.IntVar(&o.RandomSetSize, "random-set-size", 5, "draw `N` sites for each random subset")
 	flags.StringArrayVar(&f.compare, "compare-model", nil, "also score the model in `FILE` on the same stream; may be repeated")
@@ -48,6 +47,9 @@ func (f *protocolFlags) register(cmd *cobra.Command, monitored fingerprint.Monit
 func (f *protocolFlags) check(j *job) (fingerprint.Options, error) {
 	options := f.options
 	options.Monitored, options.Seed = f.monitored.Monitored, j.seed
+	if options.Attack, options.IgnoreTimes = f.attack.attack(j), f.attack.ignoreTimes(); f.compare != nil && !f.attack.usesModel() {
+		return options, usagef("the attack %s uses no model, so there is none for --compare-model to compare with", options.Attack)
+	}
 	if err := options.Check(); err != nil {
 		return options, usagef("%w", err)
 	}
@@ -57,41 +59,33 @@ func (f *protocolFlags) check(j *job) (fingerprint.Options, error) {
 	return options, nil
 }
 
-// openModels opens the model of --model, if wanted, and those of --compare-model. Call close when done.
-func (f *protocolFlags) openModels(own bool, traces []trace.Trace) ([]fingerprint.Model, error) {
-	paths := f.compare
+// protocolMetrics returns the metrics of the online protocol, and more.
+func protocolMetrics(more ...measured) []measured {
+	return append(more, always(metric.Online), onlyWith("base-rate", metric.OnlineAtBaseRate), always(metric.Filtered), always(metric.Bound))
+}
+
+// openModels opens the attacker's own model, if wanted, and those of --compare-model. Call attack.close when done.
+func (f *protocolFlags) openModels(ctx context.Context, own bool, traces []trace.Trace) (models []fingerprint.Model, err error) {
 	if own {
-		paths = append([]string{f.model.path}, paths...)
-	}
-	var models []fingerprint.Model
-	for _, path := range paths {
-		e, err := f.model.openFile(path, traces)
+		m, err := f.attack.open(ctx, traces)
 		if err != nil {
 			return nil, err
 		}
-		m := f.use(e)
-		m.Name = path
+		models = append(models, m)
+	}
+	for _, path := range f.compare {
+		m, err := f.attack.openFile(path, traces)
+		if err != nil {
+			return nil, err
+		}
 		models = append(models, m)
 	}
 	return models, nil
 }
 
-func (f *protocolFlags) use(e *extractor.Extractor) fingerprint.Model {
-	f.opened = append(f.opened, e)
-	return fingerprint.Using(e)
-}
-
-func (f *protocolFlags) close() {
-	for _, e := range f.opened {
-		_ = e.Close() // the results are in
-	}
-}
-
-// record adds the settings that the library cannot know. Own is as for openModels.
-func (f *protocolFlags) record(r *result.Result, own bool) {
-	if own {
-		f.model.record(r, f.opened[0])
-	}
+// record adds the settings that the library cannot know.
+func (f *protocolFlags) record(r *result.Result) {
+	f.attack.record(r)
 	if f.monitored.path != "" {
 		r.Set("monitored", f.monitored.path)
 	}
@@ -163,7 +157,12 @@ func (s *stretchFlag) Type() string { return "stretch" }
 func (s *stretchFlag) String() string { return fingerprint.Stretch(*s).String() }
 
 func (s *stretchFlag) Set(text string) error {
-	stretch, err := fingerprint.ParseStretch(text)
-	*s = stretchFlag(stretch)
-	return err
+	if n, err := strconv.Atoi(text); err == nil && n > 0 {
+		*s = stretchFlag{Traces: n}
+	} else if d, err := time.ParseDuration(text); err == nil && d > 0 {
+		*s = stretchFlag{Time: d}
+	} else {
+		return errors.New("give a number of traces, such as 5000, or a duration, such as 24h")
+	}
+	return nil
 }

@@ -6,13 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
 type transferFlags struct {
 	in          traceFlags
-	model       modelFlags
+	attack      attackFlags
 	exit, entry []string
 	options     fingerprint.TransferOptions
 }
@@ -23,18 +25,20 @@ func newTracesTransfer() *cobra.Command {
 		Short: "Measure what an attacker loses by learning at the exit and guessing at the entry",
 		Long: `Take the same visits as seen at the exit and at the entry, paired by file name or
 by row. Learn each site from half of its visits at one end, and test on the other
-half at either end. Circuits that did not opt in are dropped.`,
+half at either end. Circuits that did not opt in are dropped. The attacks are:
+
+` + attackList(),
 		Example: `  telltale traces transfer --exit exit/ --entry entry/ --html transfer.html`,
 		Args:    noArgs,
 	}
 	var f transferFlags
 	f.in.register(cmd)
-	f.model.register(cmd)
+	f.attack.register(cmd, false)
 	cmd.Flags().StringArrayVar(&f.exit, "exit", nil, "the visits as seen at the exit, in `PATH`; may be repeated")
 	cmd.Flags().StringArrayVar(&f.entry, "entry", nil, "the same visits as seen at the entry, in `PATH`; may be repeated")
 	cmd.Flags().IntSliceVar(&f.options.SetSizes, "set-sizes", nil, "also score subsets of the sites, of these `SIZES` (default 2,5,10,25,...)")
-	cmd.Flags().BoolVar(&f.options.NoShift, "no-shift", false, "do not move exit cells to when the entry would see them; as in the paper")
-	return reporting(cmd, f.run)
+	cmd.Flags().BoolVar(&f.options.NoShift, "no-shift", false, "never move exit cells to when the entry would see them; as in the paper")
+	return reporting(cmd, f.run, always(metric.Transfer), always(metric.Filtered))
 }
 
 func (f *transferFlags) run(ctx context.Context, j *job) (*result.Result, error) {
@@ -53,10 +57,7 @@ func (f *transferFlags) run(ctx context.Context, j *job) (*result.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	r, err := f.model.with(slices.Concat(exit.Traces, entry.Traces), func(m fingerprint.Model) (*result.Result, error) {
-		f.options.Model, f.options.Seed, f.options.Progress = m, j.seed, j.progress("Embedding")
-		return fingerprint.Transfer(ctx, exit, entry, f.options)
-	})
+	r, err := f.attack.transfer(ctx, j, exit, entry, f.options)
 	if err != nil {
 		return nil, err
 	}
@@ -64,4 +65,17 @@ func (f *transferFlags) run(ctx context.Context, j *job) (*result.Result, error)
 	r.Set("exit", f.exit)
 	r.Set("entry", f.entry)
 	return r, nil
+}
+
+// transfer completes the options, and runs the experiment.
+func (f *attackFlags) transfer(ctx context.Context, j *job, exit, entry *trace.Dataset, o fingerprint.TransferOptions) (r *result.Result, err error) {
+	o.Attack, o.IgnoreTimes, o.Seed, o.Progress = f.attack(j), f.ignoreTimes(), j.seed, j.progress("Attacking")
+	defer f.close()
+	if o.Model, err = f.open(ctx, slices.Concat(exit.Traces, entry.Traces)); err != nil {
+		return nil, err
+	}
+	if r, err = fingerprint.Transfer(ctx, exit, entry, o); err == nil {
+		f.record(r)
+	}
+	return r, err
 }

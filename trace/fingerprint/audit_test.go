@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/visit"
 )
 
 func TestAuditOfAWorkedExample(t *testing.T) {
@@ -56,7 +57,7 @@ func TestShuffledLabelsGiveChance(t *testing.T) {
 	expect(t, r, "generalized_recall", 0, 0.07)
 	expect(t, r, "accuracy", 0, value(r, "baseline_accuracy"))
 	expect(t, c.fewShot(t, 5), "accuracy_5_shot", 0.035, 0.065)
-	if r.Advice != noEvidence {
+	if !strings.Contains(r.Advice, "does not prove the sites safe") {
 		t.Errorf("advice: %s", r.Advice)
 	}
 }
@@ -67,7 +68,7 @@ func TestAuditOfAPrefixIsAPrefixOfTheAudit(t *testing.T) {
 	}
 	want := curve(world(1, 10, 50, 10, 0.8))
 	changed := world(1, 10, 50, 10, 0.8)
-	shuffle(changed.rng, changed.vectors[500:])
+	visit.Shuffle(changed.rng, changed.vectors[500:])
 	if got := curve(changed); !slices.Equal(got[:20], want[:20]) || slices.Equal(got[20:], want[20:]) {
 		t.Errorf("got %v, want it to part from %v after 20 points", got, want)
 	}
@@ -127,18 +128,6 @@ func TestCopiesAreScoredOnceAndRepeatsReported(t *testing.T) {
 	expect(t, c.fewShot(t), "traces", 82, 82)
 }
 
-func TestRecentSetForgetsOnlyTheOld(t *testing.T) {
-	s := recentSet{size: 100}
-	for i := range uint64(1000) {
-		if s.add(i) || len(s.current)+len(s.previous) > 202 {
-			t.Fatalf("at %d: a false copy, or too much memory", i)
-		}
-	}
-	if !s.add(900) || s.add(0) {
-		t.Error("it must know a recent digest, and not an old one")
-	}
-}
-
 func TestIntervalsResampleSites(t *testing.T) {
 	c := world(1, 10, 200, 0, 0.1)
 	for i, tr := range c.data.Traces { // half of the sites are noise
@@ -154,19 +143,15 @@ func TestIntervalsResampleSites(t *testing.T) {
 func TestDegenerateDatasets(t *testing.T) {
 	closed := world(1, 5, 30, 0, 0.2).audit(t, Options{BaseRate: 0.01})
 	expectUndefined(t, closed, "average_precision", "false_positive_rate", "r_precision")
-	expect(t, closed, "baseline_accuracy", 0, 0)
+	expect(t, closed, "baseline_accuracy", 0.2, 0.2)
+	if strings.Contains(fmt.Sprint(closed.Metrics, closed.Figures), `"unmonitored"`) {
+		t.Errorf("a closed world has the baseline of an open one: %v", closed.Metrics)
+	}
 	expect(t, closed, "accuracy", 0.9, 145./150)
 
 	single := world(1, 1, 1, 0, 0).audit(t, Options{})
 	expect(t, single, "accuracy", 0, 0)
 	expectUndefined(t, single, "generalized_precision")
-
-	zeros := world(1, 4, 30, 4, 0)
-	for i := range zeros.vectors {
-		clear(zeros.vectors[i])
-	}
-	expect(t, zeros.audit(t, Options{}), "generalized_recall", 0, 0.25)
-	expect(t, zeros.fewShot(t, 1), "accuracy_1_shot", 0.25, 0.25)
 
 	huge := world(1, 4, 30, 4, 0.1)
 	want := value(huge.audit(t, Options{}), "accuracy")
@@ -183,13 +168,16 @@ func TestAuditRefusals(t *testing.T) {
 		"no trace has a site's label": func(c *cloud, _ *Options) { *c = *world(1, 0, 5, 2, 0) },
 		"3 vectors for 20 traces":     func(c *cloud, _ *Options) { c.vectors = c.vectors[:3] },
 		"not a finite number":         func(c *cloud, _ *Options) { c.vectors[4][1] = float32(math.Inf(1)) },
+		"the same way":                func(c *cloud, _ *Options) { c.vectors = slices.Repeat(c.vectors[:1], 20) },
+		"no attack":                   func(_ *cloud, o *Options) { o.Attack = "psychic" },
+		"keeps no means":              func(_ *cloud, o *Options) { o.Attack, o.HalfLife = "kfp", 5 },
 		"one length":                  func(c *cloud, _ *Options) { c.vectors[4] = c.vectors[4][:2] },
 		"on the monitored list":       func(_ *cloud, o *Options) { o.Monitored.List = []string{"absent"} },
 		"in one way":                  func(_ *cloud, o *Options) { o.Monitored = Monitored{Top: 1, Sampled: 1} },
 		"no collection times":         func(_ *cloud, o *Options) { o.Monitored.Top, o.CountFor.Time = 1, time.Hour },
-		"shorten --count-for":         func(_ *cloud, o *Options) { o.Monitored.Top, o.CountFor.Traces = 1, 20 },
+		"took all 20 traces":          func(_ *cloud, o *Options) { o.Monitored.Top, o.CountFor.Traces = 1, 20 },
 		"such as 0.05":                func(_ *cloud, o *Options) { o.BaseRate = 20 },
-		"cosine distance":             func(_ *cloud, o *Options) { o.Threshold = math.NaN() },
+		"a distance from 0":           func(_ *cloud, o *Options) { o.Threshold = math.NaN() },
 	} {
 		c, options := world(1, 2, 5, 2, 0), Options{}
 		change(c, &options)
@@ -216,7 +204,7 @@ func TestNoFalseAlarmsDoNotProveAPerfectPrecision(t *testing.T) {
 	}
 }
 
-func TestLowestErrorIsABoundOrIsFlagged(t *testing.T) {
+func TestLowestErrorIsABoundOrIsNotShown(t *testing.T) {
 	c := world(1, 10, 100, 5, 0.1)
 	for i := 0; i < len(c.vectors); i += 15 { // no classifier can tell the first two sites apart
 		c.vectors[i] = c.around(c.centers[site(1)], c.spread)
@@ -226,9 +214,7 @@ func TestLowestErrorIsABoundOrIsFlagged(t *testing.T) {
 	expect(t, c.shuffleLabels().fewShot(t, 20), "lowest_error", 0.75, 0.9)
 
 	// With few traces and much noise, a mean does far better than the nearest neighbor.
-	if r := world(1, 10, 100, 5, 1).audit(t, Options{}); !strings.Contains(fmt.Sprint(r.Warnings), "beats the estimate") {
-		t.Errorf("accuracy %v and lowest error %v, with warnings %v", value(r, "accuracy"), value(r, "lowest_error"), r.Warnings)
-	}
+	expectUndefined(t, world(1, 10, 100, 5, 1).audit(t, Options{}), "lowest_error")
 }
 
 func TestRareSitesOfOtherPeopleArePooled(t *testing.T) {
@@ -276,10 +262,10 @@ func TestPseudonymsMatchListsAndOptInVisits(t *testing.T) {
 }
 
 func TestFindingOpensWithTheRisk(t *testing.T) {
-	for spread, want := range map[float64]risk{0.3: highRisk, 2: moderateRisk, 100: noRiskShown} {
+	for spread, want := range map[float64]string{0.3: "High risk", 2: "Moderate risk", 100: "No risk shown"} {
 		c := world(1, 20, 60, 10, spread)
 		for _, finding := range []string{c.audit(t, Options{}).Finding, c.fewShot(t, 5).Finding} {
-			if !strings.HasPrefix(finding, string(want)) {
+			if !strings.HasPrefix(finding, want) {
 				t.Errorf("with a spread of %v: %s", spread, finding)
 			}
 		}

@@ -2,12 +2,9 @@ package fingerprint
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -45,32 +42,6 @@ func TestFewShotTestsOnPagesThatItDidNotEnroll(t *testing.T) {
 		c.data.Traces[i].Page = ""
 	}
 	expect(t, c.fewShot(t, 20), "accuracy_20_shot", 0.35, 1)
-}
-
-func TestSplitKeepsTracesAndPagesApart(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var pages [][]int
-		var pageOf []int
-		for page, size := range rapid.SliceOfN(rapid.IntRange(1, 9), 1, 6).Draw(t, "sizes") {
-			pages = append(pages, nil)
-			for range size {
-				pages[page], pageOf = append(pages[page], len(pageOf)), append(pageOf, page)
-			}
-		}
-		n := rapid.IntRange(1, 25).Draw(t, "shots")
-		if !canSplit(pages, n) {
-			return
-		}
-		enroll, test := split(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), pages, n)
-		if len(enroll) != n || len(test) == 0 {
-			t.Fatalf("enrolled %v and tested %v", enroll, test)
-		}
-		for _, e := range enroll {
-			if slices.ContainsFunc(test, func(x int) bool { return x == e || len(pages) > 1 && pageOf[x] == pageOf[e] }) {
-				t.Fatalf("enrolled %v and tested %v", enroll, test)
-			}
-		}
-	})
 }
 
 func named(c *cloud) *cloud {
@@ -135,41 +106,24 @@ func TestTransferLeavesOutWhatItCannotOrMayNotPair(t *testing.T) {
 	}
 }
 
-func TestRowsArePairedAcrossEmptyOnes(t *testing.T) {
-	rows := func(text string) *trace.Dataset { // a letter is a visit, and a dot an empty row
-		d := &trace.Dataset{}
-		for _, row := range text {
-			if row == '.' {
-				d.Gaps = append(d.Gaps, len(d.Traces))
-			} else {
-				d.Traces = append(d.Traces, trace.Trace{Site: "site", Page: string(row)})
-			}
+// BenchmarkScoring times whole experiments on known vectors, which is all but reading where a GPU embeds.
+func BenchmarkScoring(b *testing.B) {
+	for _, size := range []struct{ sites, visits int }{{100, 40}, {100, 400}, {1000, 40}} {
+		c := world(1, size.sites, size.visits, 0, 0.8)
+		for i, v := range c.vectors {
+			c.vectors[i] = slices.Repeat(v, 8)
 		}
-		return d
-	}
-	for sides, want := range map[[2]string]string{
-		{"a.cde", "abc.e"}: "aa cc ee ",
-		{".bcd", "abc."}:   "bb cc ",
-		{"a.c", "abc"}:     "aa cc ",
-		{"a.c", "ac"}:      "aa cc ",
-		{"a.cd", "a..cd"}:  "cannot pair",
-		{"a.", ".b"}:       "cannot pair",
-	} {
-		exit, entry := rows(sides[0]), rows(sides[1])
-		var transferred, defended string
-		pairs, _, transferErr := pairUp(exit, entry)
-		for _, p := range pairs {
-			transferred += p[atExit].Page + p[atEntry].Page + " "
-		}
-		lined, defendErr := lineUp(exit, entry)
-		for i, tr := range lined {
-			if tr.Page != "" {
-				defended += exit.Traces[i].Page + tr.Page + " "
-			}
-		}
-		refused := strings.HasPrefix(fmt.Sprint(transferErr), want) && defendErr != nil
-		if !refused && (transferred != want || defended != want) {
-			t.Errorf("%q: got %q (%v) and %q (%v), want %q", sides, transferred, transferErr, defended, defendErr, want)
+		for name, run := range map[string]func(*testing.B){
+			"audit":    func(b *testing.B) { c.audit(b, Options{}) },
+			"fewshot":  func(b *testing.B) { c.fewShot(b, 5) },
+			"transfer": func(b *testing.B) { must(b)(runTransfer(b, c, c)) },
+		} {
+			b.Run(fmt.Sprintf("%s/sites=%d/visits=%d", name, size.sites, size.visits), func(b *testing.B) {
+				for b.Loop() {
+					run(b)
+				}
+				b.ReportMetric(float64(b.N*len(c.vectors))/b.Elapsed().Seconds(), "traces/s")
+			})
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
+	"github.com/telltale-privacy/telltale/trace/internal/cosine"
 )
 
 // wandering returns 200 visits to each of 30 sites. After each visit, a site's center takes a random step on a sphere.
@@ -17,7 +18,7 @@ func wandering(step float64) *cloud {
 	c := world(1, sites, 1, 0, 0.9)
 	for i := range 199 * sites {
 		center := c.around(c.centers[site(i%sites)], step)
-		normalize(center, center)
+		cosine.Normalize(center, center)
 		for k := range center {
 			center[k] *= radius
 		}
@@ -55,14 +56,14 @@ func TestWeightedMeanIsComparedWithThePlainOne(t *testing.T) {
 	}
 }
 
-// BenchmarkDrift tries half-lives on made-up traces whose pages change, with the built-in model. It reports accuracy.
+// BenchmarkDrift tries half-lives on synthetic traces whose pages change, with the built-in model. It reports accuracy.
 func BenchmarkDrift(b *testing.B) {
 	model, err := extractor.Builtin()
 	if err != nil {
 		b.Fatal(err)
 	}
 	for _, drift := range []float64{0, 1, 4, 16} {
-		data := &trace.Dataset{Traces: slices.Collect(tracegen.World{Sites: 30, Noise: 2, Drift: drift}.Stream(3000, 7*day))}
+		data := &trace.Dataset{Traces: slices.Collect(tracegen.World{Sites: 30, Noise: 2, Drift: drift}.Stream(3000, 7*24*time.Hour))}
 		e, err := model.Open(extractor.Options{}, data.Traces)
 		if err != nil {
 			b.Fatal(err)

@@ -3,8 +3,8 @@ package fingerprint
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +23,7 @@ func TestTopSitesComeFromAnEarlierStretch(t *testing.T) {
 		}
 	}
 	c.logged(6 * time.Minute)
-	for stretch, scored := range map[Stretch]float64{{Time: day}: 480, {Traces: 50}: 670, {}: 620} {
+	for stretch, scored := range map[Stretch]float64{{Time: 24 * time.Hour}: 480, {Traces: 50}: 670, {}: 620} {
 		r := c.audit(t, Options{Monitored: Monitored{Top: 2}, CountFor: stretch})
 		expect(t, r, "traces", scored, scored)
 		expect(t, r, "counted_traces", 720-scored, 720-scored)
@@ -38,21 +38,6 @@ func TestTopSitesComeFromAnEarlierStretch(t *testing.T) {
 		}
 	}
 	expect(t, c.audit(t, Options{Monitored: Monitored{Top: 100}}), "traces", 360, 360) // never more than half is counted
-}
-
-func TestSampledTakesOneSiteFromEachPart(t *testing.T) {
-	for sites, part := range map[int]int{50: 10, 5000: sitesPerPart, 3: 1} {
-		var ranking []string
-		for rank := range sites {
-			ranking = append(ranking, strconv.Itoa(rank))
-		}
-		chosen := Monitored{Sampled: 5}.choose(ranking, 1)
-		for i, name := range chosen {
-			if rank, _ := strconv.Atoi(name); rank/part != i || len(chosen) != min(5, sites) {
-				t.Errorf("of %d sites it chose %v", sites, chosen)
-			}
-		}
-	}
 }
 
 func TestSubsetsScoreAsTheyWouldAlone(t *testing.T) {
@@ -75,6 +60,32 @@ func TestSubsetsScoreAsTheyWouldAlone(t *testing.T) {
 	}
 }
 
+func TestSubsetsAreDrawnAmongVisitedSites(t *testing.T) {
+	c, list := world(1, 3, 40, 4, 0.5), []string{}
+	for i := range 100 {
+		list = append(list, site(i))
+	}
+	o := Options{Monitored: Monitored{List: list}, SetSizes: []int{1, 2, 50}, RandomSets: 8, RandomSetSize: 2}
+	for _, r := range []*result.Result{c.audit(t, o), c.follow(t, o, Live{}, nil)} {
+		if got := column(t, r, "set_sizes", "set"); !sameText(got, []string{"1 site", "2 sites", "3 sites"}) {
+			t.Errorf("nested sets: %v", got)
+		}
+		if got := rates(t, r, "random_sets", "baseline_accuracy"); !slices.Equal(got, slices.Repeat([]float64{5. / 7}, 8)) {
+			t.Errorf("of each random set, 2 in 7 visits should be monitored; the baselines are %v", got)
+		}
+	}
+
+	// A site can be popular while counting, and never be visited again.
+	c = world(1, 2, 10, 0, 0.5)
+	for range 100 {
+		c.add(traceOf(site(0)))
+	}
+	r := c.logged(time.Second).audit(t, Options{Monitored: Monitored{Top: 2}, CountFor: Stretch{Traces: 20}, RandomSets: 8, RandomSetSize: 1})
+	if got := rates(t, r, "random_sets", "accuracy"); !slices.ContainsFunc(got, math.IsNaN) || slices.Contains(got, 1) {
+		t.Errorf("accuracies: %v", got)
+	}
+}
+
 func TestModelsAreComparedOnOneStream(t *testing.T) {
 	sharp, blurred := world(1, 8, 30, 8, 0.2), world(1, 8, 30, 8, 2)
 	got := rates(t, sharp.audit(t, Options{Models: []Model{Given(blurred.vectors)}}), "models", "accuracy")
@@ -84,10 +95,17 @@ func TestModelsAreComparedOnOneStream(t *testing.T) {
 	}
 }
 
-// follow gives the cloud's traces to Follow, in the roles that role deals out.
+func (c *cloud) visits() (visits []Visit) {
+	for _, t := range c.data.Traces {
+		visits = append(visits, Visit{Trace: t})
+	}
+	return visits
+}
+
+// follow gives the cloud's traces to Follow, in the roles that role returns.
 func (c *cloud) follow(t *testing.T, o Options, live Live, role func(i int) Role) *result.Result {
 	t.Helper()
-	visits := visitsOf(c.data.Traces, Genuine)
+	visits := c.visits()
 	for i := range visits {
 		if role != nil {
 			visits[i].Role = role(i)
@@ -117,9 +135,12 @@ func TestCrawledVisitsSeedTheMeans(t *testing.T) {
 
 func TestFollowEqualsAuditAtAnyBatchSize(t *testing.T) {
 	c := world(1, 30, 40, 5, 0.8).logged(time.Minute)
-	for _, o := range []Options{{}, {Monitored: Monitored{Top: 5}, SetSizes: []int{2}}, {Monitored: Monitored{Sampled: 20}, HalfLife: 9}} {
+	for _, o := range []Options{
+		{}, {Monitored: Monitored{List: []string{site(3), "absent", site(4)}}, SetSizes: []int{1, 3}},
+		{Monitored: Monitored{Top: 5}, SetSizes: []int{2}}, {Monitored: Monitored{Sampled: 20}, HalfLife: 9},
+	} {
 		want := c.audit(t, o)
-		for _, batch := range []int{minBatch, 777} {
+		for _, batch := range []int{100, 777} {
 			got := c.follow(t, o, Live{Batch: batch}, nil)
 			if !sameText([]any{got.Metrics, got.Tables, got.Figures}, []any{want.Metrics, want.Tables, want.Figures}) {
 				t.Errorf("%v in batches of %d:\n%v\nwant\n%v", o.Monitored, batch, got.Metrics, want.Metrics)
@@ -198,7 +219,7 @@ func TestTrainingComesBetweenCountingAndScoring(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	training.Train = func(context.Context, []trace.Trace) (Model, error) { cancel(); return Model{}, ctx.Err() }
-	r = must(t)(Follow(ctx, slices.Values(visitsOf(c.data.Traces, Genuine)), options, Live{Training: training}))
+	r = must(t)(Follow(ctx, slices.Values(c.visits()), options, Live{Training: training}))
 	expect(t, r, "traces", 0, 0)
 }
 
@@ -220,7 +241,7 @@ func TestReadList(t *testing.T) {
 func FuzzReadList(f *testing.F) {
 	f.Add("# news\nhttps://www.example.com/a\n[2001:db8::1]:443\n", true)
 	f.Fuzz(func(t *testing.T, text string, destinations bool) {
-		if m, err := ReadList(strings.NewReader(text), destinations); err == nil && m.all() {
+		if m, err := ReadList(strings.NewReader(text), destinations); err == nil && len(m.List) == 0 {
 			t.Errorf("%q stands for every site", text)
 		}
 	})

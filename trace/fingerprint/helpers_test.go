@@ -189,3 +189,11 @@ func figure(t testing.TB, r *result.Result, name string) result.Figure {
 func sameText(a, b any) bool { return fmt.Sprintf("%v", a) == fmt.Sprintf("%v", b) }
 
 func traceOf(site string) trace.Trace { return trace.Trace{Site: site} }
+
+// estimate returns a metric, which is undefined if r lacks it.
+func estimate(r *result.Result, name string) result.Estimate {
+	m, _ := r.Metric(name)
+	return m.Estimate
+}
+
+func value(r *result.Result, name string) float64 { return estimate(r, name).Value }

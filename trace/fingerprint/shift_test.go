@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -21,20 +22,25 @@ func TestTransferShiftsOnlyWhereThatHelps(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer e.Close()
-	exit, entry := &trace.Dataset{Traces: tracegen.World{Sites: 4, Cells: 100}.Crawl(4, 0)}, new(trace.Dataset)
+	exit, entry := &trace.Dataset{Traces: tracegen.World{Sites: 12, Cells: 100}.Crawl(8, 0)}, new(trace.Dataset)
 	for _, visit := range exit.Traces {
 		entry.Traces = append(entry.Traces, defense.ToEntry(visit))
 	}
-	for _, c := range []struct {
-		entry         *trace.Dataset
-		noShift, want bool
-	}{{entry, false, true}, {entry, true, false}, {exit, false, false}} {
-		r := must(t)(Transfer(t.Context(), exit, c.entry, TransferOptions{Model: Using(e), NoShift: c.noShift}))
-		if !slices.ContainsFunc(r.Settings, func(s result.Setting) bool { return s.Name == "shift" && s.Value == c.want }) {
-			t.Errorf("settings %v, want shift %v", r.Settings, c.want)
-		}
-		if c.want {
-			expect(t, r, "exit_entry", value(r, "entry_entry"), value(r, "entry_entry"))
-		}
+	run := func(entry *trace.Dataset, noShift bool) *result.Result {
+		return must(t)(Transfer(t.Context(), exit, entry, TransferOptions{Attack: "nearest-mean", Model: Using(e), NoShift: noShift}))
 	}
+	shifted, plain := run(entry, false), run(entry, true)
+	if !slices.Contains(settings(shifted), "shift=true") || !slices.Contains(settings(plain), "shift=false") {
+		t.Errorf("settings %v and %v", settings(shifted), settings(plain))
+	}
+	expect(t, shifted, "exit_entry", value(plain, "exit_entry")+0.05, 1)
+	same := run(exit, false)
+	expect(t, same, "exit_entry", value(same, "exit_exit")-0.03, 1)
+}
+
+func settings(r *result.Result) (all []string) {
+	for _, s := range r.Settings {
+		all = append(all, fmt.Sprint(s.Name, "=", s.Value))
+	}
+	return all
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/internal/gwf"
+	"github.com/telltale-privacy/telltale/trace/internal/online"
 )
 
 const maxListBytes = 32 << 20
@@ -39,7 +40,7 @@ func ReadList(r io.Reader, destinations bool) (Monitored, error) {
 			listed[site] = true
 			m.List = append(m.List, site)
 		}
-		if err := m.check(); err != nil {
+		if err := online.Monitored(m).Check(); err != nil {
 			return Monitored{}, err
 		}
 	}

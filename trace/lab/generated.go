@@ -16,7 +16,7 @@ var generatedPages = []string{"index.html", "news.html", "about.html"}
 // replaceChance is the chance that a picture is replaced by another between two rounds of visits.
 const replaceChance = 0.05
 
-// A generatedSite holds the files of a made-up site, by their paths from the root.
+// A generatedSite holds the files of a synthetic site, by their paths from the root.
 type generatedSite map[string]string
 
 // generate makes a site as it is in a round of visits. Its pages share style sheets and scripts, and

@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -52,6 +54,7 @@ type Recording struct {
 	// Warnings say what was left out, and why.
 	Warnings []string
 
+	hints   []result.Hint
 	config  Config
 	network networkReady
 	retried []string // why, for each visit that succeeded at last
@@ -98,7 +101,9 @@ func Run(ctx context.Context, c Config) (*Recording, error) {
 	}
 	r.warnAbout(r.failed, "left out %s that failed at every attempt")
 	r.warnAbout(r.retried, "had to retry %s")
-	r.Warnings = append(r.Warnings, sockets.finish(ctx)...)
+	for _, warning := range sockets.finish(ctx) {
+		r.warn(hint.AttachMonitor{}, warning)
+	}
 	return r, nil
 }
 
@@ -125,14 +130,17 @@ func (r *Recording) plan() (order workOrder, err error) {
 			return order, err
 		}
 		if site.Dir != "" && len(pages[i]) > c.Visits {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("only %d of the %d pages of %s were visited; raise --visits to cover them all",
-				c.Visits, len(pages[i]), site.Name))
+			r.warn(hint.MoreVisits{}, fmt.Sprintf("only %d of the %d pages of %s were visited", c.Visits, len(pages[i]), site.Name))
 		}
 	}
 	order.Visits = schedule(c.Sites, pages, c.Visits, c.Seed)
 	r.Warnings = append(r.Warnings, outsideWarnings(order.Visits)...)
 	order.Programs, err = findPrograms(c.Browser)
 	return order, err
+}
+
+func (r *Recording) warn(next any, warning string) {
+	r.Warnings, r.hints = append(r.Warnings, warning), append(r.hints, result.Hint{Warning: warning, Value: next})
 }
 
 // warnAbout adds one warning for visits that went wrong, with the first few reasons.
@@ -147,9 +155,8 @@ func (r *Recording) warnAbout(reasons []string, format string) {
 
 // Annotate adds the run's settings, counts and warnings to a result that was computed from its traces.
 func (r *Recording) Annotate(res *result.Result) {
-	res.AddCount("visits_recorded", "Visits recorded", len(r.Exit.Traces))
-	res.AddCount("visits_retried", "Visits recorded after a retry", len(r.retried))
-	res.AddCount("visits_failed", "Visits that failed and were left out", len(r.failed))
+	res.Metrics = append(res.Metrics,
+		metric.LabRecorded.Exactly(len(r.Exit.Traces)), metric.LabRetried.Exactly(len(r.retried)), metric.LabFailed.Exactly(len(r.failed)))
 
 	names := make([]string, len(r.config.Sites))
 	for i, site := range r.config.Sites {
@@ -163,6 +170,6 @@ func (r *Recording) Annotate(res *result.Result) {
 	res.Set("tor", r.network.TorVersion)
 	res.Set("network_namespace", r.network.Isolated)
 
-	res.Warnings = append(res.Warnings, r.Warnings...)
+	res.Warnings, res.Hints = append(res.Warnings, r.Warnings...), append(res.Hints, r.hints...)
 	res.Warnf("lab traffic flatters the attacker: it comes from one client, on a quiet network, visiting nothing but these sites")
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
 // programs holds the paths of what the lab runs.
@@ -27,7 +29,7 @@ func findPrograms(browser bool) (programs, error) {
 		return p, nil
 	}
 	if p.Browser = lookPath(browserNames...); p.Browser == "" {
-		return p, errors.New("chromium is not on PATH; install it with 'apt install chromium', or do without --browser")
+		return p, hint.Wrap(errors.New("chromium is not on PATH; install it with 'apt install chromium'"), hint.WithoutBrowser{})
 	}
 	return p, nil
 }

@@ -17,7 +17,7 @@ type Site struct {
 	Page string
 }
 
-// GeneratedSites returns n made-up sites, named site01, site02 and so on.
+// GeneratedSites returns n synthetic sites, named site01, site02 and so on.
 func GeneratedSites(n int) []Site {
 	sites := make([]Site, n)
 	for i := range sites {

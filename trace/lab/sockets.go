@@ -79,8 +79,7 @@ func (s sockets) publish(ctx context.Context, exit, entry trace.Trace) {
 func (s sockets) finish(ctx context.Context) (warnings []string) {
 	for _, socket := range []*socket{s.entry, s.exit} {
 		if left := socket.flush(ctx); left > 0 {
-			warnings = append(warnings,
-				fmt.Sprintf("nobody read %d of the events on %s; attach 'telltale monitor' while the lab runs", left, socket.path))
+			warnings = append(warnings, fmt.Sprintf("nobody read %d of the events on %s", left, socket.path))
 		}
 	}
 	return warnings

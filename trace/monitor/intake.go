@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/gwf"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/internal/torctl"
 	"github.com/telltale-privacy/telltale/result"
@@ -91,13 +92,12 @@ func (in *intake) disguise(options fingerprint.Options) fingerprint.Options {
 // annotate adds the monitor's own counts and settings to a result.
 func (in *intake) annotate(r *result.Result, config Config) *result.Result {
 	dropped, malformed := int(in.dropped.Load()), int(in.malformed.Load())
-	r.AddCount("dropped_events", "Events dropped: the monitor was behind", dropped)
-	r.AddCount("malformed_events", "Events skipped: malformed", malformed)
-	r.AddCount("skipped_events", "Events skipped: no visit to a site", int(in.notVisits.Load()))
-	r.AddCount("reconnections", "Reconnections", int(in.reconnections.Load()))
+	r.Metrics = append(r.Metrics,
+		metric.MonitorDropped.Exactly(dropped), metric.MonitorMalformed.Exactly(malformed),
+		metric.MonitorSkipped.Exactly(int(in.notVisits.Load())), metric.MonitorReconnections.Exactly(int(in.reconnections.Load())))
 	r.Set("exit", config.Exit)
 	if config.Entry != "" {
-		r.AddCount("entry_not_opt_in", "At the entry: dropped, not opt-in and labeled", int(in.entryRefused.Load()))
+		r.Metrics = append(r.Metrics, metric.EntryNotOptIn.Exactly(int(in.entryRefused.Load())))
 		r.Set("entry", config.Entry)
 	}
 	if config.Cut > 0 {

@@ -29,12 +29,12 @@ type Config struct {
 	// Cut, if above zero, drops the cells that come later than this after a circuit's first.
 	Cut time.Duration
 
-	// Options are those of a file audit, but for Pseudonym, which is not used.
+	// Options are those of a file audit, but for Pseudonym, which is not used. The attack must be one that keeps sums.
 	Options fingerprint.Options
 	// Batch is how many traces the figures move by. The default is fingerprint.DefaultBatch.
 	Batch int
 	// OptInCrawl takes the circuits that opted in at the exit for the attacker's own crawl:
-	// they seed the means, and are not scored.
+	// the attacker learns them, and they are not scored.
 	OptInCrawl bool
 	Training   fingerprint.Training
 
@@ -53,7 +53,7 @@ func (c Config) Check() error {
 		return errors.New("the exit and the entry need different sockets")
 	}
 	if c.Cut < 0 {
-		return errors.New("--cut cannot be negative; give a time such as 60s")
+		return errors.New("the cut cannot be negative; give a time such as 60s")
 	}
 	return c.live().Check(c.Options)
 }

@@ -56,7 +56,7 @@ func publish(t testing.TB, s *torctl.Server, events ...[]byte) {
 	}
 }
 
-// stream returns made-up events, of which every fourth opted in, and a noisy vector for each.
+// stream returns synthetic events, of which every fourth opted in, and a noisy vector for each.
 func stream(n int) (events [][]byte, model fingerprint.Model) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	centers := map[string][]float32{}
@@ -264,7 +264,7 @@ func TestFirstConnectionErrorsSayWhatToDo(t *testing.T) {
 			_ = conn.Close()
 		}
 	}()
-	for path, want := range map[string]string{plainTor: "telltale lab run", socketPath(t): "--wait", mute: "connection is closed"} {
+	for path, want := range map[string]string{plainTor: "only a measuring relay", socketPath(t): "ControlSocket", mute: "connection is closed"} {
 		config := using(fingerprint.Given(nil))
 		config.Exit = path
 		if _, err := Run(t.Context(), config); err == nil || !strings.Contains(err.Error(), want) {

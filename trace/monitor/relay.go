@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/torctl"
 )
 
@@ -101,12 +102,10 @@ func refused(err error) bool {
 
 func (r *relay) explain(err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return fmt.Errorf("cannot reach the %s at %s (%w); check the relay's ControlSocket, or wait for it with --wait",
-			r.position, r.path, op.Err)
+		return hint.Wrap(fmt.Errorf("cannot reach the %s at %s (%w); check the relay's ControlSocket", r.position, r.path, op.Err), hint.WaitForRelay{})
 	}
 	if errors.Is(err, torctl.ErrUnknownEvent) {
-		return fmt.Errorf("the tor at %s does not know the %s event, which only a measuring relay has; "+
-			"'telltale lab run' makes such events on a private network", r.path, eventName)
+		return hint.Wrap(fmt.Errorf("the tor at %s does not know the %s event, which only a measuring relay has", r.path, eventName), hint.UseLab{})
 	}
 	return fmt.Errorf("the %s at %s: %w", r.position, r.path, err)
 }

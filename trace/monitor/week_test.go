@@ -58,7 +58,7 @@ func BenchmarkWeekWithoutModel(b *testing.B) {
 	sendWeek(b, fingerprint.Given(vectors))
 }
 
-// sendWeek sends b.N made-up circuits through a socket to a monitor of the top 100 sites, as fast as it takes them
+// sendWeek sends b.N synthetic circuits through a socket to a monitor of the top 100 sites, as fast as it takes them
 // without drops, and returns that rate. The relay runs in this process, so its work and memory count against the monitor.
 func sendWeek(b *testing.B, model fingerprint.Model) float64 {
 	const backlog = 5000

@@ -2,7 +2,11 @@
 // No result depends on the number of cores, or on how the queries fall into blocks.
 package cosine
 
-import "math"
+import (
+	"math"
+
+	"github.com/telltale-privacy/telltale/internal/vec"
+)
 
 // Units is a list of vectors of length 1, stored end to end. The zero value is empty.
 type Units struct {
@@ -59,17 +63,8 @@ func Normalize[T float32 | float64](unit []float32, v []T) {
 	}
 }
 
-// Dot returns the dot product. It sums in one order wherever the vectors lie in memory, which gonum's does not.
-func Dot(x, y []float32) float32 {
-	var a, b, c, d float32
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		a, b, c, d = a+x[0]*y[0], b+x[1]*y[1], c+x[2]*y[2], d+x[3]*y[3]
-	}
-	for i := range x {
-		a += x[i] * y[i]
-	}
-	return (a + b) + (c + d)
-}
+// Dot is [vec.Dot], which sums in one order wherever the vectors lie in memory. Gonum's does not.
+func Dot(x, y []float32) float32 { return vec.Dot(x, y) }
 
 // A Match is one of some unit vectors, with its similarity to a query.
 type Match struct {
@@ -80,7 +75,7 @@ type Match struct {
 // NoMatch is the answer where there is no row to choose from.
 var NoMatch = Match{Row: math.MaxInt, Similarity: -2}
 
-func (u Units) match(row int, query []float32) Match { return Match{row, Dot(u.At(row), query)} }
+func (u Units) match(row int, query []float32) Match { return Match{row, vec.Dot(u.At(row), query)} }
 
 // or returns the nearer of two matches, or the first row if they are equally near.
 func (m Match) or(other Match) Match {

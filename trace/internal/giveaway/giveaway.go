@@ -7,22 +7,67 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
+	"github.com/telltale-privacy/telltale/result"
+	"github.com/telltale-privacy/telltale/trace"
 )
 
 // A Measure is one number that a trace has.
-type Measure struct{ name, unit, remedy string }
+type Measure struct {
+	name, unit, remedy string
+	hint               any
+}
 
 // The measures.
 var (
-	Length   = Measure{"length", "cells", "check that both kinds were collected and cut in the same way"}
-	Duration = Measure{"duration", "seconds", "cut all traces alike with --cut"}
+	Length   = Measure{"length", "cells", "; check that both kinds were collected and cut in the same way", nil}
+	Duration = Measure{"duration", "seconds", "", hint.CutAlike{}}
 )
 
-// Check returns a warning if the measure gives traces away, and otherwise "". It sorts its arguments.
-// Private says that some of the traces are other people's.
+// A Giveaway says how a measure gives traces away. The zero value says that it does not.
+type Giveaway struct {
+	text string
+	hint any
+}
+
+// Warn adds the giveaway to the warnings of r, if there is one.
+func (g Giveaway) Warn(r *result.Result) {
+	if g.text != "" {
+		hint.Warn(r, g.hint, "%s", g.text)
+	}
+}
+
+// OfDurations looks for a giveaway in how long the traces last.
+func OfDurations(traces []trace.Trace) Giveaway {
+	var monitored, unmonitored []float64
+	private := false
+	for _, t := range traces {
+		if private = private || t.Private; t.Site != "" {
+			monitored = append(monitored, t.Duration().Seconds())
+		} else {
+			unmonitored = append(unmonitored, t.Duration().Seconds())
+		}
+	}
+	return Duration.Find(monitored, unmonitored, private)
+}
+
+// Check is Find, as text.
 func (m Measure) Check(monitored, unmonitored []float64, private bool) string {
+	g := m.Find(monitored, unmonitored, private)
+	if g.text != "" && g.hint != nil {
+		return g.text + "; cut all traces alike with --cut"
+	}
+	return g.text
+}
+
+// Find looks for a giveaway in the measure's values, which it sorts. Private says that some of the traces are other people's.
+func (m Measure) Find(monitored, unmonitored []float64, private bool) Giveaway {
+	return Giveaway{m.describe(monitored, unmonitored, private), m.hint}
+}
+
+func (m Measure) describe(monitored, unmonitored []float64, private bool) string {
 	const fewestToJudge, clearCut, clearTail = 5, 0.9, 0.02
 	if n := min(len(monitored), len(unmonitored)); n < fewestToJudge || private && n < pseudonym.MinAggregate {
 		return ""
@@ -31,12 +76,12 @@ func (m Measure) Check(monitored, unmonitored []float64, private bool) string {
 	slices.Sort(unmonitored)
 	tail := func(kind, otherKind string, values, others []float64) string {
 		limit := ceiling(others)
-		return fmt.Sprintf("%s alone gives some %s traces away: %s are above %s %s, and no %s one is; %s",
+		return fmt.Sprintf("%s alone gives some %s traces away: %s are above %s %s, and no %s one is%s",
 			m.name, kind, prose.Number(countAbove(values, limit)), prose.Number(int(limit)), m.unit, otherKind, m.remedy)
 	}
 	switch accuracy := bestThresholdAccuracy(monitored, unmonitored); {
 	case accuracy >= clearCut:
-		return fmt.Sprintf("%s alone tells monitored from unmonitored traces, with a balanced accuracy of %.0f%%; %s",
+		return fmt.Sprintf("%s alone tells monitored from unmonitored traces, with a balanced accuracy of %.0f%%%s",
 			m.name, 100*accuracy, m.remedy)
 	case tailIsForeign(unmonitored, monitored, clearTail):
 		return tail("unmonitored", "monitored", unmonitored, monitored)

@@ -2,10 +2,10 @@ package visit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
@@ -33,6 +33,29 @@ func Configure(ignoreTimes bool, datasets ...[]trace.Trace) (c attack.Config, er
 	return c, nil
 }
 
+// A Setup says which attack an experiment runs, and how.
+type Setup struct {
+	Kind        attack.Kind
+	Config      attack.Config
+	IgnoreTimes bool // Config.Untimed is then the user's choice, and no fact about the traces
+}
+
+// Check reports whether the attack can run as it is set up.
+func (s Setup) Check() error {
+	var lack string
+	switch {
+	case s.Kind.NeedsTimes && s.Config.Untimed:
+		lack = "needs cell times, and has none here"
+	case s.Config.SumsOnly && !s.Kind.KeepsSums:
+		lack = "keeps examples, and on a live stream only sums may be kept"
+	case s.Config.HalfLife > 0 && !s.Kind.KeepsSums:
+		lack = "keeps no means that a half-life could weigh"
+	default:
+		return nil
+	}
+	return hint.Wrap(fmt.Errorf("the attack %s %s", s.Kind.Name, lack), hint.OtherAttack{})
+}
+
 // An Attacker is an attack with the model that embeds for it.
 type Attacker struct {
 	attack.Attack
@@ -43,20 +66,15 @@ type Attacker struct {
 
 // NewAttacker sets up an attack. It fills in config.Extractor.
 func NewAttacker(kind attack.Kind, config attack.Config, model Model) (a Attacker, err error) {
+	if err := (Setup{Kind: kind, Config: config}).Check(); err != nil {
+		return a, err
+	}
 	if !kind.Embeds {
 		model = Model{}
+	} else if model.Extractor == nil && model.Vectors == nil {
+		return a, fmt.Errorf("the attack %s needs a model", kind.Name)
 	}
 	config.Extractor = model.Extractor
-	switch {
-	case kind.Embeds && model.Extractor == nil && model.Vectors == nil:
-		return a, fmt.Errorf("the attack %s needs a model", kind.Name)
-	case kind.NeedsTimes && config.Untimed:
-		return a, hint.Wrap(fmt.Errorf("the attack %s needs cell times, and has none here", kind.Name), hint.OtherAttack{})
-	case config.SumsOnly && !kind.KeepsSums:
-		return a, hint.Wrap(errors.New("the attack "+kind.Name+" keeps examples, and on a live stream only sums may be kept"), hint.OtherAttack{})
-	case config.HalfLife > 0 && !kind.KeepsSums:
-		return a, hint.Wrap(errors.New("the attack "+kind.Name+" keeps no means that a half-life could weigh"), hint.OtherAttack{})
-	}
 	a = Attacker{Kind: kind, Config: config, Model: model}
 	a.Attack, err = kind.New(config)
 	return a, err
@@ -81,6 +99,7 @@ func (a Attacker) SamplesWith(ctx context.Context, visits []Visit, embeddings []
 		if a.Config.Untimed && t.Timed() {
 			t = t.Unpack()
 			t.Times = nil
+			t = pack.Trace(t)
 		}
 		if samples[i] = attack.NewSample(t); a.Kind.Embeds {
 			samples[i].Embedding = embeddings[i]

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/internal/cosine"
@@ -56,7 +57,7 @@ func checkSpread(vectors [][]float32) error {
 		}
 		if !differ {
 			cosine.Normalize(unit, v)
-			differ = 1-cosine.Dot(first, unit) > alike
+			differ = 1-vec.Dot(first, unit) > alike
 		}
 	}
 	switch {
