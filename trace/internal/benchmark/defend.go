@@ -147,6 +147,9 @@ func (b *bench) weigh(ctx context.Context, t *trial, originals []trace.Trace, mi
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(defended, func(t trace.Trace) bool { return t.Len() == 0 || t.Sizes != nil && len(t.Sizes) != t.Len() }) {
+		return errors.New("a defended trace is empty, or has sizes for only some of its packets")
+	}
 	config, err := visit.Configure(b.conditions.Untimed, defended)
 	t.Cost, t.Copies, t.Untimed, t.leads = cost, len(defended), config.Untimed, leadIns(visit.Pick(originals, rows), defended)
 	if err != nil || !b.usesModel() {
