@@ -104,7 +104,7 @@ func (f *defendFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	}
 	o := fingerprint.DefendOptions{
 		Candidates: f.candidates, Protocol: f.options.Protocol, Model: f.options.Model, Options: f.options.Options,
-		NoTuning: f.options.NoTuning, Passes: f.passes, Seed: j.seed, Progress: j.progress,
+		NoTuning: f.options.NoTuning, Passes: f.passes, Seed: j.seed, Progress: j.progress, LabelsOptional: f.out != "",
 	}
 	if n := len(f.maxOverhead); n > 0 {
 		o.MaxOverhead = &fingerprint.Budget{Data: f.maxOverhead[0], Time: f.maxOverhead[n-1]}

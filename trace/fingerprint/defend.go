@@ -2,6 +2,7 @@ package fingerprint
 
 import (
 	"context"
+	"errors"
 
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -9,6 +10,7 @@ import (
 	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/internal/benchmark"
 	"github.com/telltale-privacy/telltale/trace/internal/narrate"
+	"github.com/telltale-privacy/telltale/trace/internal/visit"
 )
 
 // A Candidate is a defense to judge. Set either Defense or Traces.
@@ -35,6 +37,9 @@ type DefendOptions struct {
 	// MaxOverhead, if set, has the first folds choose the candidate that protects best within it.
 	// The metrics then describe that one, on the other folds.
 	MaxOverhead *Budget
+
+	// LabelsOptional gives traces without any label their overheads, where they are otherwise refused.
+	LabelsOptional bool
 
 	Protocol
 	Model *extractor.Model
@@ -70,6 +75,9 @@ func Defend(ctx context.Context, data *trace.Dataset, options DefendOptions) (*r
 	comparison, err := benchmark.Defend(ctx, data, candidates, (*benchmark.Budget)(options.MaxOverhead), o)
 	if err != nil {
 		return nil, err
+	}
+	if errors.Is(comparison.TooFew, visit.ErrNoLabels) && !options.LabelsOptional {
+		return nil, comparison.TooFew
 	}
 	return narrate.Defend(comparison), nil
 }

@@ -135,7 +135,11 @@ func (b *bench) crossValidate(ctx context.Context, s *sheet, a Attacker, splits 
 	for _, fold := range left {
 		set := b.trainingSet(s, samples, s.rowsOf(splits[fold].train), fold)
 		set.Progress = func(done, total int) { b.work.show(effort * min(done, total) / max(total, 1)) }
-		if tallies[fold], err = b.trainAndTest(ctx, attacker, set, s, samples, splits[fold].test); err != nil {
+		classifier, threshold, err := train(ctx, attacker, set, a.Fixed)
+		if err == nil {
+			tallies[fold], err = b.test(ctx, classifier, threshold, s, samples, splits[fold].test)
+		}
+		if err != nil {
 			b.state.failed = names
 			return nil, fmt.Errorf("%s, fold %d: %w", a.Name, fold+1, err)
 		}
@@ -165,24 +169,34 @@ func (b *bench) trainingSet(s *sheet, samples []attack.Sample, rows []int, fold 
 	return set
 }
 
-func (b *bench) trainAndTest(
-	ctx context.Context, a attack.Attack, set attack.TrainingSet, s *sheet, samples []attack.Sample, test []int,
-) (t tally, err error) {
+// train returns a classifier, and the distance beyond which its guesses are rejected.
+func train(ctx context.Context, a attack.Attack, set attack.TrainingSet, needsThreshold bool) (attack.Classifier, float64, error) {
 	classifier, err := a.Train(ctx, set)
-	if err != nil {
-		return t, err
+	if err != nil || !needsThreshold || !slices.Contains(set.Sites, attack.Unmonitored) {
+		return classifier, farthest, err
 	}
+	threshold, err := bestThreshold(ctx, classifier, set)
+	return classifier, threshold, err
+}
+
+func (b *bench) test(
+	ctx context.Context, classifier attack.Classifier, threshold float64, s *sheet, samples []attack.Sample, test []int,
+) (t tally, err error) {
 	rows := s.rowsOf(test)
 	asked := visit.Pick(samples, rows)
 	guesses, err := classifier.Guess(ctx, asked)
 	if err != nil {
 		return t, err
 	}
+	for i, g := range guesses {
+		guesses[i].Rejected = g.Rejected || g.Distance > threshold
+	}
 	var sites, groups []int
 	for _, v := range visit.Pick(b.visits, visit.Pick(s.visitOf, rows)) {
 		sites, groups = append(sites, v.site), append(groups, v.group)
 	}
-	t.Counts, t.Monitored = countGuesses(sites, guesses), len(b.monitored(test))
+	t = countGuesses(sites, guesses)
+	t.Monitored = len(b.monitored(test))
 	t.Unmonitored = len(test) - t.Monitored
 	if embedder, ok := classifier.(attack.Embedder); ok {
 		vectors, err := embedder.Embed(ctx, asked)

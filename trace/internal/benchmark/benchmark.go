@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
@@ -23,7 +24,7 @@ type Attacker struct {
 	attack.Kind
 	// Command is set for another program.
 	Command []string
-	// Fixed says that it learns the sites but not what to look for, and so cannot adapt to a defense.
+	// Fixed says that it learns the sites but not what to look for. It cannot adapt to a defense, and in an open world it needs a threshold.
 	Fixed bool
 	// Optional leaves it out where the traces do not suit it, which is otherwise an error.
 	Optional bool
@@ -66,7 +67,8 @@ type Conditions struct {
 	TestedFolds int
 	// Training is the number of visits that the first fold's attack learned from, and PerSite that for the median site.
 	Training, PerSite int
-	Resumed           int // folds whose scores an interrupted run had left
+	ClosedTraining    bool // none of them is unmonitored
+	Resumed           int  // folds whose scores an interrupted run had left
 
 	// View and Device are the model's, or empty if none ran.
 	View   extractor.View
@@ -91,6 +93,7 @@ type bench struct {
 	*world
 	conditions Conditions
 	main       []split
+	knownRows  []bool // the model was trained on the trace, or on a defended copy
 	state      *state
 	work       work
 }
@@ -99,7 +102,7 @@ type bench struct {
 func Run(ctx context.Context, traces []trace.Trace, o Options) (outcome *Outcome, err error) {
 	b, err := prepare(o, traces, nil)
 	if err == nil {
-		err = b.start(nil)
+		err = b.start()
 	}
 	if err != nil {
 		return nil, err
@@ -132,6 +135,7 @@ func prepare(o Options, traces []trace.Trace, missing func(row int) bool) (*benc
 	}
 	train := slices.DeleteFunc(slices.Clone(visits[:len(traces)]), func(v visit.Visit) bool { return missing != nil && missing(v.Row) })
 	b := &bench{Options: o, world: newWorld(train, visits[len(traces):], min(o.Folds, len(visits)), o.Seed), work: work{report: o.Progress}}
+	b.knownRows = make([]bool, len(visits))
 	switch outside := slices.ContainsFunc(o.Attackers, func(a Attacker) bool { return a.Command != nil }); {
 	case b.Private && outside:
 		return nil, errors.New("some traces are other people's circuits, and those are never given to another program")
@@ -143,15 +147,15 @@ func prepare(o Options, traces []trace.Trace, missing func(row int) bool) (*benc
 	return b, err
 }
 
-// start makes the splits, or says why there are none. trainedOnCopy, if set, marks the rows that the model knows in a defended form.
-func (b *bench) start(trainedOnCopy []bool) error {
+// start makes the splits, or says why there are none.
+func (b *bench) start() error {
 	if b.Monitored+b.Unlearnable == 0 {
 		return visit.ErrNoLabels
 	}
 	if err := b.chooseAttackers(); err != nil {
 		return err
 	}
-	b.markTrainedOn(trainedOnCopy)
+	b.markTrainedOn()
 	folds := min(b.Folds, b.Filtered.Seen)
 	if b.conditions.TestedFolds = folds; b.FirstFold || b.Test != nil {
 		b.conditions.TestedFolds = 1
@@ -167,6 +171,7 @@ func (b *bench) start(trainedOnCopy []bool) error {
 		return b.whyTooFew()
 	}
 	b.conditions.Training, b.conditions.PerSite = len(b.main[0].train), b.perSite(b.main[0].train)
+	b.conditions.ClosedTraining = len(b.monitored(b.main[0].train)) == b.conditions.Training
 	if b.SaveFolds != nil {
 		if err := b.SaveFolds(b.placements()); err != nil {
 			return err
@@ -213,15 +218,33 @@ func (o Options) usesModel() bool {
 	return o.Vectors == nil && o.Model != nil && slices.ContainsFunc(o.Attackers, func(a Attacker) bool { return a.Embeds })
 }
 
-func (b *bench) markTrainedOn(trainedOnCopy []bool) {
+// noteTrainedOn notes the rows of those traces that the model was trained on. They may be defended copies.
+func (b *bench) noteTrainedOn(traces []trace.Trace, rows []int) {
 	if !b.usesModel() {
 		return
 	}
-	for i, v := range b.visits {
-		if v.fold != noFold && (trainedOnCopy != nil && trainedOnCopy[v.Row] || b.Model.TrainedOn(v.Trace)) {
-			b.visits[i].trainedOn = true
-			b.Filtered.Trained++
+	known := make([]bool, len(traces))
+	_ = parallel.Chunks(context.Background(), len(traces), 64, func(from, to int) { // it fails only with its context
+		for i := from; i < to; i++ {
+			known[i] = b.Model.TrainedOn(traces[i])
 		}
+	})
+	for i, row := range rows {
+		b.knownRows[row] = b.knownRows[row] || known[i]
+	}
+}
+
+// markTrainedOn keeps the visits that the model knows from being tested on.
+func (b *bench) markTrainedOn() {
+	var traces []trace.Trace
+	var rows []int
+	for _, v := range b.visits {
+		traces, rows = append(traces, v.Trace), append(rows, v.Row)
+	}
+	b.noteTrainedOn(traces, rows)
+	for i, v := range b.visits {
+		b.visits[i].trainedOn = v.fold != noFold && b.knownRows[v.Row]
+		b.Filtered.Trained += oneIf(b.visits[i].trainedOn)
 		b.Filtered.Crawled += oneIf(v.fold == noFold)
 	}
 }

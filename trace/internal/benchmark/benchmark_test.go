@@ -278,3 +278,14 @@ func TestLeakageOfKnownChannels(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAttackWithoutARuleGetsAThresholdFromItsTrainingSet(t *testing.T) {
+	o := scripted{guess: func(set attack.TrainingSet, row int, s attack.Sample) attack.Guess {
+		g := byLength(set, row, s)
+		return attack.Guess{Site: g.Site, Distance: g.Distance}
+	}}.options()
+	o.Attackers[0].Fixed = true
+	s := run(t, crawl(3, 10, 20), o).Scores[0]
+	within(t, "recall", s.Recall, 1, 1)
+	within(t, "false positives", s.FalsePositiveRate, 0, 0)
+}

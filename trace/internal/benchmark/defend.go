@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/defense"
@@ -64,10 +63,9 @@ func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, bu
 		return nil, err
 	}
 	originals := slices.Concat(data.Traces, o.Test)
-	trainedOn := make([]bool, len(originals))
 	// Every cost comes before any attack, so that a defense that cannot be simulated fails at once.
 	for _, t := range trials {
-		if err := b.weigh(ctx, t, originals, missing, trainedOn); err != nil {
+		if err := b.weigh(ctx, t, originals, missing); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Name, err)
 		}
 	}
@@ -76,7 +74,7 @@ func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, bu
 	for _, absent := range missing {
 		c.Unpaired += oneIf(absent)
 	}
-	if err := b.start(trainedOn); errors.Is(err, ErrTooFew) || errors.Is(err, visit.ErrNoLabels) || errors.Is(err, errTrainedOn) {
+	if err := b.start(); errors.Is(err, ErrTooFew) || errors.Is(err, visit.ErrNoLabels) || errors.Is(err, errTrainedOn) {
 		c.TooFew = err
 	} else if err != nil {
 		return nil, err
@@ -141,8 +139,8 @@ func (b *bench) measure(ctx context.Context, t *trial, originals []trace.Trace, 
 	return cost, defended, rows, err
 }
 
-// weigh finds out all about a candidate that takes no attack. It marks the rows whose defended traces the model was trained on.
-func (b *bench) weigh(ctx context.Context, t *trial, originals []trace.Trace, missing, trainedOn []bool) error {
+// weigh finds out all about a candidate that takes no attack.
+func (b *bench) weigh(ctx context.Context, t *trial, originals []trace.Trace, missing []bool) error {
 	cost, defended, rows, err := b.measure(ctx, t, originals, missing)
 	if err != nil {
 		return err
@@ -152,18 +150,7 @@ func (b *bench) weigh(ctx context.Context, t *trial, originals []trace.Trace, mi
 	}
 	config, err := visit.Configure(b.conditions.Untimed, defended)
 	t.Cost, t.Copies, t.Untimed, t.leads = cost, len(defended), config.Untimed, leadIns(visit.Pick(originals, rows), defended)
-	if err != nil || !b.usesModel() {
-		return err
-	}
-	known := make([]bool, len(defended))
-	err = parallel.Chunks(ctx, len(defended), 64, func(from, to int) {
-		for i := from; i < to; i++ {
-			known[i] = b.Model.TrainedOn(defended[i])
-		}
-	})
-	for i, row := range rows {
-		trainedOn[row] = trainedOn[row] || known[i]
-	}
+	b.noteTrainedOn(defended, rows)
 	return err
 }
 

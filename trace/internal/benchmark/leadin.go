@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -54,5 +55,5 @@ func (l LeadIn) skip(t trace.Trace) trace.Trace {
 	if t.Sizes != nil {
 		rest.Sizes = t.Sizes[first:]
 	}
-	return rest.Pack()
+	return pack.Trace(rest)
 }

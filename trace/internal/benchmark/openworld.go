@@ -1,6 +1,8 @@
 package benchmark
 
 import (
+	"context"
+
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
@@ -82,6 +84,27 @@ func (b *bench) openWorld(t tally, sites []siteCounts) OpenWorld {
 	return o
 }
 
+// bestThreshold returns the distance up to which naming the site has the best F1 on the training set.
+// It serves an attack that has no rule of its own for "no monitored site".
+func bestThreshold(ctx context.Context, c attack.Classifier, set attack.TrainingSet) (float64, error) {
+	guesses, err := c.Guess(ctx, set.Samples)
+	if err != nil {
+		return 0, err
+	}
+	counts, monitored := countGuesses(set.Sites, guesses).Counts, 0
+	for _, site := range set.Sites {
+		monitored += oneIf(site != attack.Unmonitored)
+	}
+	threshold, best, right, named := float64(farthest), 0.0, 0, 0
+	for i, c := range counts {
+		right, named = right+c.N*oneIf(c.Right), named+c.N
+		if f1 := 2 * float64(right) / float64(named+monitored); f1 > best && endsStep(counts, i) {
+			threshold, best = (c.Distance+counts[min(i+1, len(counts)-1)].Distance)/2, f1
+		}
+	}
+	return threshold, nil
+}
+
 // averagePrecision takes counts by rising distance, and the weight of each monitored site.
 func averagePrecision(counts []count, weight func(site int) float64) float64 {
 	var total, found, before, others float64
@@ -112,10 +135,10 @@ func (b *bench) curve(t tally, monitored, unmonitored int) (curve []Threshold) {
 	var last Threshold
 	for i, c := range t.Counts {
 		switch passed += c.N; {
-		case c.Guess == attack.Unmonitored:
+		case c.Distance == farthest:
 		case c.Site == attack.Unmonitored:
 			alarms += c.N
-		case c.right():
+		case c.Right:
 			right += c.N
 		default:
 			wrong += c.N

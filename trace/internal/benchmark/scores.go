@@ -22,6 +22,7 @@ type Score struct {
 	Leakage
 	OpenWorld
 	Confusions []Confusion // the most frequent first
+	Constant   bool        // it named one site for every visit
 
 	folds        []tally
 	right, tests []int // for each site that was tested
@@ -49,11 +50,12 @@ func (b *bench) score(a Attacker, skipped LeadIn, folds []tally) Score {
 	for _, c := range t.Counts {
 		if c.Site != attack.Unmonitored {
 			sites[c.Site].add(c)
-			if c.Guess != attack.Unmonitored {
-				sites[c.Guess].takenFor += c.N
-			}
 		}
 	}
+	for _, p := range t.Pairs {
+		sites[p.Guess].takenFor += p.N
+	}
+	s.Constant = !slices.ContainsFunc(t.Pairs, func(p pair) bool { return p.Guess != t.Pairs[0].Guess })
 	var f1 []float64
 	for _, c := range sites {
 		if c.tests > 0 {
@@ -82,9 +84,9 @@ type siteCounts struct {
 
 func (s *siteCounts) add(c count) {
 	s.tests += c.N
-	s.right += c.N * oneIf(c.right())
-	s.named += c.N * oneIf(c.named())
-	s.namedWell += c.N * oneIf(c.named() && c.right())
+	s.right += c.N * oneIf(c.Right)
+	s.named += c.N * oneIf(!c.Rejected)
+	s.namedWell += c.N * oneIf(!c.Rejected && c.Right)
 }
 
 // Minus returns the accuracy of s less that of other, which met the same folds. The interval resamples the same sites for both.
@@ -105,8 +107,8 @@ func (s Score) Minus(other Score, seed uint64) result.Estimate {
 func (b *bench) confusions(t tally, sites []siteCounts) (all []Confusion) {
 	const most, fewestTests, fewestMistakes = 10, 5, 2
 	pairs := map[[2]int]int{}
-	for _, c := range t.Counts {
-		if min(c.Site, c.Guess) != attack.Unmonitored && !c.right() && !b.sites[c.Site].Private && !b.sites[c.Guess].Private {
+	for _, c := range t.Pairs {
+		if c.Site != c.Guess && !b.sites[c.Site].Private && !b.sites[c.Guess].Private {
 			pairs[[2]int{c.Site, c.Guess}] += c.N
 		}
 	}

@@ -13,45 +13,53 @@ import (
 // A tally counts how an attack did on the test visits of some folds. It does not say which visit got which guess.
 type tally struct {
 	Counts []count
+	Pairs  []pair // of monitored sites
 	// Monitored and Unmonitored count visits, each of which may have been tested in several defended copies.
 	Monitored, Unmonitored int
 	Neighbors              []neighborSums // for each site; nil if the attack has no embedding
 }
 
-// An outcome is a site and the guess at it.
+// An outcome says how the guess for a visit to a site went, but not what it was.
 type outcome struct {
-	Site, Guess int
-	Rejected    bool
-	Distance    float64 // to three digits
+	Site            int
+	Right, Rejected bool
+	Distance        float64 // to three digits
 }
+
+// A pair counts the visits to one site that were taken for another, or for the same.
+type pair struct{ Site, Guess, N int }
 
 type count struct {
 	outcome
 	N int
 }
 
-func (o outcome) right() bool { return o.Site != attack.Unmonitored && o.Guess == o.Site }
+// farthest is the distance of an attack that has no guess.
+const farthest = 2
 
-func (o outcome) named() bool { return !o.Rejected && o.Guess != attack.Unmonitored }
-
-func countGuesses(sites []int, guesses []attack.Guess) []count {
-	counts := map[outcome]int{}
+func countGuesses(sites []int, guesses []attack.Guess) (t tally) {
+	counts, pairs := map[outcome]int{}, map[pair]int{}
 	for i, g := range guesses {
-		distance, _ := strconv.ParseFloat(strconv.FormatFloat(min(max(g.Distance, 0), 2), 'g', 3, 64), 64) // it was just a number
-		if math.IsNaN(distance) {
-			distance = 2
+		if g.Site == attack.Unmonitored || math.IsNaN(g.Distance) {
+			counts[outcome{Site: sites[i], Rejected: true, Distance: farthest}]++
+			continue
 		}
-		counts[outcome{sites[i], g.Site, g.Rejected, distance}]++
+		distance, _ := strconv.ParseFloat(strconv.FormatFloat(min(max(g.Distance, 0), farthest), 'g', 3, 64), 64) // it was just a number
+		if counts[outcome{sites[i], g.Site == sites[i], g.Rejected, distance}]++; sites[i] != attack.Unmonitored {
+			pairs[pair{Site: sites[i], Guess: g.Site}]++
+		}
 	}
-	var all []count
 	for _, o := range slices.SortedFunc(maps.Keys(counts), byDistance) {
-		all = append(all, count{o, counts[o]})
+		t.Counts = append(t.Counts, count{o, counts[o]})
 	}
-	return all
+	for p, n := range pairs {
+		t.Pairs = append(t.Pairs, pair{p.Site, p.Guess, n})
+	}
+	return t
 }
 
 func byDistance(a, b outcome) int {
-	return cmp.Or(cmp.Compare(a.Distance, b.Distance), a.Site-b.Site, a.Guess-b.Guess, oneIf(a.Rejected)-oneIf(b.Rejected))
+	return cmp.Or(cmp.Compare(a.Distance, b.Distance), a.Site-b.Site, oneIf(a.Right)-oneIf(b.Right), oneIf(a.Rejected)-oneIf(b.Rejected))
 }
 
 func oneIf(condition bool) int {
@@ -64,7 +72,7 @@ func oneIf(condition bool) int {
 // merge adds up the tallies of several folds.
 func merge(tallies []tally) (all tally) {
 	for _, t := range tallies {
-		all.Counts = append(all.Counts, t.Counts...)
+		all.Counts, all.Pairs = append(all.Counts, t.Counts...), append(all.Pairs, t.Pairs...)
 		all.Monitored += t.Monitored
 		all.Unmonitored += t.Unmonitored
 		if all.Neighbors == nil && t.Neighbors != nil {
@@ -80,7 +88,7 @@ func merge(tallies []tally) (all tally) {
 
 // fits reports whether t can be a tally of a world with so many sites.
 func (t tally) fits(sites int) bool {
-	return (t.Neighbors == nil || len(t.Neighbors) == sites) && !slices.ContainsFunc(t.Counts, func(c count) bool {
-		return min(c.Site, c.Guess) < attack.Unmonitored || max(c.Site, c.Guess) >= sites || c.N < 1
-	})
+	return (t.Neighbors == nil || len(t.Neighbors) == sites) && len(t.Counts) > 0 &&
+		!slices.ContainsFunc(t.Counts, func(c count) bool { return c.Site < attack.Unmonitored || c.Site >= sites || c.N < 1 }) &&
+		!slices.ContainsFunc(t.Pairs, func(p pair) bool { return min(p.Site, p.Guess) < 0 || max(p.Site, p.Guess) >= sites })
 }

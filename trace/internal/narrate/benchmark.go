@@ -43,7 +43,9 @@ func Benchmark(o *benchmark.Outcome) *result.Result {
 	}
 	r.Tables = append(r.Tables, attacks)
 	addAttackDifferences(r, o.Scores, o.Seed)
-	addConfusions(r, strongest)
+	if strongest.Accuracy.Low > strongest.Chance.Value {
+		addConfusions(r, strongest)
+	}
 	addThresholdCurves(r, o.Scores, o.Ratio)
 	addLearningCurves(r, o.Curves, first.Chance.Value)
 	return r
@@ -77,6 +79,9 @@ func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score)
 	if grade.shown() {
 		grade.advise(r)
 		return
+	}
+	if s.Constant {
+		r.Inconclusive = "the attack named the same site for every visit"
 	}
 	if r.Advice = "No attack here does better than guessing. That does not prove the sites safe: try more visits to each."; grade == unclearRisk {
 		r.Inconclusive = "there are too few traces to tell a high risk from none"
@@ -158,6 +163,8 @@ func warnOfScores(r *result.Result, c benchmark.Conditions, scores []benchmark.S
 		warnOnce(r, fmt.Sprintf("rates that would rest on fewer than %d of other people's circuits are withheld", pseudonym.MinAggregate))
 	case open && !first.FalsePositiveRate.Defined():
 		warnOnce(r, "no unmonitored visit was tested, so the open-world rates that need one are undefined")
+	case open && c.ClosedTraining:
+		warnOnce(r, "no unmonitored visit was trained on, so the attacks name a site for every visit; only a threshold can lower false positives")
 	case !first.Precision.Defined():
 		warnOnce(r, "an attack never named a site, so its precision is undefined")
 	}
