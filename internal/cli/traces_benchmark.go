@@ -99,7 +99,7 @@ func (f *benchmarkFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&o.Epochs, "epochs", 0, "train each network for `N` epochs (default: until it stops improving)")
 	flags.IntVar(&o.Trees, "trees", 0, "grow `N` trees in each forest (default: 1000 for kfp)")
 	flags.BoolVar(&o.NoTuning, "no-tuning", false, "train no network: quicker, and the other attacks still learn from the traces")
-	flags.Float64Var(&o.BaseRate, "base-rate", 0, "the `SHARE` of all visits that are monitored, for r-precision (default 1 in 21, for r = 20)")
+	flags.Float64Var(&o.BaseRate, "base-rate", 0, "the `SHARE` of visits that are monitored, for r-precision (default 1 in 21: r = 20)")
 	flags.StringVar(&f.foldsTo, "save-folds", "", "write the fold of each trace to `FILE`, as CSV")
 	exclusive(cmd, "folds", "test")
 	exclusive(cmd, "first-fold", "test")
@@ -110,7 +110,8 @@ func (f *benchmarkFlags) register(cmd *cobra.Command) {
 // named returns the options with the attacks that the flags name or imply.
 func (f *benchmarkFlags) named(cmd *cobra.Command) fingerprint.BenchmarkOptions {
 	o := f.options
-	if o.Command = commandWords(f.command); o.Attacks == nil && slices.ContainsFunc([]string{"view", "embeddings", "model"}, cmd.Flags().Changed) {
+	o.Command = commandWords(f.command)
+	if o.Attacks == nil && slices.ContainsFunc([]string{"view", "embeddings", "model"}, cmd.Flags().Changed) {
 		o.Attacks = []string{"nearest-mean"}
 	}
 	return o

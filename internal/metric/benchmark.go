@@ -3,7 +3,10 @@ package metric
 import "strings"
 
 // The metrics of the benchmark of attacks, and of that benchmark before and after a defense. Both also report [Filtered].
-var Benchmark, Defend Set
+var (
+	Benchmark Set
+	Defend    Set
+)
 
 // What both report.
 var (

@@ -78,7 +78,7 @@ func (o BenchmarkOptions) AttackNames() (names []string, err error) {
 
 func (o BenchmarkOptions) attackers() (all []benchmark.Attacker, err error) {
 	add := func(k attack.Kind, optional bool) {
-		if !slices.ContainsFunc(all, func(a benchmark.Attacker) bool { return a.Name == k.Name }) && !(k.Network && o.NoTuning) {
+		if !slices.ContainsFunc(all, func(a benchmark.Attacker) bool { return a.Name == k.Name }) && (!k.Network || !o.NoTuning) {
 			all = append(all, benchmark.Attacker{Kind: k, Fixed: k.Name == attack.NearestMean, Optional: optional})
 		}
 	}

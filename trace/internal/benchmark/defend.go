@@ -44,6 +44,9 @@ type Comparison struct {
 	Choice   *Choice // if there was a budget
 }
 
+// All returns the outcome with no defense, and then with each.
+func (c *Comparison) All() []Defended { return append([]Defended{c.Before}, c.After...) }
+
 // A trial is a candidate under way.
 type trial struct {
 	Defended
@@ -213,7 +216,7 @@ func (d Defended) Accuracy() result.Estimate { return Strongest(d.Scores).Accura
 func (c *Comparison) markBeaten() {
 	for i, d := range c.After {
 		best := d
-		for _, other := range append([]Defended{c.Before}, c.After...) {
+		for _, other := range c.All() {
 			data, time := other.Cost.Data.Value-d.Cost.Data.Value, other.Cost.Time.Value-d.Cost.Time.Value
 			gain := best.Accuracy().Value - other.Accuracy().Value
 			if data <= 0 && time <= 0 && (gain > 0 || gain == 0 && data+time < 0 && c.After[i].BeatenBy == "") {

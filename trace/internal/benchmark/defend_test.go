@@ -43,7 +43,7 @@ func compare(t *testing.T, traces []trace.Trace, budget *Budget, o Options, cand
 func TestCostCurveMarksWhatIsBeaten(t *testing.T) {
 	c := compare(t, crawl(4, 10, 0), nil, scripted{guess: byLength}.options(), padded(110), padded(130), padded(200))
 	var got []string
-	for _, d := range append([]Defended{c.Before}, c.After...) {
+	for _, d := range c.All() {
 		got = append(got, fmt.Sprintf("%v %.3f %s", d.Accuracy().Value, d.Cost.Data.Value, d.BeatenBy))
 	}
 	if want := []string{"1 0.000 ", "0.75 0.022 ", "0.25 0.130 ", "0.25 0.739 130"}; !slices.Equal(got, want) {
@@ -69,7 +69,8 @@ func TestTheFoldsThatConfirmPlayNoPartInTheChoice(t *testing.T) {
 		return nil
 	}
 	c := compare(t, traces, &Budget{Data: 0.1}, o, padded(110), padded(120), padded(130)).Choice
-	if e := c.HeldOut.Accuracy(); c.Chosen != 1 || c.Affordable != 2 || e.Value != 0.5 || e.N != 16 || c.HeldOut.Cost.Data.N != 16 || calls != 26 {
+	e := c.HeldOut.Accuracy()
+	if c.Chosen != 1 || c.Affordable != 2 || e.Value != 0.5 || e.N != 16 || c.HeldOut.Cost.Data.N != 16 || calls != 26 {
 		t.Errorf("chose %d of %d, with %+v, in %d folds", c.Chosen, c.Affordable, e, calls)
 	}
 }
@@ -111,7 +112,8 @@ func TestPushingThePageOutOfSightBuysNothing(t *testing.T) {
 		}
 		return t
 	})
-	for _, d := range compare(t, crawl(3, 5, 0), nil, scripted{guess: shortSighted}.options(), Candidate{Defense: cells}, Candidate{Defense: late}).After {
+	c := compare(t, crawl(3, 5, 0), nil, scripted{guess: shortSighted}.options(), Candidate{Defense: cells}, Candidate{Defense: late})
+	for _, d := range c.After {
 		within(t, "accuracy", d.Accuracy(), 1, 1)
 	}
 }

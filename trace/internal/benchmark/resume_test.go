@@ -50,7 +50,8 @@ func TestAnInterruptedRunGoesOn(t *testing.T) {
 	if folds != 4 || got.Resumed != 1 || filesIn(dir) != nil {
 		t.Errorf("%d folds run and %d resumed, of which one was damaged; left %v", folds, got.Resumed, filesIn(dir))
 	}
-	if a, b := got.Scores[0], want.Scores[0]; a.Accuracy != b.Accuracy || a.RPrecision != b.RPrecision || a.AveragePrecision != b.AveragePrecision {
+	a, b := got.Scores[0], want.Scores[0]
+	if a.Accuracy != b.Accuracy || a.RPrecision != b.RPrecision || a.AveragePrecision != b.AveragePrecision {
 		t.Errorf("got %+v\nwant %+v", a, b)
 	}
 }

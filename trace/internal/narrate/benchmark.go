@@ -57,7 +57,8 @@ func mostLeaked(scores []benchmark.Score) benchmark.Leakage {
 
 func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score) {
 	if !s.Accuracy.Defined() {
-		r.Finding, r.Advice, r.Inconclusive = "Too few circuits were tested to say anything.", "Collect more traces.", "too few circuits were tested"
+		r.Finding, r.Advice = "Too few circuits were tested to say anything.", "Collect more traces."
+		r.Inconclusive = "too few circuits were tested"
 		return
 	}
 	grade := riskOf(s.Accuracy, s.Chance.Value)
@@ -72,7 +73,7 @@ func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score)
 			len(o.Scores), next.Name, percent(next.Accuracy.Value), margin)
 	}
 	if s.FalsePositiveRate.Defined() {
-		r.Finding += fmt.Sprintf(" When it may also say \"none of these\", %s recognizes %s, and takes %s unmonitored visits for one of the sites.",
+		r.Finding += fmt.Sprintf(" If it may also say \"none of these\", %s recognizes %s, and mistakes %s unmonitored visits for them.",
 			s.Name, ofHundred(s.Recall.Value), ofHundred(s.FalsePositiveRate.Value))
 	}
 	r.Finding += caveat(s.Accuracy.N)
@@ -83,7 +84,8 @@ func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score)
 	if s.Constant {
 		r.Inconclusive = "the attack named the same site for every visit"
 	}
-	if r.Advice = "No attack here does better than guessing. That does not prove the sites safe: try more visits to each."; grade == unclearRisk {
+	r.Advice = "No attack here does better than guessing. That does not prove the sites safe: try more visits to each."
+	if grade == unclearRisk {
 		r.Inconclusive = "there are too few traces to tell a high risk from none"
 	}
 	adviseOfOtherAttacks(r, o.Conditions)

@@ -127,9 +127,10 @@ func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 	for _, a := range c.Attackers {
 		grid.Columns = append(grid.Columns, shareColumn(metric.BenchmarkAccuracyOf(a.Name).Name, a.Title))
 	}
-	for _, d := range append([]benchmark.Defended{c.Before}, c.After...) {
+	for _, d := range c.All() {
 		s, row := benchmark.Strongest(d.Scores), []any{d.Name, d.Cost.Data, d.Cost.Time}
-		defenses.Rows = append(defenses.Rows, slices.Concat(row, []any{d.Cost.Latency, s.Accuracy, s.Recall, s.Precision, s.AveragePrecision, d.BeatenBy}))
+		rest := []any{d.Cost.Latency, s.Accuracy, s.Recall, s.Precision, s.AveragePrecision, d.BeatenBy}
+		defenses.Rows = append(defenses.Rows, slices.Concat(row, rest))
 		for _, a := range c.Attackers {
 			accuracy := result.Undefined()
 			if i := slices.IndexFunc(d.Scores, func(s benchmark.Score) bool { return s.Name == a.Name }); i >= 0 {
@@ -158,7 +159,7 @@ func addCostCurve(r *result.Result, c *benchmark.Comparison, kind, label string,
 			"A beaten defense has a rival that protects better and costs no more data or time.",
 		X: result.Axis{Label: label, Unit: result.Rate}, Y: result.Axis{Label: "Attacker's accuracy", Unit: result.Rate},
 	}
-	priced := slices.DeleteFunc(append([]benchmark.Defended{c.Before}, c.After...), func(d benchmark.Defended) bool { return !cost(d).Defined() })
+	priced := slices.DeleteFunc(c.All(), func(d benchmark.Defended) bool { return !cost(d).Defined() })
 	slices.SortStableFunc(priced, func(a, b benchmark.Defended) int { return cmp.Compare(cost(a).Value, cost(b).Value) })
 	beaten := result.Series{Label: "Beaten by another", Mark: result.Points}
 	for _, d := range priced {

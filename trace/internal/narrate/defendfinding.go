@@ -42,7 +42,8 @@ func defendFinding(r *result.Result, c *benchmark.Comparison, d benchmark.Defend
 	} else {
 		others := slices.SortedStableFunc(slices.Values(c.After[1:]), byStrongestAttack)
 		for _, other := range others[:min(len(others), mostDefensesNamed)] {
-			sentences = append(sentences, fmt.Sprintf("With %s it is %s, for %s.", other.Name, ofHundred(other.Accuracy().Value), priceOf(other.Cost)))
+			accuracy := ofHundred(other.Accuracy().Value)
+			sentences = append(sentences, fmt.Sprintf("With %s it is %s, for %s.", other.Name, accuracy, priceOf(other.Cost)))
 		}
 	}
 	r.Finding = strings.Join(sentences, " ") + caveat(s.Accuracy.N)
