@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/result"
@@ -33,7 +34,7 @@ the timing view's, each scaled to length 1. Compare vectors by cosine distance.`
 	f.in.register(cmd)
 	f.model.register(cmd)
 	cmd.Flags().StringVar(&f.out, "out", "", "write the vectors to `FILE`, in .npy format")
-	return reporting(cmd, f.run)
+	return reporting(cmd, f.run, always(metric.TracesEmbed))
 }
 
 func (f *embedFlags) run(ctx context.Context, j *job) (*result.Result, error) {
@@ -57,8 +58,7 @@ func (f *embedFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 		return nil, err
 	}
 	r := &result.Result{Finding: fmt.Sprintf("Wrote a vector for each trace to %s, made on %s.", f.out, e.Device())}
-	r.AddCount("traces", "Traces", len(vectors))
-	r.AddCount("dimensions", "Values in a vector", e.Size())
+	r.Metrics = []result.Metric{metric.EmbeddedTraces.Exactly(len(vectors)), metric.Dimensions.Exactly(e.Size())}
 	f.in.record(r, data)
 	f.model.record(r, e)
 	return r, output.File(f.out, func(w io.Writer) error { return npy.WriteMatrix(w, vectors) })

@@ -11,10 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace/extractor"
 )
+
+func init() {
+	say[hint.UseProcessor]("--device cpu does without the GPU")
+	say[hint.UseDirections]("use --view direction")
+	say[hint.MakeModel]("'telltale traces train' makes a model")
+	say[hint.JudgeModel]("Judge it on other sites: give it to 'telltale traces fewshot' or 'telltale traces audit' with --model.")
+}
 
 type trainFlags struct {
 	in       traceFlags
@@ -48,7 +57,7 @@ same model as if it had never stopped.`,
 	flags.IntVar(&f.training.Passes, "passes", 0, "send `N` traces forward and back for each view (default 100000; 30 epochs for paper)")
 	flags.IntVar(&f.training.TracesPerSite, "traces-per-site", 0, "use a sample of `N` traces of each site (default all; 25 for paper)")
 	flags.BoolVar(&f.half, "half", false, "store the weights in 16 bits, for a file of half the size")
-	return reporting(cmd, f.run)
+	return reporting(cmd, f.run, always(metric.TracesTrain))
 }
 
 func (f *trainFlags) checkpoint() string { return f.out + ".checkpoint" }
@@ -104,7 +113,7 @@ func (f *trainFlags) prepare(j *job) (err error) {
 	}
 	f.training.Resume, err = extractor.ReadCheckpoint(f.checkpoint())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w; delete it to start again", err)
+		return errors.New(err.Error() + "; delete it to start again") // without the hint, which is about models
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/trace/internal/digest"
+	"github.com/telltale-privacy/telltale/trace/internal/safetensors"
 )
 
 const checkpointKind = "telltale-checkpoint"
@@ -42,15 +44,15 @@ var ErrOtherTraining = errors.New("the checkpoint belongs to a training with oth
 
 func (t *trainer) job() string {
 	sum := xxhash.New()
-	_, _ = fmt.Fprintf(sum, "%s %s %d %d %d %d\n", t.Recipe, t.View, t.Passes, t.Seed, t.model.timeline, len(t.set.unmonitored))
-	for _, site := range t.set.sites {
+	_, _ = fmt.Fprintf(sum, "%s %s %d %d %d %d\n", t.Recipe, t.View, t.Passes, t.Seed, t.model.timeline, len(t.set.Unmonitored))
+	for _, site := range t.set.Sites {
 		_, _ = fmt.Fprintln(sum, len(site))
 	}
-	for _, visit := range t.set.traces {
-		_, _ = fmt.Fprintln(sum, xxhash.Sum64(asBytes(visit.Directions)), xxhash.Sum64(asBytes(visit.Times)))
+	for _, visit := range t.set.Traces {
+		_, _ = fmt.Fprintln(sum, xxhash.Sum64(digest.Bytes(visit.Directions)), xxhash.Sum64(digest.Bytes(visit.Times)))
 	}
 	for _, view := range t.View.parts() {
-		_, _ = sum.Write(asBytes(t.model.networks[view]))
+		_, _ = sum.Write(digest.Bytes(t.model.networks[view]))
 	}
 	return fmt.Sprintf("%016x", sum.Sum64())
 }
@@ -63,7 +65,7 @@ func (t *trainer) resume(steps int) error {
 	}
 	c := *t.Resume
 	fits := c.step < steps && len(c.finished) < len(t.View.parts()) && len(c.losses) == len(c.finished)*steps+c.step &&
-		(c.mined == nil || len(c.mined) == len(t.set.traces)*nn.VectorSize)
+		(c.mined == nil || len(c.mined) == len(t.set.Traces)*nn.VectorSize)
 	if !fits || c.job != t.job() {
 		return ErrOtherTraining
 	}
@@ -83,24 +85,24 @@ func (c *Checkpoint) arrays() map[string]*[]float32 {
 
 // Write writes the checkpoint as a safetensors file.
 func (c *Checkpoint) Write(w io.Writer) (err error) {
-	file := tensorFile{tensors: map[string]tensor{}, metadata: map[string]string{"job": c.job, "step": strconv.Itoa(c.step)}}
+	file := safetensors.New(map[string]string{"job": c.job, "step": strconv.Itoa(c.step)})
 	arrays := c.arrays()
 	if len(c.finished) > 0 {
 		arrays["finished"] = &c.finished[0]
 	}
 	for name, values := range arrays {
 		if len(*values) > 0 {
-			if file.tensors[name], err = encodeTensor(*values, Float32, len(*values)); err != nil {
+			if file.Tensors[name], err = safetensors.Encode(*values, safetensors.Float32, len(*values)); err != nil {
 				return err
 			}
 		}
 	}
-	return file.write(w, checkpointKind)
+	return file.Write(w, checkpointKind)
 }
 
 // ReadCheckpoint reads what [Checkpoint.Write] wrote.
 func ReadCheckpoint(path string) (*Checkpoint, error) {
-	data, err := readTensorFile(path)
+	data, err := safetensors.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("checkpoint %s: %w", path, err)
 	}
@@ -112,31 +114,31 @@ func ReadCheckpoint(path string) (*Checkpoint, error) {
 }
 
 func parseCheckpoint(data []byte) (*Checkpoint, error) {
-	file, err := parseTensorFile(data, checkpointKind)
+	file, err := safetensors.Parse(data, checkpointKind)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkpoint{job: file.metadata["job"]}
-	if c.step, err = strconv.Atoi(file.metadata["step"]); err != nil || c.step < 0 {
-		return nil, damaged("it has no step")
+	c := &Checkpoint{job: file.Metadata["job"]}
+	if c.step, err = strconv.Atoi(file.Metadata["step"]); err != nil || c.step < 0 {
+		return nil, safetensors.Damaged("it has no step")
 	}
 	var finished []float32
 	arrays := c.arrays()
 	arrays["finished"] = &finished
 	for name, values := range arrays {
-		size := len(file.tensors[name].data) / Float32.size()
+		size := file.Tensors[name].Len()
 		if size == 0 && name != "params" {
 			continue
 		}
 		if name != "mined" && name != "losses" {
 			size = nn.ParamCount
 		}
-		stored, err := file.tensor(name, size)
+		stored, err := file.Tensor(name, size)
 		if err != nil {
 			return nil, err
 		}
 		*values = make([]float32, size)
-		if err := stored.decode(*values, 0); err != nil {
+		if err := stored.Decode(*values, 0); err != nil {
 			return nil, err
 		}
 	}

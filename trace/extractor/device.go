@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 	"github.com/telltale-privacy/telltale/internal/nn/cuda"
@@ -44,7 +45,10 @@ func (d Device) open(embeddings int) (device, error) {
 		return device{opened, d, 256 * runtime.GOMAXPROCS(0)}, err
 	case CUDA:
 		opened, err := cuda.Open()
-		return device{opened, d, 1 << 16}, err
+		if err != nil {
+			return device{}, hint.Wrap(err, hint.UseProcessor{})
+		}
+		return device{opened, d, 1 << 16}, nil
 	case Auto, "":
 		if embeddings > tinyJob {
 			if gpu, err := CUDA.open(embeddings); err == nil {

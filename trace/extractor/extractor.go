@@ -16,13 +16,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
 // Options say how to run a model. The zero value picks the strongest view and the fastest device.
 type Options struct {
-	// View defaults to Both if the model has both views and all traces have times.
+	// View defaults to Both if the model has both views and the traces have times. It must be set if only some have.
 	View   View
 	Device Device
 }
@@ -54,7 +56,7 @@ func (m *Model) Open(options Options, traces []trace.Trace) (*Extractor, error) 
 	e := &Extractor{model: m, view: settled, device: device}
 	for _, part := range settled.parts() {
 		e.networks = append(e.networks, view.Network{View: m.sees(part), Params: m.networks[part], Device: device})
-		engine, err := device.Load(part.coding(), nn.State{Params: m.networks[part]})
+		engine, err := device.Load(m.sees(part).Coding(), nn.State{Params: m.networks[part]})
 		if err != nil {
 			return nil, errors.Join(err, e.Close())
 		}
@@ -105,17 +107,17 @@ func (e *Extractor) Embed(ctx context.Context, traces []trace.Trace, progress fu
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := e.embedChunk(chunk, flat[done*size:][:len(chunk)*size]); err != nil {
+		if err := e.embedChunk(ctx, chunk, flat[done*size:][:len(chunk)*size]); err != nil {
 			return nil, fmt.Errorf("embedding on %s: %w", e.Device(), err)
 		}
 		if done += len(chunk); progress != nil {
 			progress(done, len(traces))
 		}
 	}
-	return rows(flat, size), nil
+	return slices.AppendSeq(make([][]float32, 0, len(traces)), slices.Chunk(flat, size)), nil
 }
 
-func (e *Extractor) embedChunk(traces []trace.Trace, vectors []float32) error {
+func (e *Extractor) embedChunk(ctx context.Context, traces []trace.Trace, vectors []float32) error {
 	if e.view != Both {
 		return e.engines[0].Embed(e.networks[0].Inputs(traces), vectors)
 	}
@@ -131,11 +133,11 @@ func (e *Extractor) embedChunk(traces []trace.Trace, vectors []float32) error {
 	if err := e.engines[1].Embed(slots, timings); err != nil {
 		return err
 	}
-	inParallel(len(traces), func(from, to int) {
+	const size = nn.VectorSize
+	return parallel.Chunks(ctx, len(traces), 256, func(from, to int) {
 		for i := from; i < to; i++ {
-			normalize(vectorAt(vectors, 2*i), vectorAt(directions, i))
-			normalize(vectorAt(vectors, 2*i+1), vectorAt(timings, i))
+			vec.Normalize(vectors[2*i*size:], directions[i*size:][:size])
+			vec.Normalize(vectors[(2*i+1)*size:], timings[i*size:][:size])
 		}
 	})
-	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -23,8 +24,8 @@ func TestBothViewsJoinUnitVectors(t *testing.T) {
 	m, traces := testModel(Both), shortTraces(5, 1, 0)
 	directions, timings := embed(t, m, Direction, traces), embed(t, m, Timing, traces)
 	for i, joined := range embed(t, m, "", traces) {
-		normalize(directions[i], directions[i])
-		normalize(timings[i], timings[i])
+		vec.Normalize(directions[i], directions[i])
+		vec.Normalize(timings[i], timings[i])
 		if !slices.Equal(joined, slices.Concat(directions[i], timings[i])) {
 			t.Errorf("trace %d: the joined vector is not the two views end to end", i)
 		}
@@ -44,7 +45,9 @@ func TestSettlingTheView(t *testing.T) {
 	}{
 		{"", Both, timed, "both"},
 		{"", Both, nil, "both"},
-		{"", Both, mixed, "direction"},
+		{"", Both, mixed[1:], "direction"},
+		{"", Both, mixed, "some traces have cell times and some have none"},
+		{Direction, Both, mixed, "direction"},
 		{"", Direction, timed, "direction"},
 		{"", Timing, mixed, "the timing view needs cell times"},
 		{Both, Both, mixed, "the timing view needs cell times"},

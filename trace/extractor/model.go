@@ -12,7 +12,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/digest"
+	"github.com/telltale-privacy/telltale/trace/internal/safetensors"
 	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
@@ -25,7 +29,7 @@ const (
 type Model struct {
 	networks map[View][]float32
 	timeline view.Timeline
-	digests  digests           // of the training traces
+	digests  digest.Set        // of the training traces
 	training map[string]string // the settings that it was trained with
 }
 
@@ -50,9 +54,14 @@ func (m *Model) View() View {
 	return Both
 }
 
+// TrainedOn reports whether the trace was among those that the model learned from, whatever its
+// label. It knows a trace in another format, cut to 5,000 cells, or cut after 5 seconds or more.
+// It cannot know one that other visits could equal: one that is very short and without times, or sent on a fixed schedule.
+func (m *Model) TrainedOn(t trace.Trace) bool { return m.digests.Has(t) }
+
 // ReadFile reads a model from a safetensors file.
 func ReadFile(path string) (*Model, error) {
-	data, err := readTensorFile(path)
+	data, err := safetensors.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("model %s does not exist; check the path", path)
 	}
@@ -67,14 +76,14 @@ func ReadFile(path string) (*Model, error) {
 }
 
 func parseModel(data []byte) (*Model, error) {
-	file, err := parseTensorFile(data, modelKind)
+	file, err := safetensors.Parse(data, modelKind)
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{networks: map[View][]float32{}, timeline: view.DefaultTimeline, training: map[string]string{}}
 	var group errgroup.Group
 	for _, view := range Both.parts() {
-		if file.hasPrefix(string(view) + ".") {
+		if file.HasPrefix(string(view) + ".") {
 			params := make([]float32, nn.ParamCount)
 			m.networks[view] = params
 			for layer := range nn.Layers {
@@ -86,9 +95,9 @@ func parseModel(data []byte) (*Model, error) {
 		return nil, err
 	}
 	if len(m.networks) == 0 {
-		return nil, errors.New("it has no direction or timing tensors; make a model with 'telltale traces train'")
+		return nil, hint.Wrap(errors.New("it has no direction or timing tensors"), hint.MakeModel{})
 	}
-	return m, m.parseMetadata(file.metadata)
+	return m, m.parseMetadata(file.Metadata)
 }
 
 func (m *Model) parseMetadata(metadata map[string]string) (err error) {
@@ -100,37 +109,48 @@ func (m *Model) parseMetadata(metadata map[string]string) (err error) {
 	for key, field := range m.timelineFields() {
 		if text, ok := metadata[key]; ok {
 			if *field, err = time.ParseDuration(text); err != nil || *field <= 0 || *field > 24*time.Hour {
-				return damaged("the timing view's slots make no sense")
+				return safetensors.Damaged("the timing view's slots make no sense")
 			}
 		}
 	}
-	m.digests, err = parseDigests(metadata["digests"])
-	return err
+	if m.digests, err = digest.Parse(metadata["digests"]); err != nil {
+		return safetensors.Damaged("its digests are unreadable")
+	}
+	return nil
 }
 
 func (m *Model) timelineFields() map[string]*time.Duration {
 	return map[string]*time.Duration{"timing.slot": &m.timeline.Slot, "timing.knee": &m.timeline.Knee}
 }
 
+// A Precision is the type of the numbers in a model file.
+type Precision string
+
+// The precisions that models are written in. Files in bfloat16 can be read too.
+const (
+	Float32 = Precision(safetensors.Float32)
+	Float16 = Precision(safetensors.Float16) // half the size, for vectors that differ in the fourth digit
+)
+
 // Write writes the model as a safetensors file. The same model always gives the same bytes.
 func (m *Model) Write(w io.Writer, precision Precision) error {
-	file := tensorFile{tensors: map[string]tensor{}, metadata: map[string]string{"digests": m.digests.String()}}
+	file := safetensors.New(map[string]string{"digests": m.digests.String()})
 	for name, value := range m.training {
-		file.metadata[trainedPrefix+name] = value
+		file.Metadata[trainedPrefix+name] = value
 	}
 	if m.networks[Timing] != nil {
 		for key, field := range m.timelineFields() {
-			file.metadata[key] = field.String()
+			file.Metadata[key] = field.String()
 		}
 	}
 	for view, params := range m.networks {
 		for layer := range nn.Layers {
-			if err := writeLayer(file, view, layer, params, precision); err != nil {
+			if err := writeLayer(file, view, layer, params, safetensors.Precision(precision)); err != nil {
 				return err
 			}
 		}
 	}
-	return file.write(w, modelKind)
+	return file.Write(w, modelKind)
 }
 
 // A layerLayout says how a file holds a layer, which is how PyTorch does: weights are indexed by
@@ -143,7 +163,7 @@ type layerLayout struct {
 
 func layoutOf(view View, layer int) layerLayout {
 	l := nn.Layers[layer]
-	if l == nn.Dense {
+	if l.Kind == nn.Linear {
 		return layerLayout{l, fmt.Sprintf("%s.dense", view), []int{l.Out, l.Taps * l.In}}
 	}
 	return layerLayout{l, fmt.Sprintf("%s.conv%d", view, layer+1), []int{l.Out, l.In, l.Taps}}
@@ -157,13 +177,13 @@ func (l layerLayout) row(column int) int {
 	return column%nn.Taps*l.In + column/nn.Taps
 }
 
-func readLayer(file tensorFile, view View, layer int, params []float32) error {
+func readLayer(file safetensors.File, view View, layer int, params []float32) error {
 	l := layoutOf(view, layer)
-	biases, err := file.tensor(l.name+".bias", l.Out)
+	biases, err := file.Tensor(l.name+".bias", l.Out)
 	if err != nil {
 		return err
 	}
-	stored, err := file.tensor(l.name+".weight", l.shape...)
+	stored, err := file.Tensor(l.name+".weight", l.shape...)
 	if err != nil {
 		return err
 	}
@@ -172,7 +192,7 @@ func readLayer(file tensorFile, view View, layer int, params []float32) error {
 	weights, columns := l.Weights(params), l.Taps*l.In
 	values := make([]float32, band*columns)
 	for first := 0; first < l.Out; first += band {
-		if err := stored.decode(values, first*columns); err != nil {
+		if err := stored.Decode(values, first*columns); err != nil {
 			return err
 		}
 		for column := range columns {
@@ -182,10 +202,10 @@ func readLayer(file tensorFile, view View, layer int, params []float32) error {
 			}
 		}
 	}
-	return biases.decode(l.Biases(params), 0)
+	return biases.Decode(l.Biases(params), 0)
 }
 
-func writeLayer(file tensorFile, view View, layer int, params []float32, precision Precision) (err error) {
+func writeLayer(file safetensors.File, view View, layer int, params []float32, precision safetensors.Precision) (err error) {
 	l := layoutOf(view, layer)
 	weights, columns := l.Weights(params), l.Taps*l.In
 	stored := make([]float32, 0, len(weights))
@@ -194,9 +214,9 @@ func writeLayer(file tensorFile, view View, layer int, params []float32, precisi
 			stored = append(stored, weights[l.row(column)*l.Out+out])
 		}
 	}
-	if file.tensors[l.name+".weight"], err = encodeTensor(stored, precision, l.shape...); err != nil {
+	if file.Tensors[l.name+".weight"], err = safetensors.Encode(stored, precision, l.shape...); err != nil {
 		return err
 	}
-	file.tensors[l.name+".bias"], err = encodeTensor(l.Biases(params), precision, l.Out)
+	file.Tensors[l.name+".bias"], err = safetensors.Encode(l.Biases(params), precision, l.Out)
 	return err
 }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/nn/nntest"
-	"github.com/telltale-privacy/telltale/internal/tracegen"
-	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/digest"
+	"github.com/telltale-privacy/telltale/trace/internal/safetensors"
 	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
@@ -27,9 +27,18 @@ func testModel(v View) *Model {
 	return m
 }
 
+func cosine(a, b []float32) float64 {
+	var ab, aa, bb float64
+	for i := range a {
+		x, y := float64(a[i]), float64(b[i])
+		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+	}
+	return ab / math.Sqrt(aa*bb)
+}
+
 func TestModelSurvivesItsFile(t *testing.T) {
 	m := testModel(Both)
-	m.timeline.Slot, m.digests, m.training = 7*time.Millisecond, digests{1, 2}, map[string]string{"seed": "9"}
+	m.timeline.Slot, m.digests, m.training = 7*time.Millisecond, digest.Set{1, 2}, map[string]string{"seed": "9"}
 	data := modelBytes(m, Float32)
 	back := must(parseModel(data))
 	if !bytes.Equal(modelBytes(back, Float32), data) || back.timeline != m.timeline ||
@@ -44,21 +53,13 @@ func TestModelSurvivesItsFile(t *testing.T) {
 
 func TestFileIsLaidOutAsInPyTorch(t *testing.T) {
 	m := testModel(Direction)
-	params, file := m.networks[Direction], must(parseTensorFile(modelBytes(m, Float32), modelKind))
+	params, file := m.networks[Direction], must(safetensors.Parse(modelBytes(m, Float32), modelKind))
 	var got [2]float32
-	must(0, must(file.tensor("direction.conv3.weight", 64, 32, 8)).decode(got[:1], (5*32+3)*8+2))
-	must(0, must(file.tensor("direction.dense.weight", 64, 5120)).decode(got[1:], 5*5120+7*256+3))
+	must(0, must(file.Tensor("direction.conv3.weight", 64, 32, 8)).Decode(got[:1], (5*32+3)*8+2))
+	must(0, must(file.Tensor("direction.dense.weight", 64, 5120)).Decode(got[1:], 5*5120+7*256+3))
 	want := [2]float32{nn.Layers[2].Weights(params)[(2*32+3)*64+5], nn.Dense.Weights(params)[(7*256+3)*64+5]}
 	if got != want {
 		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestBfloat16(t *testing.T) {
-	var got [2]float32
-	stored := tensor{Precision: bfloat16, data: []byte{0xc0, 0x3f, 0x20, 0xc1}}
-	if err := stored.decode(got[:], 0); err != nil || got != [2]float32{1.5, -10} {
-		t.Errorf("got %v, %v", got, err)
 	}
 }
 
@@ -100,46 +101,6 @@ func TestDamageGetsOneClearLine(t *testing.T) {
 	}
 	if _, err := ReadFile(os.DevNull + ".missing"); !strings.Contains(fmt.Sprint(err), "does not exist") {
 		t.Errorf("a missing file: %v", err)
-	}
-}
-
-func TestTrainedOn(t *testing.T) {
-	traces := tracegen.World{Sites: 5, Cells: 6000}.Crawl(8, 0)
-	stub := func(step time.Duration) trace.Trace {
-		return trace.Trace{Directions: []int8{1, 1, -1, -1}, Times: []time.Duration{0, step, 2 * step, 3 * step}}
-	}
-	var seen, unseen []trace.Trace
-	for pair := range slices.Chunk(traces, 2) {
-		seen, unseen = append(seen, pair[0]), append(unseen, pair[1])
-	}
-	m := &Model{digests: digests(nil).with(append(seen, stub(90*time.Millisecond)))}
-	first := func(t trace.Trace, n int) trace.Trace {
-		n = min(n, len(t.Times))
-		return trace.Trace{Directions: t.Directions[:n], Times: t.Times[:n]}
-	}
-	for name, change := range map[string]func(trace.Trace) trace.Trace{
-		"as it was":           func(t trace.Trace) trace.Trace { return t },
-		"as 5,000 directions": func(t trace.Trace) trace.Trace { return trace.Trace{Directions: t.FirstDirections(5000)} },
-		"cut after 6 seconds, with rounded times": func(t trace.Trace) trace.Trace {
-			var times []time.Duration
-			for _, at := range t.Times {
-				if at <= 6*time.Second {
-					times = append(times, time.Duration(math.Round(float64(float32(at.Seconds()))*1e9)))
-				}
-			}
-			t.Times = times
-			return first(t, len(times))
-		},
-	} {
-		for i := range seen {
-			if !m.TrainedOn(change(seen[i])) || m.TrainedOn(change(unseen[i])) {
-				t.Errorf("trace %d, %s: known %v, and another visit %v", i, name, m.TrainedOn(change(seen[i])), m.TrainedOn(change(unseen[i])))
-			}
-		}
-	}
-	if !m.TrainedOn(stub(90*time.Millisecond)) || m.TrainedOn(stub(80*time.Millisecond)) ||
-		m.TrainedOn(trace.Trace{Directions: stub(0).Directions}) {
-		t.Error("a stub must be known by its times, and only by them")
 	}
 }
 

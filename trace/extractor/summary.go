@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -23,28 +25,22 @@ type Summary struct {
 
 func (t *trainer) summarize(s Summary) Summary {
 	s.training, s.device, s.losses = t.Training, t.device.Name(), t.at.losses
-	s.sites, s.traces = len(t.set.sites), len(t.set.traces)
+	s.sites, s.traces = len(t.set.Sites), len(t.set.Traces)
 	return s
 }
 
 // Result reports on the training, given how long it ran after its first report of progress.
 func (s Summary) Result(elapsed time.Duration) *result.Result {
 	r := &result.Result{
-		Command: "traces train",
 		Finding: fmt.Sprintf("The model learned from %s of %s.", prose.Count(s.traces, "trace"), prose.Count(s.sites, "site")),
-		Advice:  "Judge it on other sites: give it to 'telltale traces fewshot' or 'telltale traces audit' with --model.",
 		Figures: []result.Figure{s.lossFigure()},
 	}
-	r.AddCount("traces", "Traces trained on", s.traces)
-	r.AddCount("sites", "Sites", s.sites)
-	r.AddCount("passes", "Passes (traces sent forward and back)", s.Passes)
+	r.Metrics = []result.Metric{metric.TrainedTraces.Exactly(s.traces), metric.TrainedSites.Exactly(s.sites), metric.Passes.Exactly(s.Passes)}
 	if s.Resumed > 0 {
-		r.AddCount("passes_resumed", "Passes done before the checkpoint", s.Resumed)
+		r.Metrics = append(r.Metrics, metric.PassesResumed.Exactly(s.Resumed))
 	}
-	r.Metrics = append(r.Metrics, result.Metric{
-		Name: "passes_per_second", Label: "Passes a second",
-		Estimate: result.Exact(float64(s.Passes-s.Resumed) / max(elapsed, time.Microsecond).Seconds()),
-	})
+	r.Metrics = append(r.Metrics, metric.PassesPerSecond.Of(result.Exact(float64(s.Passes-s.Resumed)/max(elapsed, time.Microsecond).Seconds())))
+	hint.Advise(r, hint.JudgeModel{})
 	r.Set("recipe", string(s.training.Recipe))
 	r.Set("view", string(s.training.View))
 	r.Set("device", s.device)
@@ -67,7 +63,7 @@ func (s Summary) lossFigure() result.Figure {
 	steps := len(s.losses) / len(views)
 	for i, view := range views {
 		series, step := result.Series{Label: string(view)}, 0
-		for stretch := range slices.Chunk(s.losses[i*steps:][:steps], ceilDiv(steps, points)) {
+		for stretch := range slices.Chunk(s.losses[i*steps:][:steps], (steps+points-1)/points) {
 			sum := 0.0
 			for _, loss := range stretch {
 				sum += float64(loss)

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/recipe"
+	"github.com/telltale-privacy/telltale/trace/internal/safetensors"
 	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
@@ -45,41 +48,9 @@ type Training struct {
 	Progress func(done, total int)
 }
 
-// Independent streams of random numbers. Each step has its own, so that steps can be prepared in
-// any order, and a resumed training repeats an unbroken one.
-const (
-	streamSample = iota
-	streamWeights
-	streamEpoch
-	streamStep
-)
-
-func random(seed uint64, stream int, view View, number int) *rand.Rand {
-	name := uint64(stream)<<56 | uint64(view.coding())<<48 | uint64(number)
-	// Neighboring states of one generator would give related numbers.
-	mixer := rand.NewPCG(seed, name)
-	return rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
-}
-
-// A course is a recipe applied to one view of a training set.
-type course interface {
-	// firstParams draws an untrained network.
-	firstParams(rng *rand.Rand) []float32
-	steps() int
-	// passesBefore counts the traces in all earlier steps.
-	passesBefore(step int) int
-	// begin readies the steps from at.step on, and returns the first one that it did not.
-	begin(engine nn.Engine, at *Checkpoint) (end int, err error)
-	// fill draws a step's traces. Several goroutines call it at once.
-	fill(b *batch, step int)
-	// loss returns the loss of a batch's vectors, and writes its gradient.
-	loss(b *batch, vectors, gradients []float32) float32
-	update(step int) nn.Step
-}
-
 type trainer struct {
 	Training
-	set    trainingSet
+	set    recipe.TrainingSet
 	model  *Model // its networks are those to start from, if any
 	device device
 	at     *Checkpoint
@@ -88,20 +59,20 @@ type trainer struct {
 // Train learns a model from labeled traces. The same traces and settings give the same model, bit
 // for bit, on one kind of device. If the context ends first, the error is an [*InterruptedError].
 func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model, Summary, error) {
-	traces = trace.UnpackAll(traces)
+	traces = pack.UnpackAll(traces)
 	t, err := newTrainer(cutAll(traces, training.Cut), training)
 	if err != nil {
 		return nil, Summary{}, err
 	}
 	views := t.View.parts()
-	courses := make([]course, len(views))
+	recipes := make([]recipe.Recipe, len(views))
 	for i, view := range views {
-		if courses[i], err = t.course(view); err != nil {
+		if recipes[i], err = t.recipeFor(view); err != nil {
 			return nil, Summary{}, err
 		}
 	}
-	steps := courses[0].steps()
-	passes := courses[0].passesBefore(steps)
+	steps := recipes[0].Steps()
+	passes := recipes[0].PassesBefore(steps)
 	if err := t.resume(steps); err != nil {
 		return nil, Summary{}, err
 	}
@@ -109,7 +80,7 @@ func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model
 	if t.device, err = t.Device.open(embeddingsPerPass * len(views) * passes); err != nil {
 		return nil, Summary{}, err
 	}
-	done := func() int { return len(t.at.finished)*passes + courses[0].passesBefore(t.at.step) }
+	done := func() int { return len(t.at.finished)*passes + recipes[0].PassesBefore(t.at.step) }
 	report := func() {
 		if t.Progress != nil {
 			t.Progress(done(), len(views)*passes)
@@ -118,12 +89,14 @@ func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model
 	summary := Summary{Passes: len(views) * passes, Resumed: done()}
 	report()
 	for i := len(t.at.finished); i < len(views); i++ {
-		if err := t.trainView(ctx, views[i], courses[i], report); err != nil {
+		if err := t.trainView(ctx, views[i], recipes[i], report); err != nil {
 			return nil, Summary{}, err
 		}
 	}
 	model := t.finish(passes)
-	model.knowWhole(traces, t.Cut)
+	if t.Cut > 0 { // without their times, the whole traces would otherwise pass for new
+		model.digests = model.digests.With(slices.DeleteFunc(slices.Clone(traces), func(whole trace.Trace) bool { return !model.TrainedOn(whole.Cut(t.Cut)) }))
+	}
 	return model, t.summarize(summary), nil
 }
 
@@ -153,36 +126,37 @@ func newTrainer(traces []trace.Trace, training Training) (t *trainer, err error)
 		return nil, err
 	}
 	if t.Recipe == Paper {
-		t.TracesPerSite = cmp.Or(t.TracesPerSite, paperTracesPerSite)
+		t.TracesPerSite = cmp.Or(t.TracesPerSite, recipe.PaperTracesPerSite)
 	}
-	t.set = newTrainingSet(traces, t.TracesPerSite, t.Recipe != Paper, random(t.Seed, streamSample, Direction, 0))
+	t.set = recipe.NewTrainingSet(traces, t.TracesPerSite, t.Recipe != Paper, t.Seed)
 	return t, nil
 }
 
-func (t *trainer) course(view View) (course, error) {
+func (t *trainer) recipeFor(v View) (recipe.Recipe, error) {
+	job := recipe.Job{TrainingSet: t.set, View: t.model.sees(v), Passes: t.Passes, Seed: t.Seed}
 	switch t.Recipe {
 	case Fast:
-		return newFastCourse(t, view)
+		return recipe.Fast(job)
 	case Paper:
-		return newPaperCourse(t, view)
+		return recipe.Paper(job)
 	}
 	return nil, fmt.Errorf("unknown recipe %q; choose fast or paper", t.Recipe)
 }
 
-// trainView takes t.at to the end of one view's course.
-func (t *trainer) trainView(ctx context.Context, view View, c course, report func()) (err error) {
+// trainView takes t.at to the end of one view's training.
+func (t *trainer) trainView(ctx context.Context, view View, c recipe.Recipe, report func()) (err error) {
 	state := t.at.state
 	if state.Params == nil {
 		if state.Params = t.model.networks[view]; state.Params == nil {
-			state.Params = c.firstParams(random(t.Seed, streamWeights, view, 0))
+			state.Params = c.FirstParams()
 		}
 	}
-	engine, err := t.device.Load(view.coding(), state)
+	engine, err := t.device.Load(t.model.sees(view).Coding(), state)
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, engine.Close()) }()
-	for t.at.step < c.steps() && ctx.Err() == nil {
+	for t.at.step < c.Steps() && ctx.Err() == nil {
 		if err := t.runSteps(ctx, engine, c, report); err != nil {
 			return fmt.Errorf("training on %s: %w", t.device.Name(), err)
 		}
@@ -190,11 +164,11 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 	if t.at.state, err = engine.State(); err != nil {
 		return err
 	}
-	if t.at.step < c.steps() {
+	if t.at.step < c.Steps() {
 		t.at.job = t.job()
 		return &InterruptedError{Checkpoint: t.at, cause: ctx.Err()}
 	}
-	if !allFinite(t.at.state.Params) {
+	if !safetensors.AllFinite(t.at.state.Params) {
 		return errDiverged
 	}
 	t.at = &Checkpoint{finished: append(t.at.finished, t.at.state.Params), losses: t.at.losses}
@@ -203,32 +177,32 @@ func (t *trainer) trainView(ctx context.Context, view View, c course, report fun
 
 var errDiverged = errors.New("the weights grew without bound; try another seed")
 
-// runSteps runs as many steps as the course can ready at once, or until the context ends.
-func (t *trainer) runSteps(ctx context.Context, engine nn.Engine, c course, report func()) error {
-	end, err := c.begin(engine, t.at)
+// runSteps runs as many steps as the recipe can ready at once, or until the context ends.
+func (t *trainer) runSteps(ctx context.Context, engine nn.Engine, c recipe.Recipe, report func()) error {
+	end, err := c.Begin(engine, t.at.step, &t.at.mined)
 	if err != nil {
 		return err
 	}
 	var vectors, gradients []float32
-	for b := range prepareBatches(c, t.at.step, end) {
+	for b := range recipe.Batches(c, t.at.step, end) {
 		if ctx.Err() != nil {
 			break
 		}
-		size := len(b.inputs) * nn.VectorSize
+		size := len(b.Inputs) * nn.VectorSize
 		if size > len(vectors) {
 			vectors, gradients = make([]float32, size), make([]float32, size)
 		}
-		if err := engine.Forward(b.inputs, b.dropout, vectors[:size]); err != nil {
+		if err := engine.Forward(b.Inputs, b.Dropout, vectors[:size]); err != nil {
 			return err
 		}
-		loss := c.loss(b, vectors[:size], gradients[:size])
-		if !allFinite([]float32{loss}) {
+		loss := c.Loss(b, vectors[:size], gradients[:size])
+		if !safetensors.AllFinite([]float32{loss}) {
 			return errDiverged
 		}
 		if err := engine.Backward(gradients[:size]); err != nil {
 			return err
 		}
-		if err := engine.Update(c.update(t.at.step)); err != nil {
+		if err := engine.Update(c.Update(t.at.step)); err != nil {
 			return err
 		}
 		t.at.step++
@@ -242,12 +216,12 @@ func (t *trainer) finish(passes int) *Model {
 	m := &Model{
 		networks: map[View][]float32{},
 		timeline: t.model.timeline,
-		digests:  t.model.digests.with(t.set.traces),
+		digests:  t.model.digests.With(t.set.Traces),
 		training: map[string]string{
 			"recipe":          string(t.Recipe),
 			"passes_per_view": strconv.Itoa(passes),
-			"traces":          strconv.Itoa(len(t.set.traces)),
-			"sites":           strconv.Itoa(len(t.set.sites)),
+			"traces":          strconv.Itoa(len(t.set.Traces)),
+			"sites":           strconv.Itoa(len(t.set.Sites)),
 			"traces_per_site": strconv.Itoa(t.TracesPerSite),
 			"seed":            strconv.FormatUint(t.Seed, 10),
 			"fine_tuned":      strconv.FormatBool(t.From != nil),

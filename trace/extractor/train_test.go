@@ -13,7 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -142,66 +141,6 @@ func TestTracesThatWereCutAreKnownWhole(t *testing.T) {
 	}
 }
 
-func courseOf(traces []trace.Trace, training Training, view View) (course, error) {
-	t, err := newTrainer(traces, training)
-	if err != nil {
-		return nil, err
-	}
-	return t.course(view)
-}
-
-func TestFastBatchesFitAnyDataset(t *testing.T) {
-	oneCell := []trace.Trace{{Site: "a", Directions: []int8{1}}, {Site: "b", Directions: []int8{-1}}}
-	for _, traces := range [][]trace.Trace{
-		shortTraces(40, 5, 50), shortTraces(2, 2, 0), shortTraces(3, 60, 0), shortTraces(100, 1, 0),
-		shortTraces(1, 5, 1), shortTraces(0, 0, 2), shortTraces(2, 2, 300), oneCell,
-	} {
-		for _, view := range must(View("").settle(Both, traces)).parts() {
-			c := must(courseOf(traces, Training{}, view))
-			late := c.steps() // where some batches are padded
-			for b := range prepareBatches(c, late, late+12) {
-				checkBatch(t, b, view, c.passesBefore(1))
-			}
-		}
-	}
-}
-
-func checkBatch(t *testing.T, b *batch, view View, passes int) {
-	t.Helper()
-	sizes := map[int]int{}
-	for k, input := range b.inputs {
-		sizes[b.classes[k]]++
-		if len(input) == 0 || len(input) > nn.InputSize || view == Direction && slices.Contains(input, 0) {
-			t.Fatalf("the %s input %v", view, input)
-		}
-	}
-	for _, size := range sizes {
-		if size < 2 || len(sizes) < 2 || len(b.inputs) != passes {
-			t.Fatalf("classes of sizes %v", sizes)
-		}
-	}
-}
-
-func TestPaperRecipeCountsAsPublished(t *testing.T) {
-	c := must(courseOf(stubs(shortTraces(50, 30, 5)), Training{Recipe: Paper}, Direction))
-	if got := c.passesBefore(c.steps()); got != 1_350_000 {
-		t.Errorf("%d passes for 50 sites, want 30 epochs of 3 for each of 15,000 pairs", got)
-	}
-}
-
-func TestMiningPicksNegativesWithinTheMargin(t *testing.T) {
-	c := must(courseOf(shortTraces(3, 2, 0), Training{Recipe: Paper}, Direction)).(*paperCourse)
-	c.mined = make([]float32, 6*nn.VectorSize)
-	for i, axis := range []int{1, 2, 0, 0, 0, 3} { // only trace 4 is as near to trace 2 as its own site's
-		vectorAt(c.mined, i)[axis] = 1
-	}
-	for step := range 50 {
-		if got := c.negative(random(1, streamStep, Direction, step), 2, 3); got != 4 {
-			t.Fatalf("mined trace %d", got)
-		}
-	}
-}
-
 func TestTrainRefuses(t *testing.T) {
 	untimed := []trace.Trace{{Site: "a", Directions: []int8{1}}, {Site: "b", Directions: []int8{1}}}
 	for _, c := range []struct {
@@ -220,19 +159,5 @@ func TestTrainRefuses(t *testing.T) {
 		if _, _, err := Train(t.Context(), c.traces, c.Training); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
-	}
-}
-
-// BenchmarkFill shows how many passes one core can prepare for a GPU.
-func BenchmarkFill(b *testing.B) {
-	traces := tracegen.World{Sites: 50, Cells: 2000}.Crawl(10, 100)
-	for _, view := range Both.parts() {
-		b.Run(string(view), func(b *testing.B) {
-			c := must(courseOf(traces, Training{}, view))
-			for range prepareBatches(c, 0, b.N) {
-				continue
-			}
-			b.ReportMetric(float64(c.passesBefore(b.N))/b.Elapsed().Seconds(), "passes/s")
-		})
 	}
 }

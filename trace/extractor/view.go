@@ -3,8 +3,9 @@ package extractor
 import (
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/nn"
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
@@ -19,7 +20,10 @@ const (
 	Both      View = "both"      // a network for each, with their vectors joined
 )
 
-var errNoTimes = errors.New("the timing view needs cell times, and some traces have none; use the direction view")
+var errNoTimes = hint.Wrap(errors.New("the timing view needs cell times, and some traces have none"), hint.UseDirections{})
+
+// errSomeTimes keeps a few traces from weakening the model on all others.
+var errSomeTimes = hint.Wrap(errors.New("some traces have cell times and some have none"), hint.SomeTracesUntimed{})
 
 // parts returns the views that have a network of their own.
 func (v View) parts() []View {
@@ -29,18 +33,14 @@ func (v View) parts() []View {
 	return []View{v}
 }
 
-func (v View) coding() nn.Coding {
-	if v == Timing {
-		return nn.Sixteenths
-	}
-	return nn.Signs
-}
-
 // settle returns the view to use on the traces, when v is asked for and a model offers another.
 func (v View) settle(offered View, traces []trace.Trace) (View, error) {
 	timed := allTimed(traces)
 	switch {
 	case v == "" && offered == Both && !timed:
+		if slices.ContainsFunc(traces, trace.Trace.Timed) {
+			return "", errSomeTimes
+		}
 		return Direction, nil
 	case v == "":
 		v = offered

@@ -53,7 +53,7 @@ func open(library string) (nn.Device, error) {
 	}
 	d.name = unix.ByteSliceToString(name[:])
 	if major < neededMajor {
-		return nil, fmt.Errorf("the %s is too old: it takes compute capability %d.0 or later; use --device cpu", d.name, neededMajor)
+		return nil, fmt.Errorf("the %s is too old: it takes compute capability %d.0 or later", d.name, neededMajor)
 	}
 	if c.call("cuDevicePrimaryCtxRetain", uintptr(unsafe.Pointer(&d.context)), uintptr(gpu)); c.err != nil {
 		return nil, c.err
@@ -63,7 +63,7 @@ func open(library string) (nn.Device, error) {
 		return nil, err
 	}
 	if free < leastFree {
-		return nil, fmt.Errorf("the %s has only %d MiB free, and it takes %d; use --device cpu", d.name, free>>20, leastFree>>20)
+		return nil, fmt.Errorf("the %s has only %d MiB free, and it takes %d", d.name, free>>20, leastFree>>20)
 	}
 	return d, nil
 }

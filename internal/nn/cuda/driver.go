@@ -9,6 +9,8 @@ import (
 
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
+
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
 // A driver is NVIDIA's driver library, with a context on its first GPU.
@@ -25,7 +27,7 @@ func (a address) plus(bytes int) address { return a + address(bytes) }
 func loadDriver(path string) (*driver, error) {
 	library, err := purego.Dlopen(path, purego.RTLD_NOW)
 	if err != nil {
-		return nil, fmt.Errorf("NVIDIA's driver is missing; install it, or use --device cpu: %w", err)
+		return nil, fmt.Errorf("NVIDIA's driver is missing: %w", err)
 	}
 	d := &driver{functions: map[string]uintptr{}}
 	for _, name := range []string{
@@ -37,7 +39,7 @@ func loadDriver(path string) (*driver, error) {
 		"cuEventCreate", "cuEventDestroy_v2", "cuEventRecord", "cuStreamWaitEvent",
 	} {
 		if d.functions[name], err = purego.Dlsym(library, name); err != nil {
-			return nil, fmt.Errorf("NVIDIA's driver is too old; update it, or use --device cpu: %w", err)
+			return nil, fmt.Errorf("NVIDIA's driver is too old: %w", err)
 		}
 	}
 	return d, nil
@@ -71,7 +73,7 @@ func (c *caller) call(name string, args ...uintptr) {
 	if status, _, _ := purego.SyscallN(c.functions[name], args...); uint32(status) != 0 {
 		var text *byte
 		_, _, _ = purego.SyscallN(c.functions["cuGetErrorString"], status, uintptr(unsafe.Pointer(&text)))
-		c.err = fmt.Errorf("the GPU's driver reports %q (%s, status %d); try --device cpu", unix.BytePtrToString(text), name, uint32(status))
+		c.err = hint.Wrap(fmt.Errorf("the GPU's driver reports %q (%s, status %d)", unix.BytePtrToString(text), name, uint32(status)), hint.UseProcessor{})
 	}
 }
 

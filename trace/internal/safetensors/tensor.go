@@ -1,4 +1,4 @@
-package extractor
+package safetensors
 
 import (
 	"encoding/binary"
@@ -15,7 +15,7 @@ type Precision string
 // The precisions that models are written in. Files in bfloat16 can be read too.
 const (
 	Float32  Precision = "F32"
-	Float16  Precision = "F16" // half the size, for vectors that differ in the fourth digit
+	Float16  Precision = "F16"
 	bfloat16 Precision = "BF16"
 )
 
@@ -30,17 +30,18 @@ func (p Precision) size() int {
 	return 0
 }
 
-// A tensor is an entry of a safetensors header, with its bytes.
-type tensor struct {
+// A Tensor is an entry of a safetensors header, with its bytes.
+type Tensor struct {
 	Precision Precision `json:"dtype"`
 	Shape     []int     `json:"shape"`
 	Offsets   [2]int    `json:"data_offsets"`
 	data      []byte
 }
 
-func encodeTensor(values []float32, precision Precision, shape ...int) (tensor, error) {
+// Encode returns a tensor of the values.
+func Encode(values []float32, precision Precision, shape ...int) (Tensor, error) {
 	if precision != Float32 && precision != Float16 {
-		return tensor{}, fmt.Errorf("cannot write numbers of type %q; choose %s or %s", precision, Float32, Float16)
+		return Tensor{}, fmt.Errorf("cannot write numbers of type %q; choose %s or %s", precision, Float32, Float16)
 	}
 	data := make([]byte, 0, len(values)*precision.size())
 	for _, value := range values {
@@ -50,15 +51,23 @@ func encodeTensor(values []float32, precision Precision, shape ...int) (tensor, 
 		}
 		half := float16.Fromfloat32(value)
 		if !half.IsFinite() {
-			return tensor{}, fmt.Errorf("a weight of %g does not fit 16 bits; write the model with 32", value)
+			return Tensor{}, fmt.Errorf("a weight of %g does not fit 16 bits; write the model with 32", value)
 		}
 		data = binary.LittleEndian.AppendUint16(data, half.Bits())
 	}
-	return tensor{Precision: precision, Shape: shape, data: data}, nil
+	return Tensor{Precision: precision, Shape: shape, data: data}, nil
 }
 
-// decode fills values with the tensor's numbers, beginning at the one with the given index.
-func (t tensor) decode(values []float32, first int) error {
+// Len returns the number of values, which is 0 for a type that is not supported.
+func (t Tensor) Len() int {
+	if size := t.Precision.size(); size > 0 {
+		return len(t.data) / size
+	}
+	return 0
+}
+
+// Decode fills values with the tensor's numbers, beginning at the one with the given index.
+func (t Tensor) Decode(values []float32, first int) error {
 	data := t.data[first*t.Precision.size():]
 	switch t.Precision {
 	case Float32:
@@ -75,13 +84,14 @@ func (t tensor) decode(values []float32, first int) error {
 			values[i] = math.Float32frombits(uint32(binary.LittleEndian.Uint16(data[2*i:])) << 16)
 		}
 	}
-	if !allFinite(values) {
-		return damaged("some weights are not numbers")
+	if !AllFinite(values) {
+		return Damaged("some weights are not numbers")
 	}
 	return nil
 }
 
-func allFinite(values []float32) bool {
+// AllFinite reports whether the values could be stored and read again.
+func AllFinite(values []float32) bool {
 	const exponent = 0xff << 23
 	for _, value := range values {
 		if math.Float32bits(value)&exponent == exponent {

@@ -1,4 +1,4 @@
-package extractor
+package recipe
 
 import (
 	"iter"
@@ -9,16 +9,19 @@ import (
 
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/augment"
+	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
-// A trainingSet is the traces that a training may draw: site by site, then the unmonitored ones.
-type trainingSet struct {
-	traces      []trace.Trace
-	sites       [][]trace.Trace // parts of traces
-	unmonitored []trace.Trace   // the rest of it
+// A TrainingSet is the traces that a training may draw: site by site, then the unmonitored ones.
+type TrainingSet struct {
+	Traces      []trace.Trace
+	Sites       [][]trace.Trace // parts of Traces
+	Unmonitored []trace.Trace   // the rest of it
 }
 
-func newTrainingSet(traces []trace.Trace, perSite int, withUnmonitored bool, rng *rand.Rand) trainingSet {
+// NewTrainingSet takes a sample of each site's traces, or all of them if perSite is 0.
+func NewTrainingSet(traces []trace.Trace, perSite int, withUnmonitored bool, seed uint64) TrainingSet {
+	rng := random(seed, streamSample, view.Direction, 0)
 	var names []string
 	bySite := map[string][]trace.Trace{}
 	for _, t := range traces {
@@ -27,10 +30,10 @@ func newTrainingSet(traces []trace.Trace, perSite int, withUnmonitored bool, rng
 		}
 		bySite[t.Site] = append(bySite[t.Site], t)
 	}
-	set := trainingSet{traces: make([]trace.Trace, 0, len(traces))}
+	set := TrainingSet{Traces: make([]trace.Trace, 0, len(traces))}
 	add := func(group []trace.Trace) []trace.Trace {
-		set.traces = append(set.traces, group...)
-		return set.traces[len(set.traces)-len(group):]
+		set.Traces = append(set.Traces, group...)
+		return set.Traces[len(set.Traces)-len(group):]
 	}
 	for _, name := range names {
 		site := bySite[name]
@@ -38,10 +41,10 @@ func newTrainingSet(traces []trace.Trace, perSite int, withUnmonitored bool, rng
 			rng.Shuffle(len(site), func(i, j int) { site[i], site[j] = site[j], site[i] })
 			site = site[:perSite]
 		}
-		set.sites = append(set.sites, add(site))
+		set.Sites = append(set.Sites, add(site))
 	}
 	if withUnmonitored {
-		set.unmonitored = add(bySite[""])
+		set.Unmonitored = add(bySite[""])
 	}
 	return set
 }
@@ -57,33 +60,33 @@ func drawDistinct(rng *rand.Rand, k, n int) []int {
 	return drawn
 }
 
-// A batch is the input of one step, and the room to make it in.
-type batch struct {
-	inputs  [][]int8
-	classes []int // of each input; equal ones are adjacent
-	dropout uint64
+// A Batch is the input of one step, and the room to make it in.
+type Batch struct {
+	Inputs  [][]int8
+	Dropout uint64 // the seed
 
-	storage []int8 // behind inputs
+	classes []int  // of each input; equal ones are adjacent
+	storage []int8 // behind Inputs
 	visit   augment.Visit
 }
 
-// prepareBatches yields the batches of a range of steps, which other goroutines fill ahead of time.
+// Batches yields the batches of a range of steps, which other goroutines fill ahead of time.
 // A batch is valid until the next one is asked for.
-func prepareBatches(c course, from, to int) iter.Seq[*batch] {
-	return func(yield func(*batch) bool) {
+func Batches(c Recipe, from, to int) iter.Seq[*Batch] {
+	return func(yield func(*Batch) bool) {
 		var group sync.WaitGroup
 		defer group.Wait()
 		stop := make(chan struct{})
 		defer close(stop)
 		// One core stays free to drive the device.
-		ready := make([]chan *batch, min(max(runtime.GOMAXPROCS(0)-1, 1), 24, to-from))
+		ready := make([]chan *Batch, min(max(runtime.GOMAXPROCS(0)-1, 1), 24, to-from))
 		for w := range ready {
-			ready[w] = make(chan *batch)
+			ready[w] = make(chan *Batch)
 			group.Go(func() {
 				// Once the channel has taken one batch, the other is no longer in use.
-				b, other := new(batch), new(batch)
+				b, other := new(Batch), new(Batch)
 				for step := from + w; step < to; step += len(ready) {
-					b.inputs, b.classes, b.storage = b.inputs[:0], b.classes[:0], b.storage[:0]
+					b.Inputs, b.classes, b.storage = b.Inputs[:0], b.classes[:0], b.storage[:0]
 					c.fill(b, step)
 					select {
 					case ready[w] <- b:

@@ -1,8 +1,10 @@
-package extractor
+// Package digest recognizes the traces that a model was trained on.
+package digest
 
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"slices"
 	"time"
 	"unsafe"
@@ -26,42 +28,31 @@ const (
 	timeStep     = time.Millisecond
 )
 
-// digests is a sorted set.
-type digests []uint64
+// A Set holds the digests of traces, sorted.
+type Set []uint64
 
-// TrainedOn reports whether the trace was among those that the model learned from, whatever its
-// label. It knows a trace in another format, cut to 5,000 cells, or cut after 5 seconds or more.
-// It cannot know one that is both very short and without times.
-func (m *Model) TrainedOn(t trace.Trace) bool {
-	if len(m.digests) == 0 {
-		return false
-	}
-	return slices.ContainsFunc(appendDigests(make([]uint64, 0, 2), t.Unpack()), func(digest uint64) bool {
-		_, found := slices.BinarySearch(m.digests, digest)
+// Has reports whether the set has a digest of the trace.
+func (s Set) Has(t trace.Trace) bool {
+	return len(s) > 0 && slices.ContainsFunc(appendDigests(make([]uint64, 0, 2), t.Unpack()), func(digest uint64) bool {
+		_, found := slices.BinarySearch(s, digest)
 		return found
 	})
 }
 
-// knowWhole adds the digests of the traces that the model knows as cut at limit. Without their
-// times, the whole ones would otherwise pass for new.
-func (m *Model) knowWhole(traces []trace.Trace, limit time.Duration) {
-	if limit > 0 {
-		m.digests = m.digests.with(slices.DeleteFunc(slices.Clone(traces), func(t trace.Trace) bool { return !m.TrainedOn(t.Cut(limit)) }))
-	}
-}
-
-// with returns the set with the digests of the traces added.
-func (d digests) with(traces []trace.Trace) digests {
-	d = slices.Clone(d)
+// With returns the set with the digests of the traces added.
+func (s Set) With(traces []trace.Trace) Set {
+	s = slices.Clone(s)
 	for _, t := range traces {
-		d = appendDigests(d, t)
+		s = appendDigests(s, t.Unpack())
 	}
-	slices.Sort(d)
-	return slices.Compact(d)
+	slices.Sort(s)
+	return slices.Compact(s)
 }
 
 // appendDigests appends up to two digests: one of the directions, which survives the loss of
 // times, and one of the opening with its times, which survives a cut and tells stubs apart.
+// It leaves out those that a fixed schedule would give other visits too. Where a schedule hides only the opening,
+// the second digest covers as many cells as the first.
 func appendDigests(digests []uint64, t trace.Trace) []uint64 {
 	directions := t.FirstDirections(nn.InputSize)
 	turns := 0
@@ -70,8 +61,8 @@ func appendDigests(digests []uint64, t trace.Trace) []uint64 {
 			turns++
 		}
 	}
-	if turns == tellingTurns {
-		digests = append(digests, xxhash.Sum64(asBytes(directions)))
+	if turns == tellingTurns && irregular(directions) {
+		digests = append(digests, xxhash.Sum64(Bytes(directions)))
 	}
 	if len(t.Times) < tellingCells {
 		return digests
@@ -80,7 +71,13 @@ func appendDigests(digests []uint64, t trace.Trace) []uint64 {
 	for n < len(directions) && t.Times[n].Round(timeStep) < openingTime {
 		n++
 	}
-	opening := binary.LittleEndian.AppendUint64(make([]byte, 0, 8+8*openingTimes), xxhash.Sum64(asBytes(directions[:n])))
+	if scheduled, _ := clocked(t, n); scheduled && !irregular(directions[:n]) {
+		n = len(directions)
+		if _, steady := clocked(t, n); steady {
+			return digests
+		}
+	}
+	opening := binary.LittleEndian.AppendUint64(make([]byte, 0, 8+8*openingTimes), xxhash.Sum64(Bytes(directions[:n])))
 	for i := range openingTimes {
 		// The odd offset keeps round times away from the edges between steps.
 		steps := (t.Times[(n-1)*(i+1)/openingTimes] + 456_789*time.Nanosecond) / timeStep
@@ -89,25 +86,27 @@ func appendDigests(digests []uint64, t trace.Trace) []uint64 {
 	return append(digests, xxhash.Sum64(opening))
 }
 
-func asBytes[T int8 | float32 | time.Duration](values []T) []byte {
+// Bytes returns the memory of values, to hash it.
+func Bytes[T int8 | float32 | time.Duration](values []T) []byte {
 	var value T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
 }
 
-func (d digests) String() string {
-	data := make([]byte, 0, 8*len(d))
-	for _, digest := range d {
+func (s Set) String() string {
+	data := make([]byte, 0, 8*len(s))
+	for _, digest := range s {
 		data = binary.BigEndian.AppendUint64(data, digest)
 	}
 	return base64.StdEncoding.EncodeToString(data)
 }
 
-func parseDigests(text string) (digests, error) {
+// Parse reads what [Set.String] wrote.
+func Parse(text string) (Set, error) {
 	data, err := base64.StdEncoding.DecodeString(text)
 	if err != nil || len(data)%8 != 0 {
-		return nil, damaged("its digests are unreadable")
+		return nil, errors.New("not a list of digests")
 	}
-	d := make(digests, len(data)/8)
+	d := make(Set, len(data)/8)
 	for i := range d {
 		d[i] = binary.BigEndian.Uint64(data[8*i:])
 	}

@@ -1,4 +1,4 @@
-package extractor
+package recipe
 
 import (
 	"math"
@@ -84,14 +84,6 @@ func TestContrastiveLoss(t *testing.T) {
 		}
 		return loss
 	})
-}
-
-func TestExp(t *testing.T) {
-	for x := float32(-80); x < 80; x += 0.0371 {
-		if got, want := float64(exp(x)), math.Exp(float64(x)); math.Abs(got/want-1) > 2e-5 {
-			t.Fatalf("exp(%v) = %v, want %v", x, got, want)
-		}
-	}
 }
 
 func BenchmarkContrastiveLoss(b *testing.B) {

@@ -1,4 +1,5 @@
-package extractor
+// Package safetensors reads and writes the files of models and checkpoints.
+package safetensors
 
 import (
 	"bytes"
@@ -14,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
 const (
@@ -24,20 +27,25 @@ const (
 	metadataKey = "__metadata__"
 )
 
-// A tensorFile is the content of a safetensors file: the length of a JSON header, the header, and
+// A File is the content of a safetensors file: the length of a JSON header, the header, and
 // the bytes of the tensors.
-type tensorFile struct {
-	tensors  map[string]tensor
-	metadata map[string]string
+type File struct {
+	Tensors  map[string]Tensor
+	Metadata map[string]string
 }
 
-var errNotTensors = errors.New("it is not a safetensors file that 'telltale traces train' made")
+// New returns a file without tensors.
+func New(metadata map[string]string) File { return File{map[string]Tensor{}, metadata} }
 
-func damaged(why string) error {
+var errNotTensors = hint.Wrap(errors.New("it is not a safetensors file"), hint.MakeModel{})
+
+// Damaged returns the error for a file that is not whole.
+func Damaged(why string) error {
 	return fmt.Errorf("it is damaged (%s); try another copy", why)
 }
 
-func readTensorFile(path string) ([]byte, error) {
+// ReadFile returns the bytes to parse, and refuses what is too large or no file.
+func ReadFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
@@ -48,35 +56,35 @@ func readTensorFile(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// parseTensorFile checks that the file is whole and of the given kind. One that PyTorch saved has
+// Parse checks that the file is whole and of the given kind. One that PyTorch saved has
 // no kind, version or checksum, and is taken as it is.
-func parseTensorFile(data []byte, kind string) (tensorFile, error) {
+func Parse(data []byte, kind string) (File, error) {
 	if len(data) < 9 || data[8] != '{' {
-		return tensorFile{}, errNotTensors
+		return File{}, errNotTensors
 	}
 	size, data := binary.LittleEndian.Uint64(data), data[8:]
 	if size > uint64(len(data)) {
-		return tensorFile{}, damaged("it is cut short")
+		return File{}, Damaged("it is cut short")
 	}
 	file, err := parseHeader(data[:size], data[size:])
 	if err != nil {
 		return file, err
 	}
-	if text, ok := file.metadata["format_version"]; ok && text != strconv.Itoa(formatVersion) {
+	if text, ok := file.Metadata["format_version"]; ok && text != strconv.Itoa(formatVersion) {
 		return file, fmt.Errorf("it has format version %q, and this release reads %d; upgrade telltale", text, formatVersion)
 	}
-	if sum, ok := file.metadata["checksum"]; ok && sum != file.checksum() {
-		return file, damaged("its checksum does not match")
+	if sum, ok := file.Metadata["checksum"]; ok && sum != file.checksum() {
+		return file, Damaged("its checksum does not match")
 	}
-	if found, ok := file.metadata["kind"]; ok && found != kind {
+	if found, ok := file.Metadata["kind"]; ok && found != kind {
 		return file, fmt.Errorf("it is a %q, not a %q; check the path", found, kind)
 	}
 	return file, nil
 }
 
-func parseHeader(header, data []byte) (tensorFile, error) {
-	file := tensorFile{tensors: map[string]tensor{}}
-	unreadable := damaged("its header is unreadable")
+func parseHeader(header, data []byte) (File, error) {
+	file := File{Tensors: map[string]Tensor{}}
+	unreadable := Damaged("its header is unreadable")
 	decoder := json.NewDecoder(bytes.NewReader(header))
 	if _, err := decoder.Token(); err != nil {
 		return file, unreadable
@@ -84,39 +92,40 @@ func parseHeader(header, data []byte) (tensorFile, error) {
 	for decoder.More() {
 		token, err := decoder.Token()
 		name, _ := token.(string)
-		if name == metadataKey && decoder.Decode(&file.metadata) == nil {
+		if name == metadataKey && decoder.Decode(&file.Metadata) == nil {
 			continue
 		}
-		var t tensor
+		var t Tensor
 		if err != nil || name == metadataKey || decoder.Decode(&t) != nil || t.Offsets[0] < 0 || t.Offsets[0] > t.Offsets[1] {
 			return file, unreadable
 		}
 		if t.Offsets[1] > len(data) {
-			return file, damaged("it is cut short")
+			return file, Damaged("it is cut short")
 		}
 		t.data = data[t.Offsets[0]:t.Offsets[1]]
-		file.tensors[name] = t
+		file.Tensors[name] = t
 	}
 	return file, nil
 }
 
 // checksum covers every tensor and all other metadata, in whatever order the file has them.
-func (f tensorFile) checksum() string {
+func (f File) checksum() string {
 	sum := xxhash.New()
-	for _, key := range slices.Sorted(maps.Keys(f.metadata)) {
+	for _, key := range slices.Sorted(maps.Keys(f.Metadata)) {
 		if key != "checksum" {
-			_, _ = sum.WriteString(key + "\x00" + f.metadata[key] + "\x00")
+			_, _ = sum.WriteString(key + "\x00" + f.Metadata[key] + "\x00")
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.tensors)) {
+	for _, name := range slices.Sorted(maps.Keys(f.Tensors)) {
 		_, _ = sum.WriteString(name + "\x00")
-		_, _ = sum.Write(f.tensors[name].data)
+		_, _ = sum.Write(f.Tensors[name].data)
 	}
 	return fmt.Sprintf("%016x", sum.Sum64())
 }
 
-func (f tensorFile) hasPrefix(prefix string) bool {
-	for name := range f.tensors {
+// HasPrefix reports whether a tensor's name begins with prefix.
+func (f File) HasPrefix(prefix string) bool {
+	for name := range f.Tensors {
 		if strings.HasPrefix(name, prefix) {
 			return true
 		}
@@ -124,33 +133,34 @@ func (f tensorFile) hasPrefix(prefix string) bool {
 	return false
 }
 
-// tensor returns the named tensor, which must have the given shape.
-func (f tensorFile) tensor(name string, shape ...int) (tensor, error) {
-	t, ok := f.tensors[name]
+// Tensor returns the named tensor, which must have the given shape.
+func (f File) Tensor(name string, shape ...int) (Tensor, error) {
+	t, ok := f.Tensors[name]
 	size := t.Precision.size()
 	for _, length := range shape {
 		size *= length
 	}
 	switch {
 	case !ok:
-		return t, damaged("it lacks " + name)
+		return t, Damaged("it lacks " + name)
 	case t.Precision.size() == 0:
 		return t, fmt.Errorf("%s has type %q; save it as F32, F16 or BF16", name, t.Precision)
 	case !slices.Equal(t.Shape, shape):
-		return t, fmt.Errorf("%s has shape %v, not %v; only the network of 'telltale traces train' can be run", name, t.Shape, shape)
+		return t, fmt.Errorf("%s has shape %v, not %v; only the extractor's network can be run", name, t.Shape, shape)
 	case len(t.data) != size:
-		return t, damaged(name + " has the wrong size")
+		return t, Damaged(name + " has the wrong size")
 	}
 	return t, nil
 }
 
-func (f tensorFile) write(w io.Writer, kind string) error {
-	f.metadata["kind"], f.metadata["format_version"] = kind, strconv.Itoa(formatVersion)
-	f.metadata["checksum"] = f.checksum()
-	entries := map[string]any{metadataKey: f.metadata}
+// Write writes the file, with its kind, version and checksum. The same content gives the same bytes.
+func (f File) Write(w io.Writer, kind string) error {
+	f.Metadata["kind"], f.Metadata["format_version"] = kind, strconv.Itoa(formatVersion)
+	f.Metadata["checksum"] = f.checksum()
+	entries := map[string]any{metadataKey: f.Metadata}
 	var data []byte
-	for _, name := range slices.Sorted(maps.Keys(f.tensors)) {
-		t := f.tensors[name]
+	for _, name := range slices.Sorted(maps.Keys(f.Tensors)) {
+		t := f.Tensors[name]
 		t.Offsets = [2]int{len(data), len(data) + len(t.data)}
 		entries[name], data = t, append(data, t.data...)
 	}

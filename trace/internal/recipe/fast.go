@@ -1,4 +1,4 @@
-package extractor
+package recipe
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/augment"
-	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
 // The settings of the fast recipe, with those in loss.go and package augment,
@@ -29,44 +28,43 @@ const (
 	paddedShare, paddedAfter = 0.15, fastPasses
 )
 
-// A fastCourse fills each batch with a few traces each of many classes, and contrasts them all.
-type fastCourse struct {
-	view   View
-	sees   view.View
-	seed   uint64
+// fast fills each batch with a few traces each of many classes, and contrasts them all.
+type fast struct {
+	Job
 	passes int
 
 	sites  [][]trace.Trace // those with two traces or more
-	loners []trace.Trace   // all other traces
+	others []trace.Trace   // all other traces
 
 	// The shape of every batch.
 	realSites, syntheticSites, visits, singles int
 	contrast                                   *contrast
 }
 
-func newFastCourse(t *trainer, view View) (course, error) {
-	c := &fastCourse{view: view, sees: t.model.sees(view), seed: t.Seed, passes: cmp.Or(t.Passes, fastPasses)}
-	for _, site := range t.set.sites {
+// Fast returns the recipe that contrasts all traces of a batch.
+func Fast(job Job) (Recipe, error) {
+	c := &fast{Job: job, passes: cmp.Or(job.Passes, fastPasses)}
+	for _, site := range job.Sites {
 		if len(site) > 1 {
 			c.sites = append(c.sites, site)
 		} else {
-			c.loners = append(c.loners, site...)
+			c.others = append(c.others, site...)
 		}
 	}
-	c.loners = append(c.loners, t.set.unmonitored...)
-	if len(c.sites)+len(c.loners) < 2 {
+	c.others = append(c.others, job.Unmonitored...)
+	if len(c.sites)+len(c.others) < 2 {
 		return nil, errors.New("training needs two sites, or a site and unmonitored traces; add traces")
 	}
-	c.shapeBatch(min(fullBatch, 2*len(t.set.traces), max(c.passes, 4*siteVisits)))
+	c.shapeBatch(min(fullBatch, 2*len(job.Traces), max(c.passes, 4*siteVisits)))
 	c.contrast = newContrast(c.batchSize())
 	return c, nil
 }
 
 // shapeBatch fits the batch to the data. What one kind of class cannot fill goes to the others.
-func (c *fastCourse) shapeBatch(size int) {
-	c.singles = min(fullSingles*size/fullBatch, len(c.loners))
+func (c *fast) shapeBatch(size int) {
+	c.singles = min(fullSingles*size/fullBatch, len(c.others))
 	if len(c.sites) < 2 {
-		c.singles = min((size-siteVisits*len(c.sites))/2, len(c.loners))
+		c.singles = min((size-siteVisits*len(c.sites))/2, len(c.others))
 	}
 	if len(c.sites) == 0 {
 		return
@@ -78,24 +76,24 @@ func (c *fastCourse) shapeBatch(size int) {
 	c.visits = room / (c.realSites + c.syntheticSites)
 }
 
-func (c *fastCourse) batchSize() int { return (c.realSites+c.syntheticSites)*c.visits + 2*c.singles }
+func (c *fast) batchSize() int { return (c.realSites+c.syntheticSites)*c.visits + 2*c.singles }
 
-func (c *fastCourse) firstParams(rng *rand.Rand) []float32 {
-	return nn.Extractor.RandomParams(func(l *nn.Layer, rng *rand.Rand) float64 { return firstGain * nn.PyTorch(l, rng) }, rng)
+func (c *fast) FirstParams() []float32 {
+	return nn.Extractor.RandomParams(func(l *nn.Layer, rng *rand.Rand) float64 { return firstGain * nn.PyTorch(l, rng) }, c.weightSource())
 }
 
-func (c *fastCourse) steps() int { return ceilDiv(c.passes, c.batchSize()) }
+func (c *fast) Steps() int { return ceilDiv(c.passes, c.batchSize()) }
 
-func (c *fastCourse) passesBefore(step int) int { return step * c.batchSize() }
+func (c *fast) PassesBefore(step int) int { return step * c.batchSize() }
 
-func (c *fastCourse) begin(nn.Engine, *Checkpoint) (int, error) { return c.steps(), nil }
+func (c *fast) Begin(nn.Engine, int, *[]float32) (int, error) { return c.Steps(), nil }
 
-func (c *fastCourse) fill(b *batch, step int) {
-	rng := random(c.seed, streamStep, c.view, step)
-	b.dropout = rng.Uint64()
-	padded := rng.Float64() < paddedShare && c.passesBefore(step) >= paddedAfter
+func (c *fast) fill(b *Batch, step int) {
+	rng := random(c.Seed, streamStep, c.View, step)
+	b.Dropout = rng.Uint64()
+	padded := rng.Float64() < paddedShare && c.PassesBefore(step) >= paddedAfter
 	addClass := func(visits int, parts ...augment.Part) {
-		class, drawn := len(b.inputs), make([][]int, len(parts))
+		class, drawn := len(b.Inputs), make([][]int, len(parts))
 		for i, p := range parts {
 			drawn[i] = drawDistinct(rng, visits, len(p.Site))
 		}
@@ -108,8 +106,8 @@ func (c *fastCourse) fill(b *batch, step int) {
 				b.visit.Pad(rng)
 			}
 			start := len(b.storage)
-			b.storage = b.visit.AppendInput(b.storage, c.sees, 1, rng)
-			b.inputs, b.classes = append(b.inputs, b.storage[start:]), append(b.classes, class)
+			b.storage = b.visit.AppendInput(b.storage, c.View, 1, rng)
+			b.Inputs, b.classes = append(b.Inputs, b.storage[start:]), append(b.classes, class)
 		}
 	}
 	for _, site := range drawDistinct(rng, c.realSites, len(c.sites)) {
@@ -118,16 +116,16 @@ func (c *fastCourse) fill(b *batch, step int) {
 	for range c.syntheticSites {
 		addClass(c.visits, augment.SyntheticSite(c.sites, rng)...)
 	}
-	for _, i := range drawDistinct(rng, c.singles, len(c.loners)) {
-		addClass(2, augment.Part{Site: c.loners[i : i+1]})
+	for _, i := range drawDistinct(rng, c.singles, len(c.others)) {
+		addClass(2, augment.Part{Site: c.others[i : i+1]})
 	}
 }
 
-func (c *fastCourse) loss(b *batch, vectors, gradients []float32) float32 {
+func (c *fast) Loss(b *Batch, vectors, gradients []float32) float32 {
 	return c.contrast.loss(b.classes, vectors, gradients)
 }
 
-func (c *fastCourse) update(step int) nn.Step {
-	share := nn.OneCycle(step, c.steps())
+func (c *fast) Update(step int) nn.Step {
+	share := nn.OneCycle(step, c.Steps())
 	return nn.Step{Optimizer: nn.AdamW, Rate: float32(share * peakRate), Momentum: 0.9, WeightDecay: weightDecay, Number: step + 1}
 }

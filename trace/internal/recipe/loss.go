@@ -1,4 +1,4 @@
-package extractor
+package recipe
 
 import (
 	"math"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 // tripletLoss returns the mean of max(0, cos(a, n) - cos(a, p) + margin) over vectors that come as
@@ -16,10 +17,10 @@ func tripletLoss(vectors, gradients []float32) (loss float32) {
 	clear(gradients)
 	var a, p, n [nn.VectorSize]float32
 	for i := 0; i < 3*triplets; i += 3 {
-		scaleA := normalize(a[:], vectorAt(vectors, i))
-		scaleP := normalize(p[:], vectorAt(vectors, i+1))
-		scaleN := normalize(n[:], vectorAt(vectors, i+2))
-		near, far := dot(a[:], p[:]), dot(a[:], n[:])
+		scaleA := vec.Normalize(a[:], vectorAt(vectors, i))
+		scaleP := vec.Normalize(p[:], vectorAt(vectors, i+1))
+		scaleN := vec.Normalize(n[:], vectorAt(vectors, i+2))
+		near, far := vec.Dot(a[:], p[:]), vec.Dot(a[:], n[:])
 		excess := far - near + paperMargin
 		if excess <= 0 {
 			continue
@@ -65,7 +66,7 @@ func (c *contrast) row(i int) []float32 { return c.pairs[i*c.stride:][:c.n] }
 func (c *contrast) loss(classes []int, vectors, gradients []float32) float32 {
 	for i := range c.n {
 		unit := vectorAt(c.units, i)
-		c.scales[i] = normalize(unit, vectorAt(vectors, i))
+		c.scales[i] = vec.Normalize(unit, vectorAt(vectors, i))
 		for k, x := range unit {
 			c.cross[k*c.stride+i] = x
 		}
@@ -96,7 +97,7 @@ func (c *contrast) loss(classes []int, vectors, gradients []float32) float32 {
 	// Only the part across a vector changes its cosines.
 	for i, scale := range c.scales {
 		unit, gradient := vectorAt(c.units, i), vectorAt(gradients, i)
-		along, factor := dot(unit, gradient), scale/(temperature*float32(c.n))
+		along, factor := vec.Dot(unit, gradient), scale/(temperature*float32(c.n))
 		for k, x := range unit {
 			gradient[k] = (gradient[k] - along*x) * factor
 		}
@@ -114,7 +115,7 @@ func (c *contrast) exponentiate() (exponents float32) {
 		var sum float32
 		for j, cosine := range row[:i] {
 			exponent := (cosine - 1) * (1 / temperature)
-			e := exp(exponent)
+			e := vec.Exp(exponent)
 			row[j], c.pairs[j*c.stride+i] = e, e
 			sum, exponents = sum+e, exponents+exponent
 			c.sums[j] += e
@@ -122,17 +123,6 @@ func (c *contrast) exponentiate() (exponents float32) {
 		row[i], c.sums[i] = 0, sum
 	}
 	return exponents
-}
-
-// exp is math.Exp to five digits for x in -80 to 80, and several times as fast.
-func exp(x float32) float32 {
-	// Adding this rounds to a whole number, which the lowest bits then hold.
-	const round = 3 << 22
-	x *= math.Log2E
-	whole := x + round
-	f := x - (whole - round)
-	power := 1 + f*(0.6931242+f*(0.240241+f*(0.05590643+f*0.009582853)))
-	return math.Float32frombits(math.Float32bits(power) + math.Float32bits(whole)<<23)
 }
 
 // eachClassPair visits all ordered pairs within each class. The shares of one i add up to 1.

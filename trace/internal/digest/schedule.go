@@ -1,0 +1,56 @@
+package digest
+
+import (
+	"time"
+
+	"github.com/telltale-privacy/telltale/trace"
+)
+
+// A defense that sends on a fixed schedule gives many visits the same cells, or the same opening.
+const (
+	tellingBreaks = 8
+	evenGaps      = 16
+)
+
+// irregular reports whether the directions could not come from two fixed rates. Those give bursts that differ
+// from the last one in their direction by a cell at most, but for a few breaks where the schedule starts and ends.
+func irregular(directions []int8) bool {
+	var last [2]int
+	breaks := 0
+	for start, i := 0, 1; i < len(directions) && breaks < tellingBreaks; i++ {
+		if directions[i] == directions[start] {
+			continue
+		}
+		burst, previous := i-start, &last[uint8(directions[start])>>7]
+		if *previous > 0 && max(burst-*previous, *previous-burst) > 1 {
+			breaks++
+		}
+		start, *previous = i, burst
+	}
+	return breaks == tellingBreaks
+}
+
+// clocked reports whether most of the first n cells follow the last one in their direction after about the same gap as that one did.
+// steady says that each direction keeps its first gap throughout, so that the cells tell nothing but their number.
+func clocked(t trace.Trace, n int) (clocked, steady bool) {
+	var sides [2]struct {
+		cells             int
+		at, gap, firstGap time.Duration
+	}
+	even, changed := 0, false
+	for i, direction := range t.Directions[:n] {
+		s := &sides[uint8(direction)>>7]
+		gap := t.Times[i] - s.at
+		if s.cells++; s.cells == 2 {
+			s.firstGap = gap
+		}
+		if gap > 0 && alike(gap, s.gap) {
+			even++
+		}
+		s.at, s.gap, changed = t.Times[i], gap, changed || s.cells > 2 && !alike(gap, s.firstGap)
+	}
+	return even >= evenGaps && 2*even > n, !changed
+}
+
+// alike allows for a rate that drifts, and for times that were rounded.
+func alike(a, b time.Duration) bool { return (a - b).Abs() <= a/20+timeStep }
