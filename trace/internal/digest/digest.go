@@ -73,7 +73,7 @@ func appendDigests(digests []uint64, t trace.Trace) []uint64 {
 	}
 	if scheduled, _ := clocked(t, n); scheduled && !irregular(directions[:n]) {
 		n = len(directions)
-		if _, steady := clocked(t, n); steady {
+		if _, steady := clocked(t, n); steady || n < shortSchedule {
 			return digests
 		}
 	}

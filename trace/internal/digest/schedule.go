@@ -8,26 +8,27 @@ import (
 
 // A defense that sends on a fixed schedule gives many visits the same cells, or the same opening.
 const (
-	tellingBreaks = 8
-	evenGaps      = 16
+	tellingBreaks = 8 // in all, or one in so many bursts
+	evenGaps      = 4
+	shortSchedule = 300 // a visit with fewer cells may end before its schedule reacts to it
 )
 
 // irregular reports whether the directions could not come from two fixed rates. Those give bursts that differ
 // from the last one in their direction by a cell at most, but for a few breaks where the schedule starts and ends.
 func irregular(directions []int8) bool {
 	var last [2]int
-	breaks := 0
+	bursts, breaks := 0, 0
 	for start, i := 0, 1; i < len(directions) && breaks < tellingBreaks; i++ {
 		if directions[i] == directions[start] {
 			continue
 		}
 		burst, previous := i-start, &last[uint8(directions[start])>>7]
-		if *previous > 0 && max(burst-*previous, *previous-burst) > 1 {
+		if bursts++; *previous > 0 && max(burst-*previous, *previous-burst) > 1 {
 			breaks++
 		}
 		start, *previous = i, burst
 	}
-	return breaks == tellingBreaks
+	return breaks == tellingBreaks || breaks*tellingBreaks > bursts
 }
 
 // clocked reports whether most of the first n cells follow the last one in their direction after about the same gap as that one did.
@@ -53,4 +54,4 @@ func clocked(t trace.Trace, n int) (clocked, steady bool) {
 }
 
 // alike allows for a rate that drifts, and for times that were rounded.
-func alike(a, b time.Duration) bool { return (a - b).Abs() <= a/20+timeStep }
+func alike(a, b time.Duration) bool { return (a - b).Abs() <= a/100+timeStep }
