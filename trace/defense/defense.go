@@ -15,6 +15,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -46,7 +47,7 @@ func Run(ctx context.Context, d Defense, traces []trace.Trace, seed uint64) ([]t
 	}
 	o := sum(traces, costs, seed)
 	if c, ok := d.(configured); ok && c.link != nil {
-		o.Link = new(*c.link)
+		o.Link, o.Latency = new(*c.link), result.Undefined()
 	}
 	return defended, o, nil
 }

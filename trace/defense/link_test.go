@@ -32,7 +32,8 @@ func TestPaddingDelaysRealCellsAtABottleneck(t *testing.T) {
 		_, paper := run(t, d, pages...)
 		_, fast := run(t, carry(t, Link{50 * ms, 40_000}, d), pages...)
 		_, slow := run(t, carry(t, Link{50 * ms, 30}, d), pages...)
-		if paper.Link != nil || paper.Time.Value != 0 || fast.Time.Value != 0 || !(slow.Time.Value > 0) || *slow.Link != (Link{50 * ms, 30}) {
+		if paper.Link != nil || paper.Time.Value != 0 || fast.Time.Value != 0 || !(slow.Time.Value > 0) ||
+			slow.Latency.Defined() || *slow.Link != (Link{50 * ms, 30}) {
 			t.Errorf("%s: the time overhead is %v as in the paper, %v on a fast link and %v on a slow one", text, paper.Time, fast.Time, slow.Time)
 		}
 	}

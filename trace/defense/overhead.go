@@ -21,6 +21,7 @@ type Overhead struct {
 	Time result.Estimate
 	// Latency is Time as RegulaTor's authors measure it: the delay of the last incoming cell plus
 	// the longest delay of an outgoing one after the first 11, as a share of the load time.
+	// It is undefined on a link, where both terms would hold the same delay.
 	Latency result.Estimate
 	// Link is the link that [Run] simulated. It is nil if the defense ran as in its paper.
 	Link     *Link

@@ -18,6 +18,10 @@ func TestToEntry(t *testing.T) {
 			t.Errorf("%s became %v, want %s", exit, got, entry)
 		}
 	}
+	sized := visit("-0 +90 -100 +101")
+	if sized.Sizes = []int32{1, 2, 3, 4}; !reflect.DeepEqual(ToEntry(sized).Sizes, []int32{1, 2, 4, 3}) {
+		t.Errorf("the sizes must move with their packets; got %v", ToEntry(sized))
+	}
 	untimed := trace.Trace{Directions: []int8{1, -1, 1}}
 	if got := ToEntry(untimed); !reflect.DeepEqual(got, untimed) {
 		t.Errorf("a trace without times became %v", got)

@@ -47,6 +47,12 @@ type dist struct {
 	family     family
 	parameters [3]float64
 	start, max float64
+
+	// Searched machines often have a max that most draws exceed. For a family that transforms one
+	// standard draw, the sample is max from capped on, which saves the transform.
+	capped float64
+	// positive says that no sample rounds to 0.
+	positive bool
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
@@ -73,6 +79,37 @@ func (d *dist) valid() bool {
 	}
 }
 
+// farthest is beyond any standard normal or exponential draw.
+const farthest = 50
+
+// prepare fills in the fields that follow from the parameters.
+func (d *dist) prepare() {
+	a, b, room := d.parameters[0], d.parameters[1], d.max-d.start
+	least, most, capped := math.Inf(-1), 0.0, math.NaN()
+	switch d.family {
+	case uniform:
+		least, most = a, b
+	case binomial, geometric, poisson, beta:
+		least = 0
+	case logNormal:
+		if least, most = 0, math.Exp(a+math.Abs(b)*farthest); b > 0 {
+			capped = (math.Log(room) - a) / b
+		}
+	case pareto:
+		least, most, capped = a, a*math.Exp(farthest/b), b*math.Log(room/a)
+	case weibull:
+		least, most, capped = 0, a*math.Pow(farthest, 1/b), math.Pow(room/a, b)
+	default:
+	}
+	bounded := most+math.Abs(d.start) < surelyCapped // a sample that overflows is 0
+	d.positive = bounded && least+d.start >= 1 && (d.max <= 0 || d.max >= 1)
+	if d.capped = math.Inf(1); bounded && d.max > 0 && room > 0 && room < surelyCapped/2 && !math.IsNaN(capped) {
+		d.capped = capped
+	}
+}
+
+const surelyCapped = 1e300
+
 func (d *dist) draw(rng *rand.Rand) float64 {
 	a, b := d.parameters[0], d.parameters[1]
 	switch d.family {
@@ -88,7 +125,9 @@ func (d *dist) draw(rng *rand.Rand) float64 {
 		norm := math.Hypot(1, shape)
 		return a + b*(shape/norm*math.Abs(rng.NormFloat64())+rng.NormFloat64()/norm)
 	case logNormal:
-		return math.Exp(a + b*rng.NormFloat64())
+		if x := rng.NormFloat64(); x < d.capped {
+			return math.Exp(a + b*x)
+		}
 	case binomial:
 		return distuv.Binomial{N: a, P: b, Src: rng}.Rand()
 	case geometric: // the failures before a success
@@ -97,20 +136,25 @@ func (d *dist) draw(rng *rand.Rand) float64 {
 		}
 		return math.Floor(rng.ExpFloat64() / -math.Log1p(-a))
 	case pareto:
-		return a * math.Exp(rng.ExpFloat64()/b)
+		if x := rng.ExpFloat64(); x < d.capped {
+			return a * math.Exp(x/b)
+		}
 	case poisson:
 		return distuv.Poisson{Lambda: a, Src: rng}.Rand()
 	case weibull:
-		return a * math.Exp(math.Log(rng.ExpFloat64())/b)
+		if x := rng.ExpFloat64(); x < d.capped {
+			return a * math.Exp(math.Log(x)/b)
+		}
 	case gamma:
 		return a * distuv.Gamma{Alpha: b, Beta: 1, Src: rng}.Rand()
-	default:
+	case beta:
 		if x := (distuv.Beta{Alpha: a, Beta: b, Src: rng}).Rand(); !math.IsNaN(x) {
 			return x
 		}
 		// Parameters so small that the draw underflows leave only the two ends.
 		return math.Floor(rng.Float64() + a/(a+b))
 	}
+	return surelyCapped
 }
 
 func (d *dist) sample(rng *rand.Rand) float64 {

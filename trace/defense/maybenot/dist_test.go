@@ -93,3 +93,23 @@ func TestSamplesAreMovedCappedAndRounded(t *testing.T) {
 		}
 	}
 }
+
+func TestShortcutsChangeNoSample(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SampledFrom([]float64{-3, 0, 1e-3, 0.4, 1, 2.5, 7, 900, 1e305, math.Inf(1)})
+		d := dist{family: family(rapid.IntRange(0, int(beta)).Draw(t, "family")), start: values.Draw(t, "start"), max: values.Draw(t, "max")}
+		d.parameters = [3]float64{values.Draw(t, "a"), values.Draw(t, "b"), 1}
+		if !d.valid() {
+			return
+		}
+		plain := d
+		plain.capped = math.Inf(1)
+		d.prepare()
+		one, other := rand.New(rand.NewPCG(1, 2)), rand.New(rand.NewPCG(1, 2))
+		for range 200 {
+			if got, want := d.sample(one), plain.sample(other); got != want || d.positive && got < 0.5 {
+				t.Fatalf("%+v gave %v, want %v", d, got, want)
+			}
+		}
+	})
+}

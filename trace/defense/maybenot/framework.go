@@ -34,9 +34,11 @@ type runner struct {
 	slot        int
 	state       *state
 	limit       uint64
+	undrawn     bool // the limit
 	counters    [2]uint64
 	paddingSent uint64
 	next        *action // what this event has led to so far
+	timed       *action // what the action timer is to be set for, once this instant has settled
 }
 
 // ended is the state of a machine that has halted.
@@ -62,6 +64,9 @@ func (f *framework) Start(s *link.Side) (events uint16) {
 func (f *framework) Handle(s *link.Side, e link.Event, slot int) {
 	f.zeroed = [2]bool{}
 	switch e {
+	case link.Settled:
+		f.setActionTimers()
+		return
 	case link.PaddingSent:
 		f.paddingSent++
 		f.runners[slot].paddingSent++
@@ -91,7 +96,7 @@ func (f *framework) Handle(s *link.Side, e link.Event, slot int) {
 	}
 	for i := range f.runners {
 		if r := &f.runners[i]; r.next != nil {
-			f.act(r.slot, r.next)
+			f.act(r, r.next)
 			r.next = nil
 		}
 	}
@@ -109,6 +114,9 @@ func (f *framework) broadcast(runners []runner, e link.Event) {
 func (f *framework) complete(r *runner, e link.Event) {
 	if f.deliver(r, e) {
 		return
+	}
+	if r.undrawn {
+		f.drawLimit(r)
 	}
 	if r.limit > 0 {
 		r.limit--
@@ -141,7 +149,7 @@ func (f *framework) deliver(r *runner, e link.Event) (changed bool) {
 	case !ok:
 		return false
 	case target == toEnd:
-		r.state = ended
+		f.enter(r, ended)
 		return true
 	case target == toSignal && f.signal == noSignal:
 		f.signal = r.slot
@@ -179,10 +187,15 @@ func (s *state) choose(e link.Event, rng *rand.Rand) (target uint32, ok bool) {
 	return 0, false
 }
 
+// enter puts off drawing a limit that cannot be 0, since most states are left before their action takes place.
 func (f *framework) enter(r *runner, s *state) {
-	if r.state, r.limit = s, math.MaxUint64; s.action != nil && s.action.limit != nil {
-		r.limit = count(math.Round(s.action.limit.sample(f.rng)))
+	if r.state, r.limit, r.undrawn = s, math.MaxUint64, s.action != nil && s.action.limit != nil; r.undrawn && !s.action.limit.positive {
+		f.drawLimit(r)
 	}
+}
+
+func (f *framework) drawLimit(r *runner) {
+	r.limit, r.undrawn = count(math.Round(r.state.action.limit.sample(f.rng))), false
 }
 
 // count updates a machine's counters, and reports whether that raises CounterZero.
@@ -261,20 +274,35 @@ func (f *framework) timeBlocked() time.Duration {
 	return f.blocked
 }
 
-func (f *framework) act(slot int, a *action) {
+func (f *framework) act(r *runner, a *action) {
 	switch s := f.side; a.kind {
 	case cancel:
 		if a.timer != internalTimer {
-			s.CancelAction(slot)
+			r.timed = nil
+			s.CancelAction(r.slot)
 		}
 		if a.timer != actionTimer {
-			s.CancelTimer(slot)
+			s.CancelTimer(r.slot)
 		}
-	case sendPadding:
-		s.Pad(slot, s.Now()+a.timeout.time(f.rng), a.flags)
-	case blockOutgoing:
-		s.Block(slot, s.Now()+a.timeout.time(f.rng), a.duration.time(f.rng), a.flags)
 	case updateTimer:
-		s.SetTimer(slot, s.Now()+a.duration.time(f.rng), a.flags.Replace)
+		s.SetTimer(r.slot, s.Now()+a.duration.time(f.rng), a.flags.Replace)
+	default:
+		// In a burst, most actions are overwritten within the instant. Only the last needs its timeout drawn.
+		r.timed = a
+		s.Remind()
+	}
+}
+
+func (f *framework) setActionTimers() {
+	s := f.side
+	for i := range f.runners {
+		switch a := f.runners[i].timed; {
+		case a == nil:
+		case a.kind == sendPadding:
+			s.Pad(i, s.Now()+a.timeout.time(f.rng), a.flags)
+		default:
+			s.Block(i, s.Now()+a.timeout.time(f.rng), a.duration.time(f.rng), a.flags)
+		}
+		f.runners[i].timed = nil
 	}
 }

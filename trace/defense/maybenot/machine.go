@@ -238,6 +238,7 @@ func (d *decoder) dist() dist {
 	if !x.valid() {
 		d.failf("a %s distribution needs %s, and has the parameters %v", f.name, f.rule, x.parameters[:f.parameters])
 	}
+	x.prepare()
 	return x
 }
 

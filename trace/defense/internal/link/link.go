@@ -47,6 +47,8 @@ const (
 	TimerEnd
 	Signal
 	Events = iota
+	// Settled follows [Side.Remind].
+	Settled Event = Events
 )
 
 // An Agent is the part of a defense that runs at one side.
@@ -99,6 +101,7 @@ const (
 	readyBlockingBegin
 	readyTimerBegin
 	readyTimer
+	readySettled
 	readyAction
 )
 
@@ -276,6 +279,9 @@ func (sim *simulation) step() {
 		slot := slices.Index(s.timers, sim.now)
 		s.CancelTimer(slot)
 		s.tell(TimerEnd, slot)
+	case readySettled:
+		s.mark(readySettled, false)
+		s.agent.Handle(s, Settled, 0)
 	case readyAction:
 		s.act(slices.Index(s.actionTimes, sim.now))
 	}

@@ -86,6 +86,9 @@ func (s *Side) Block(slot int, at, duration time.Duration, f Flags) {
 	s.plan(slot, at, action{f, true, duration})
 }
 
+// Remind asks for the event Settled, once all else of this instant has happened and before any action timer fires.
+func (s *Side) Remind() { s.mark(readySettled, true) }
+
 // CancelAction stops a slot's action timer.
 func (s *Side) CancelAction(slot int) { s.plan(slot, Never, action{}) }
 
