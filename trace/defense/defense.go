@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/pack"
@@ -161,9 +162,9 @@ func (c configured) name() string {
 
 // String spells out all settings, as [Parse] reads them.
 func (c configured) String() string {
-	text := c.name()
+	words := []string{c.name()}
 	for _, s := range c.simulator.settings() {
-		text += ":" + s.String()
+		words = append(words, s.String())
 	}
-	return text
+	return strings.Join(words, ":")
 }

@@ -50,14 +50,15 @@ func TestALateRequestDelaysItsResponse(t *testing.T) {
 
 func TestAShortPageGetsTheOthersRate(t *testing.T) {
 	d, stub := carry(t, Link{Delay: 50 * ms}, mustParse(t, "tamaraw")), visit("+0 -2000 +4000")
-	if _, err := Apply(t.Context(), d, []trace.Trace{stub}, 1); hint.Of(err) != (hint.SlowLink{}) || !strings.Contains(err.Error(), "link's 10 packets") {
+	_, err := Apply(t.Context(), d, []trace.Trace{stub}, 1)
+	if hint.Of(err) != (hint.SlowLink{}) || !strings.Contains(err.Error(), "link's 10 packets") {
 		t.Errorf("alone, the page cannot load at its peak rate; got %v", err)
 	}
 	run(t, d, append(tracegen.World{Sites: 2, Cells: 2000}.Crawl(1, 0), stub)...)
 }
 
 func TestCarryRefuses(t *testing.T) {
-	for want, l := range map[string]Link{"delay is from": {Delay: -1}, "packets a second": {PacketsPerSecond: -1}, "cannot run on a link": {}} {
+	for want, l := range map[string]Link{"delay is from": {Delay: -1}, "packets a second": {PacketsPerSecond: -1}, "cannot run": {}} {
 		if _, err := l.Carry(echo{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

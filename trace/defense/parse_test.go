@@ -26,9 +26,11 @@ func TestParse(t *testing.T) {
 
 		"maybenot:testdata/two.def:client-padding=0.5":       "maybenot:testdata/two.def" + caps,
 		"maybenot:server=" + padOnce + ":client-padding=0.5": "maybenot:server=" + padOnce + caps,
-		"maybenot:testdata/two.def:tale=5":                   `maybenot: unknown setting "tale"; choose from client-padding, client-blocking, server-padding, server-blocking, tail`,
-		"maybenot:03" + padOnce[2:]:                          "maybenot:03eN...+gEBAgu9: line 1: the machine is of version 3, and only version 2 can be run",
-		"maybenot":                                           "maybenot needs an argument: write maybenot:FILE",
+		"maybenot:testdata/two.def:tale=5": `maybenot: unknown setting "tale"; choose from client-padding, ` +
+			"client-blocking, server-padding, server-blocking, tail",
+		"maybenot:03" + padOnce[2:]: "maybenot:03eN...+gEBAgu9: line 1: " +
+			"the machine is of version 3, and only version 2 can be run",
+		"maybenot": "maybenot needs an argument: write maybenot:FILE",
 	} {
 		d, err := Parse(text)
 		got := fmt.Sprint(d)
@@ -53,7 +55,8 @@ func TestParseList(t *testing.T) {
 		"front:client=500,1000, 2000,tamaraw": "front:client=500*|front:client=1000*|front:client=2000*|tamaraw|",
 		"tamaraw:fast:in=1ms,2ms:further=0,.5": "tamaraw:fast:in=1ms:further=0*|tamaraw:fast:in=1ms:further=.5*|" +
 			"tamaraw:fast:in=2ms:further=0*|tamaraw:fast:in=2ms:further=.5*|",
-		"maybenot:A, b=1,2.def:tail=0,5,wtf-pad":         "maybenot:A, b=1,2.def:tail=0*<A, b=1,2.def|maybenot:A, b=1,2.def:tail=5*<A, b=1,2.def|wtf-pad|",
+		"maybenot:A, b=1,2.def:tail=0,5,wtf-pad": "maybenot:A, b=1,2.def:tail=0*<A, b=1,2.def|" +
+			"maybenot:A, b=1,2.def:tail=5*<A, b=1,2.def|wtf-pad|",
 		"maybenot:" + padOnce + "," + padOnce + ",front": "maybenot:02eN...+gEBAgu9,02eN...+gEBAgu9|front|",
 
 		"front:client=500,proxy=500":               `"proxy=500" is a setting`,

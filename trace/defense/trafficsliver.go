@@ -7,9 +7,10 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
-var trafficSliverKind = kind{name: "trafficsliver", summary: "splits a visit over paths, of which the attacker sees one", presets: func() []preset {
-	return []preset{{"", &trafficSliver{3, 50, 70}}}
-}}
+var trafficSliverKind = kind{
+	name: "trafficsliver", summary: "splits a visit over paths, of which the attacker sees one",
+	presets: func() []preset { return []preset{{"", &trafficSliver{3, 50, 70}}} },
+}
 
 // trafficSliver is TrafficSliver (De la Cadena et al., CCS 2020), with batched weighted random splitting.
 type trafficSliver struct {

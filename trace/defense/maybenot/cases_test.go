@@ -50,14 +50,11 @@ func TestConformance(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var got, want []string
+			var want []string
 			for _, packet := range c.Expected {
 				want = append(want, fmt.Sprintf("%.0f,%s", packet[0], packet[1]))
 			}
-			for i, at := range seen.Times {
-				sent := seen.Directions[i] == trace.Outgoing != o.AtServer
-				got = append(got, fmt.Sprintf("%d,%s%s", at, map[bool]string{true: "s", false: "r"}[sent], map[bool]string{true: "p", false: "n"}[seen.Padding[i]]))
-			}
+			got := lines(seen, o.AtServer)
 			for len(got) > len(want) && (!c.Complete || strings.HasSuffix(got[len(got)-1], "p")) {
 				got = got[:len(got)-1]
 			}
@@ -66,4 +63,13 @@ func TestConformance(t *testing.T) {
 			}
 		})
 	}
+}
+
+// lines spells packets as Maybenot does for the side that saw them.
+func lines(seen trace.Trace, atServer bool) (list []string) {
+	for i, at := range seen.Times {
+		way := map[bool]string{true: "s", false: "r"}[seen.Directions[i] == trace.Outgoing != atServer]
+		list = append(list, fmt.Sprintf("%d,%s%s", at, way, map[bool]string{true: "p", false: "n"}[seen.Padding[i]]))
+	}
+	return list
 }

@@ -85,12 +85,13 @@ const farthest = 50
 // prepare fills in the fields that follow from the parameters.
 func (d *dist) prepare() {
 	a, b, room := d.parameters[0], d.parameters[1], d.max-d.start
+	// Only overflow matters of most, so it need not be tight.
 	least, most, capped := math.Inf(-1), 0.0, math.NaN()
 	switch d.family {
 	case uniform:
 		least, most = a, b
 	case binomial, geometric, poisson, beta:
-		least = 0
+		least, most = 0, a+b
 	case logNormal:
 		if least, most = 0, math.Exp(a+math.Abs(b)*farthest); b > 0 {
 			capped = (math.Log(room) - a) / b
@@ -152,7 +153,7 @@ func (d *dist) draw(rng *rand.Rand) float64 {
 			return x
 		}
 		// Parameters so small that the draw underflows leave only the two ends.
-		return math.Floor(rng.Float64() + a/(a+b))
+		return math.Floor(rng.Float64() + 1/(1+b/a))
 	}
 	return surelyCapped
 }

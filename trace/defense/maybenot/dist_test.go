@@ -99,7 +99,7 @@ func TestShortcutsChangeNoSample(t *testing.T) {
 		values := rapid.SampledFrom([]float64{-3, 0, 1e-3, 0.4, 1, 2.5, 7, 900, 1e305, math.Inf(1)})
 		d := dist{family: family(rapid.IntRange(0, int(beta)).Draw(t, "family")), start: values.Draw(t, "start"), max: values.Draw(t, "max")}
 		d.parameters = [3]float64{values.Draw(t, "a"), values.Draw(t, "b"), 1}
-		if !d.valid() {
+		if !d.valid() || d.family == binomial && d.parameters[0] < 0 { // trials are written without a sign
 			return
 		}
 		plain := d

@@ -14,7 +14,8 @@ import (
 // padOnce is a string that Maybenot itself reads: one dummy, 5 ms after the first real packet.
 const padOnce = "02eNr7rcPIAAYP7BlggAlCMTICpRoQwoyMMFbHZgcUGhMwMv75DwTI+gEBAgu9"
 
-const everything = `allowed-padding=70000 padding-fraction=0.5 allowed-blocking=1e19 blocking-fraction=0.9 NormalSent=1@0.5,2@0.25,signal@0.25
+const everything = `allowed-padding=70000 padding-fraction=0.5 allowed-blocking=1e19 blocking-fraction=0.9
+	  NormalSent=1@0.5,2@0.25,signal@0.25
 	| pad=Normal(5,2) bypass replace limit=Poisson(3) a+=Binomial(300,0.5) PaddingSent=1 LimitReached=2 BlockingBegin=3
 	| block=Pareto(1,2) for=Gamma(2,3) b:=copy BlockingEnd=3 Signal=end NormalRecv=1
 	| timer=Weibull(3,2) a-=Geometric(0.1) TimerEnd=4 CounterZero=1 | cancel=2 b-=Beta(1,2,1,5) TunnelRecv=5
@@ -49,12 +50,12 @@ func TestBadMachinesAreRefused(t *testing.T) {
 		padOnce + "AAAA":                   "goes on after",
 		pack(make([]byte, 1<<20+1)):        "more than 1 MiB",
 		pack(good[:len(good)-1]):           "cut short",
-		pack(append(good[:len(good):len(good)], 0)): "1 bytes follow",
-		patched(good, 18, 0):                        "has 0 states",
-		patched(good, 0, 254):                       "no number begins",
-		patched(good, 19, 2):                        "a flag is 2",
-		patched(encode("pad=1"), 20, 4):             "unknown action 4",
-		patched(encode("pad=1"), 23, 11):            "unknown distribution 11",
+		pack(append(slices.Clip(good), 0)): "1 bytes follow",
+		patched(good, 18, 0):               "has 0 states",
+		patched(good, 0, 254):              "no number begins",
+		patched(good, 19, 2):               "a flag is 2",
+		patched(encode("pad=1"), 20, 4):    "unknown action 4",
+		patched(encode("pad=1"), 23, 11):   "unknown distribution 11",
 	}
 	for text, want := range map[string]string{
 		"padding-fraction=1.5":             "padding fraction is 1.5",
@@ -132,7 +133,8 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		side := Side{Machines: []*Machine{m, m}}
-		seen, _, err := Defense{side, side}.Simulate(input, Options{Delay: 5 * time.Microsecond, PacketsPerSecond: 1e9}, rand.New(rand.NewPCG(1, 1)))
+		o := Options{Delay: 5 * time.Microsecond, PacketsPerSecond: 1e9, Tail: time.Millisecond}
+		seen, _, err := Defense{side, side}.Simulate(input, o, rand.New(rand.NewPCG(1, 1)))
 		if err == nil {
 			checkRealPackets(t, input, seen)
 		} else if !strings.Contains(err.Error(), "met the cap") {

@@ -16,7 +16,10 @@ import (
 // mostFileBytes bounds a file, and also its machines once unpacked.
 const mostFileBytes = 256 << 20
 
-var jsonLine = regexp.MustCompile(`(?m)^[ \t]*\{`)
+var (
+	jsonLine    = regexp.MustCompile(`(?m)^[ \t]*\{`)
+	defenseLine = regexp.MustCompile(`(?i)^\{.*"(client|server)"`)
+)
 
 // Read reads defenses in either of two forms. An error gives the line.
 //
@@ -62,8 +65,8 @@ func (r *reader) defenses(text string) (defenses []Defense, err error) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
-		described := first && !(line[0] == '{' && (strings.Contains(line, `"client"`) || strings.Contains(line, `"server"`)))
-		if first = false; described {
+		description := first && !defenseLine.MatchString(line)
+		if first = false; description {
 			continue
 		}
 		d, err := r.defense(line)
