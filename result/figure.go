@@ -1,5 +1,11 @@
 package result
 
+import (
+	"cmp"
+	"strings"
+	"unicode"
+)
+
 // A Figure is a chart, given as numbers so that it can be drawn or exported.
 type Figure struct {
 	Name    string // the key in JSON, and the stem of the figure's files
@@ -56,6 +62,20 @@ func (s Series) At(i int) Estimate {
 		e.Low, e.High = s.Low[i], s.High[i]
 	}
 	return e
+}
+
+// NamedTable is [Figure.Table] with columns that are named after the axes, as in "recall,precision,precision_low".
+func (f Figure) NamedTable() Table {
+	t, x, y := f.Table(), columnName(f.X.Label, "x"), columnName(f.Y.Label, "y")
+	if x != y && x != "series" && y != "series" {
+		t.Columns[1].Name, t.Columns[2].Name, t.Columns[3].Name, t.Columns[4].Name = x, y, y+"_low", y+"_high"
+	}
+	return t
+}
+
+func columnName(label, otherwise string) string {
+	words := strings.FieldsFunc(strings.ToLower(label), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return cmp.Or(strings.Join(words, "_"), otherwise)
 }
 
 // Table returns the numbers of f, one point to a row, in the columns series, x, y, low and high.

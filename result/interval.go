@@ -6,10 +6,14 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 const (
 	resamples = 1000
+	// With fewer groups than this, resampling alone covers too rarely.
+	fewGroups = 10
 	z95       = 1.959963984540054 // 95% of a normal distribution lies within this many deviations
 )
 
@@ -68,12 +72,17 @@ func Bootstrap(seed uint64, groups int, statistics func(weights []int) []float64
 
 // AsRate returns e as a rate observed in n trials. Its interval is widened to that of n independent
 // trials wherever it is narrower: resampling a small sample that is all right or all wrong shows no
-// spread, and would claim certainty.
+// spread, and would claim certainty. A few groups may also be alike by chance. So up to four,
+// as in a household, count as one trial each, and up to nine as only a few.
 func (e Estimate) AsRate(n int) Estimate {
 	if n <= 0 || !e.Defined() {
 		return Undefined()
 	}
-	p, k := min(max(e.Value, 0), 1), z95*z95/float64(n)
+	trials := n
+	if e.N > 0 && e.N < fewGroups {
+		trials = min(n, e.N*max(e.N-3, 1))
+	}
+	p, k := min(max(e.Value, 0), 1), z95*z95/float64(trials)
 	center, radius := (p+k/2)/(1+k), math.Sqrt(k*p*(1-p)+k*k/4)/(1+k)
 	low, high := min(center-radius, p), max(center+radius, p)
 	if e.HasInterval() {
@@ -124,16 +133,24 @@ func percentiles(draws [][]float64, statistic, groups int) (low, high float64) {
 		return math.NaN(), math.NaN()
 	}
 	slices.Sort(values)
-	cut := int(tail(groups) * float64(len(values)-1))
-	return values[cut], values[len(values)-1-cut]
+	cut := int(distuv.UnitNormal.Survival(reach(groups)) * float64(len(values)-1))
+	low, high = values[cut], values[len(values)-1-cut]
+	if groups < fewGroups { // no draw lies beyond the groups' own range, but the truth may
+		var mean, squares float64
+		for i, x := range values {
+			step := x - mean
+			mean += step / float64(i+1)
+			squares += step * (x - mean)
+		}
+		deviation := math.Sqrt(squares / float64(len(values)))
+		low, high = min(low, mean-reach(groups)*deviation), max(high, mean+reach(groups)*deviation)
+	}
+	return low, high
 }
 
-// tail returns the share of draws to leave out on each side. It is 2.5% for many groups, and less for
-// few, where plain percentiles are too narrow: the "expanded percentile" interval of Hesterberg (2015).
-func tail(groups int) float64 {
+// reach returns how many deviations of the draws an interval spans on each side. It is 1.96 for many groups, and more
+// for few, where plain percentiles are too narrow: the "expanded percentile" interval of Hesterberg (2015).
+func reach(groups int) float64 {
 	df := float64(groups - 1)
-	const z3 = z95 * z95 * z95
-	const z5 = z3 * z95 * z95
-	student := z95 + (z3+z95)/(4*df) + (5*z5+16*z3+3*z95)/(96*df*df) // Cornish-Fisher series of Student's t
-	return math.Erfc(student*math.Sqrt((df+1)/df)/math.Sqrt2) / 2
+	return distuv.StudentsT{Sigma: 1, Nu: df}.Quantile(0.975) * math.Sqrt((df+1)/df)
 }

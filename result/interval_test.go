@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"testing"
 
+	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/result"
@@ -16,7 +17,7 @@ func ExampleShare() {
 	// Five sites have 20 visits each. Most hits come from two of them, so the interval is wide.
 	e := result.Share(1, []int{20, 19, 4, 5, 2}, []int{20, 20, 20, 20, 20})
 	fmt.Printf("%.2f (%.1f to %.1f) of %d visits\n", e.Value, e.Low, e.High, e.N)
-	// Output: 0.50 (0.1 to 1.0) of 100 visits
+	// Output: 0.50 (0.0 to 1.0) of 100 visits
 }
 
 // The values are from Newcombe (1998), "Two-sided confidence intervals for the single proportion".
@@ -50,21 +51,23 @@ func TestShareNeverClaimsCertainty(t *testing.T) {
 
 // Sites differ a great deal here, so an interval that took visits as independent would cover far too rarely.
 func TestShareCoversTheTruth(t *testing.T) {
-	const runs, visits = 400, 50
-	random := rand.New(rand.NewPCG(1, 2))
-	for _, sites := range []int{8, 40} {
-		covered := 0
-		for run := range runs {
-			hits, trials := make([]int, sites), make([]int, sites)
-			for i := range hits {
-				hits[i], trials[i] = random.IntN(visits+1), visits
+	const runs, visits = 300, 50
+	for _, rates := range []distuv.Beta{{Alpha: 1, Beta: 1}, {Alpha: 2, Beta: 6}} {
+		rates.Src = rand.NewPCG(1, 2)
+		for _, sites := range []int{1, 2, 3, 4, 5, 8, 20} {
+			covered := 0.0
+			for run := range uint64(runs) {
+				hits, trials := make([]int, sites), make([]int, sites)
+				for i := range hits {
+					hits[i], trials[i] = int(math.Round(rates.Rand()*visits)), visits
+				}
+				if e := result.Share(run, hits, trials); e.Low <= rates.Mean() && rates.Mean() <= e.High {
+					covered += 1.0 / runs
+				}
 			}
-			if e := result.Share(uint64(run), hits, trials); e.Low <= 0.5 && 0.5 <= e.High {
-				covered++
+			if covered < 0.93 || sites == 20 && covered > 0.985 {
+				t.Errorf("with %d sites, the interval holds the truth in %.3f of runs, want about 0.95", sites, covered)
 			}
-		}
-		if rate := float64(covered) / runs; rate < 0.92 || rate > 0.98 {
-			t.Errorf("with %d sites, the interval holds the truth in %v of runs, want about 0.95", sites, rate)
 		}
 	}
 }
