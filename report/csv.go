@@ -14,7 +14,7 @@ import (
 
 // CSV writes a table with its numbers in full. A column of estimates becomes four: NAME, NAME_low,
 // NAME_high and NAME_n. What is undefined is empty. Text that a spreadsheet would run as a formula
-// gets an apostrophe in front. For a figure, pass [result.Figure.Table].
+// gets an apostrophe in front. For a figure, pass [result.Figure.NamedTable].
 func CSV(w io.Writer, t result.Table) error {
 	records := make([][]string, 1+len(t.Rows))
 	for c, column := range t.Columns {

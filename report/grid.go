@@ -3,9 +3,9 @@ package report
 import (
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/width"
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/telltale-privacy/telltale/internal/prose"
 )
@@ -19,21 +19,28 @@ type span struct {
 
 // grid writes rows in aligned columns, and leaves out columns that are empty.
 func (t *terminal) grid(rows [][]span) {
-	widths := columnWidths(rows)
-	for _, row := range rows {
-		var line strings.Builder
-		for c, cell := range row {
-			padding := strings.Repeat(" ", widths[c]-columns(cell.text))
-			switch {
-			case widths[c] == 0:
-			case cell.right:
-				line.WriteString("  " + padding + t.paint(cell.text, cell.style))
-			default:
-				line.WriteString("  " + t.paint(cell.text, cell.style) + padding)
-			}
-		}
-		t.text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	if len(rows) == 0 {
+		return
 	}
+	var configs []table.ColumnConfig
+	for c, width := range columnWidths(rows) {
+		configs = append(configs, table.ColumnConfig{Number: c + 1, Hidden: width == 0})
+		if slices.ContainsFunc(rows, func(row []span) bool { return row[c].right }) {
+			configs[c].Align = text.AlignRight
+		}
+	}
+	w := table.NewWriter()
+	w.SetStyle(table.Style{Box: table.BoxStyle{PaddingLeft: indent}})
+	w.SetColumnConfigs(configs)
+	w.SuppressTrailingSpaces()
+	for _, row := range rows {
+		var cells table.Row
+		for _, cell := range row {
+			cells = append(cells, t.paint(cell.text, cell.style))
+		}
+		w.AppendRow(cells)
+	}
+	t.text.WriteString(w.Render() + "\n")
 }
 
 func columnWidths(rows [][]span) []int {
@@ -59,20 +66,8 @@ func gridWidth(rows [][]span) int {
 	return total
 }
 
-// columns returns how many columns of a terminal text takes.
-func columns(text string) int {
-	n := 0
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.In(r, unicode.Mn, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			n += 2
-		default:
-			n++
-		}
-	}
-	return n
-}
+// columns returns how many columns of a terminal a line takes.
+func columns(line string) int { return text.StringWidth(line) }
 
 const indent = "  "
 

@@ -8,6 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
 	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
@@ -19,17 +22,14 @@ const (
 )
 
 // A meter keeps one line of progress on a terminal. Anywhere else it writes nothing.
-// The line is redrawn by the clock, so that it also moves while no step reports.
 type meter struct {
-	out   io.Writer
-	width int // 0 if out is no terminal
-	now   func() time.Time
+	out      io.Writer
+	width    int           // 0 if out is no terminal
+	progress *mpb.Progress // nil then, and once it has stopped
+	bar      *mpb.Bar
 
-	mu      sync.Mutex // guards out and all below
-	current *step      // the one that reported last
-	shown   int        // the length of the line on the screen
-	frame   int
-	stopped bool
+	mu      sync.Mutex
+	current step // the one that reported last
 }
 
 // A step is one part of a command's work.
@@ -41,16 +41,22 @@ type step struct {
 
 // startMeter returns a running meter. Stop it before printing on standard output.
 func startMeter(ctx context.Context, out io.Writer) *meter {
-	m := &meter{out: out, width: terminalWidth(out), now: time.Now}
-	if m.width > 0 {
-		go func() {
-			for range time.Tick(redrawEvery) {
-				if !m.redraw(ctx.Err() != nil) {
-					return
-				}
-			}
-		}()
+	m := &meter{out: out, width: terminalWidth(out)}
+	if m.width == 0 {
+		return m
 	}
+	line := mpb.BarFillerFunc(func(w io.Writer, room decor.Statistics) error {
+		if ctx.Err() != nil {
+			_, err := io.WriteString(w, "Stopping; another Ctrl-C ends it at once")
+			return err
+		}
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return m.current.draw(w, room.AvailableWidth, time.Now())
+	})
+	m.progress = mpb.New(mpb.WithOutput(out), mpb.WithRefreshRate(redrawEvery))
+	spinner := decor.Spinner([]string{"| ", "/ ", "- ", `\ `})
+	m.bar, _ = m.progress.Add(0, line, mpb.PrependDecorators(spinner)) // it fails only after Wait
 	return m
 }
 
@@ -59,11 +65,11 @@ func (m *meter) step(label string) func(done, total int) {
 	if m.width == 0 {
 		return func(int, int) {}
 	}
-	s := &step{label: label}
+	s := step{label: label}
 	return func(done, total int) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		s.done, s.total, s.heard = done, total, m.now()
+		s.done, s.total, s.heard = done, total, time.Now()
 		if s.began.IsZero() {
 			s.began, s.first = s.heard, done
 		}
@@ -71,66 +77,41 @@ func (m *meter) step(label string) func(done, total int) {
 	}
 }
 
-// redraw reports whether the meter still runs.
-func (m *meter) redraw(interrupted bool) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.stopped {
-		return false
-	}
-	text := m.current.text(m.now())
-	if interrupted {
-		text = "Stopping; another Ctrl-C ends it at once"
-	}
-	m.draw(fmt.Sprintf("%c %s", `|/-\`[m.frame%4], text))
-	m.frame++
-	return true
-}
-
-func (s *step) text(now time.Time) string {
+func (s step) draw(w io.Writer, width int, now time.Time) (err error) {
 	switch {
-	case s == nil, s.total > 0 && s.done >= s.total, s.total <= 0 && now.Sub(s.heard) > quietFor:
-		return "Working"
+	case s.total > 0 && s.done >= s.total, s.total <= 0 && now.Sub(s.heard) > quietFor:
+		_, err = io.WriteString(w, "Working")
 	case s.total <= 0:
-		return s.label + "  " + prose.Number(s.done)
+		_, err = fmt.Fprintf(w, "%s  %s", s.label, prose.Number(s.done))
+	default:
+		tail := fmt.Sprintf(" %3d%%", 100*max(s.done, 0)/s.total)
+		if s.done > s.first {
+			left := time.Duration(float64(s.heard.Sub(s.began)) * float64(s.total-s.done) / float64(s.done-s.first))
+			tail += fmt.Sprintf("  %s left", max(left.Round(time.Second), time.Second))
+		}
+		var bar strings.Builder
+		err = barStyle.Fill(&bar, decor.Statistics{AvailableWidth: 20, Total: int64(s.total), Current: int64(s.done)})
+		fmt.Fprintf(w, "%.*s", max(width-1, 0), s.label+"  "+bar.String()+tail)
 	}
-	const cells = 20
-	share := max(float64(s.done)/float64(s.total), 0)
-	full := int(share * cells)
-	text := fmt.Sprintf("%s  %s%s %3d%%", s.label, strings.Repeat("█", full), strings.Repeat("░", cells-full), int(share*100))
-	if s.done > s.first {
-		left := time.Duration(float64(s.heard.Sub(s.began)) * float64(s.total-s.done) / float64(s.done-s.first))
-		text += fmt.Sprintf("  %s left", max(left.Round(time.Second), time.Second))
-	}
-	return text
+	return err
 }
 
-// draw overwrites the line with spaces, which works on terminals that know no escape sequences.
-func (m *meter) draw(text string) {
-	line := []rune(text)
-	line = line[:min(len(line), m.width-1)]
-	fmt.Fprintf(m.out, "\r%-*s\r", m.shown, string(line))
-	m.shown = len(line)
-}
+var barStyle = mpb.BarStyle().Lbound("").Filler("█").Tip("█").Padding("░").Rbound("").Build()
 
-// note writes a line that stays, in place of the line of progress.
+// note writes a line that stays, above the line of progress.
 func (m *meter) note(text string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.clear()
-	fmt.Fprintln(m.out, text)
+	out := m.out
+	if m.progress != nil {
+		out = m.progress
+	}
+	fmt.Fprintln(out, text)
 }
 
 // stop takes the line off the screen for good.
 func (m *meter) stop() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.clear()
-	m.stopped = true
-}
-
-func (m *meter) clear() {
-	if m.shown > 0 {
-		m.draw("")
+	if m.progress != nil {
+		m.bar.Abort(true)
+		m.progress.Wait()
+		m.progress = nil
 	}
 }

@@ -59,7 +59,7 @@ func writeFigures(j *job, dir string, r *result.Result) error {
 	for _, figure := range r.Figures {
 		files[figure.Name+".svg"] = func(w io.Writer) error { return report.SVG(w, figure) }
 		files[figure.Name+".pdf"] = func(w io.Writer) error { return report.PDF(w, figure) }
-		files[figure.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, figure.Table()) }
+		files[figure.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, figure.NamedTable()) }
 	}
 	for _, table := range r.Tables {
 		files["table_"+table.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, table) }

@@ -133,24 +133,15 @@ func TestReportsCanBeWrittenAgain(t *testing.T) {
 }
 
 func TestProgress(t *testing.T) {
-	var screen strings.Builder
-	now := time.Unix(1, 0)
-	m := &meter{out: &screen, width: 80, now: func() time.Time { return now }}
-	reading, training := m.step("Reading"), m.step("Training")
-	for _, c := range []struct {
-		event func()
-		want  string
-	}{
-		{func() { reading(1200, 0) }, "| Reading  1,200"},
-		{func() { now = now.Add(2 * quietFor) }, "/ Working       "},
-		{func() { training(40, 100); now = now.Add(10 * time.Second); training(50, 100) }, "- Training  ██████████░░░░░░░░░░  50%  50s left"},
-		{func() { m.note("note"); training(100, 100) }, strings.Repeat(" ", 47) + "\rnote\n\r\\ Working"},
-		{m.stop, strings.Repeat(" ", 9)},
+	now := time.Unix(100, 0)
+	for want, s := range map[string]step{
+		"Reading  1,200": {label: "Reading", done: 1200, heard: now},
+		"Working":        {label: "Reading", done: 1200, heard: now.Add(-2 * quietFor)},
+		"Training  ██████████░░░░░░░░░░  50%  50s left": {"Training", 40, 50, 100, now.Add(-10 * time.Second), now},
 	} {
-		screen.Reset()
-		c.event()
-		if m.redraw(false); screen.String() != "\r"+c.want+"\r" {
-			t.Errorf("a terminal got %q, want %q", screen.String(), c.want)
+		var line strings.Builder
+		if err := s.draw(&line, 80, now); err != nil || line.String() != want {
+			t.Errorf("a terminal got %q, %v; want %q", line.String(), err, want)
 		}
 	}
 }
