@@ -2,11 +2,9 @@ package hostlog
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -73,57 +71,6 @@ func (c *census) add(day *Period, hosts int) {
 		count.requests += requests
 	}
 	c.days, c.requests = append(c.days, count), c.requests+count.requests
-}
-
-func (c *census) result() *result.Result {
-	users, hosts := descending(c.byUser), descending(c.byHost)
-	var userDays, returns int
-	for _, d := range c.days {
-		userDays, returns = userDays+d.users, returns+d.returning
-	}
-
-	r := &result.Result{Advice: advice(len(users), len(c.days), returns)}
-	r.AddCount("requests", "Requests", c.requests)
-	r.AddCount("users", "Users", len(users))
-	r.AddCount("hosts", "Hosts", len(hosts))
-	r.AddCount("days", "Days with requests", len(c.days))
-	for i := range r.Metrics {
-		r.Metrics[i].Headline = true
-	}
-	perDay := result.Exact(float64(userDays) / float64(len(c.days)))
-	r.Metrics = append(r.Metrics, result.Metric{Name: "users_per_day", Label: "Users on an average day", Estimate: perDay})
-	r.AddCount("returns", "Times that a user is back the next day", returns)
-	if c.requests == 0 {
-		r.Finding = "The log holds no requests."
-		r.Warnf("users_per_day is not defined, because the log holds no requests")
-		return r
-	}
-
-	first, last := c.days[0].date(), c.days[len(c.days)-1].date()
-	when := fmt.Sprintf("%s between %s and %s", prose.Count(len(c.days), "day"), first, last)
-	if first == last {
-		when = first
-	}
-	r.Finding = fmt.Sprintf("The log holds %s by %s for %s, on %s.",
-		prose.Count(c.requests, "request"), prose.Count(len(users), "user"), prose.Count(len(hosts), "host"), when)
-	r.Tables = []result.Table{spreadTable(users, hosts, c.requests), c.dayTable()}
-	r.Figures = []result.Figure{c.dayFigure(), spreadFigure("user", users, c.requests), spreadFigure("host", hosts, c.requests)}
-	return r
-}
-
-func advice(users, days, returns int) string {
-	switch {
-	case users == 0:
-		return "An audit needs requests by at least two users on two days in a row."
-	case users == 1:
-		return "An audit needs at least two users to tell apart."
-	case days == 1:
-		return "An audit needs a second day, or shorter sessions such as --session 1h."
-	case returns == 0:
-		return "No user is back on the next day, so an audit of daily sessions has nothing to measure. " +
-			"It needs a log in which users keep their names."
-	}
-	return `Run "telltale logs audit" to see how well these users can be followed from day to day.`
 }
 
 // descending returns the counts that are not zero, the largest first.

@@ -2,11 +2,64 @@ package hostlog
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
+
+func (c *census) result() *result.Result {
+	users, hosts := descending(c.byUser), descending(c.byHost)
+	var userDays, returns int
+	for _, d := range c.days {
+		userDays, returns = userDays+d.users, returns+d.returning
+	}
+	r := &result.Result{Metrics: []result.Metric{
+		metric.Headline(metric.LogRequests.Exactly(c.requests)),
+		metric.Headline(metric.LogUsers.Exactly(len(users))),
+		metric.Headline(metric.LogHosts.Exactly(len(hosts))),
+		metric.Headline(metric.LogDays.Exactly(len(c.days))),
+		metric.UsersPerDay.Of(result.Exact(float64(userDays) / float64(len(c.days)))),
+		metric.LogReturns.Exactly(returns),
+	}}
+	if advise(r, len(users), len(c.days), returns); c.requests == 0 {
+		r.Finding = "The log holds no requests."
+		r.Warnf("%s is not defined, because the log holds no requests", metric.UsersPerDay.Name)
+		return r
+	}
+
+	first, last := c.days[0].date(), c.days[len(c.days)-1].date()
+	when := fmt.Sprintf("%s between %s and %s", prose.Count(len(c.days), "day"), first, last)
+	if first == last {
+		when = first
+	}
+	r.Finding = fmt.Sprintf("The log holds %s by %s for %s, on %s.",
+		prose.Count(c.requests, "request"), prose.Count(len(users), "user"), prose.Count(len(hosts), "host"), when)
+	r.Tables = []result.Table{spreadTable(users, hosts, c.requests), c.dayTable()}
+	r.Figures = []result.Figure{c.dayFigure(), spreadFigure("user", users, c.requests), spreadFigure("host", hosts, c.requests)}
+	return r
+}
+
+func advise(r *result.Result, users, days, returns int) {
+	switch {
+	case users == 0:
+		r.Advice = "An audit needs requests by at least two users on two days in a row."
+	case users == 1:
+		r.Advice = "An audit needs at least two users to tell apart."
+	case days == 1:
+		r.Advice = "An audit needs a second day, or shorter sessions."
+		hint.Advise(r, hint.HourlySessions{})
+	case returns == 0:
+		r.Advice = "No user is back on the next day, so an audit of daily sessions has nothing to measure. " +
+			"It needs a log in which users keep their names."
+	default:
+		hint.Advise(r, hint.AuditThisLog{})
+	}
+}
 
 func (c *census) dayTable() result.Table {
 	table := result.Table{

@@ -46,15 +46,31 @@ func TestParquet(t *testing.T) {
 		{name: "compressed", text: compressed(whole), want: byName},
 		{name: "plain numbers", text: parquetOf(t, plain[int64]{1709539200000, "avery", "a.example"}), want: byName},
 		{name: "INT96", text: parquetOf(t, plain[deprecated.Int96]{spark, "avery", "a.example"}), want: byName},
+		{name: "INT96 on a local clock", text: parquetOf(t, plain[deprecated.Int96]{spark, "avery", "a.example"}),
+			options: Options{Zone: time.FixedZone("", 3600)}, want: "2024-03-04 07:00:00 avery a.example"},
 		{name: "local times, nulls and groups", text: parquetOf(t, row, local{}), options: Options{Zone: time.FixedZone("", 3600)},
 			want: "2024-03-04 08:00:00 7 a.example", warning: "no time: 1, at log:2"},
 		{name: "the resolver as host", text: parquetOf(t, toA, toB), want: byName + "\n" + byOther},
-		{name: "two hosts", text: parquetOf(t, toA), refusal: "--host-column"},
+		{name: "two hosts", text: parquetOf(t, toA), refusal: "{Role:host}"},
 		{name: "cut off", text: whole[:len(whole)-9], refusal: "log: the Parquet file is damaged"},
-		{name: "no host", text: parquetOf(t, struct{ Time, User string }{}), refusal: "--host-column"},
+		{name: "no host", text: parquetOf(t, struct{ Time, User string }{}), refusal: "{Role:host}"},
 		// The first page's size, a one-byte number after the magic and the page's type, becomes 2 GiB.
 		{name: "a huge page", text: whole[:7] + "\xfe\xff\xff\xff\x0f" + whole[8:], refusal: "above the limit of 256 MiB"},
 	})
+}
+
+// The files are fastparquet's. It pads its pages, and writes LZ4 without Hadoop's frames.
+func TestFastparquet(t *testing.T) {
+	paths, _ := filepath.Glob(samples + "/fastparquet/*")
+	if len(paths) < 5 {
+		t.Fatalf("found only %q", paths)
+	}
+	for _, path := range paths {
+		got, warnings, err := read(t.Context(), Options{}, path)
+		if want := byName + "\n" + byOther + "\n2024-03-05 08:00:00 blake a.example"; err != nil || got != want || warnings != "" {
+			t.Errorf("%s: got %q, %q, %v", path, got, warnings, err)
+		}
+	}
 }
 
 func database(t *testing.T, statements string) string {

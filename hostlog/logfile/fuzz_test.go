@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// fuzzFormat reads each input as the given format, and as whichever it looks like. Nothing may panic or hang,
+// fuzzFormat reads each input as the given format or else by a pattern, and as whichever it looks like. Nothing may panic or hang,
 // and where the chunks are cut must make no difference.
 func fuzzFormat(f *testing.F, format string, seeds ...string) {
 	for _, pattern := range seeds {
@@ -28,34 +28,52 @@ func fuzzFormat(f *testing.F, format string, seeds ...string) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		outcome := func(format string, size int) string {
+		options := Options{Format: format, LastDay: changed}
+		if format == "" {
+			options.LinePattern = splunk
+		}
+		outcome := func(options Options, size int) string {
 			defer func(size int) { chunkSize = size }(chunkSize)
 			chunkSize = size
-			requests, warnings, err := read(t.Context(), Options{Format: format, LastDay: changed}, path)
+			requests, warnings, err := read(t.Context(), options, path)
 			return fmt.Sprint(requests, warnings, err)
 		}
-		if whole, cut := outcome(format, 1<<16), outcome(format, 8+int(size)); whole != cut {
+		if whole, cut := outcome(options, 1<<16), outcome(options, 8+int(size)); whole != cut {
 			t.Errorf("in one chunk:\n%s\nin many:\n%s", whole, cut)
 		}
-		outcome("", 1<<16)
+		outcome(Options{LastDay: changed}, 1<<16)
 	})
 }
 
 func FuzzCSV(f *testing.F) {
 	f.Add([]byte("x\ntime,note,user,host\n1709539200,\"a,\n\"\"b\nc\",d,e\nhost,user,time\ne,\"f,1709539200\ne,f,3/14/2024\n"), uint8(0))
-	fuzzFormat(f, "csv", "*.csv", "clean/*.csv")
+	fuzzFormat(f, "csv", "*.csv", "clean/*.csv", "more/panel*")
 }
 
 func FuzzTSV(f *testing.F)       { fuzzFormat(f, "tsv", "clean/*.tsv") }
-func FuzzJSONLines(f *testing.F) { fuzzFormat(f, "jsonl", "*.jsonl", "clean/*.json*") }
+func FuzzJSONLines(f *testing.F) { fuzzFormat(f, "jsonl", "*.jsonl", "clean/*.json*", "more/*.jsonl") }
 func FuzzAdGuard(f *testing.F)   { fuzzFormat(f, "adguard", "adguard*") }
 func FuzzZeekJSON(f *testing.F)  { fuzzFormat(f, "zeek-json", "clean/zeek*.json") }
 func FuzzZeek(f *testing.F)      { fuzzFormat(f, "zeek", "zeek*.log", "clean/zeek*.log") }
-func FuzzSquid(f *testing.F)     { fuzzFormat(f, "squid", "squid*", "clean/squid-native.log") }
+func FuzzSquid(f *testing.F)     { fuzzFormat(f, "squid", "squid*", "more/servers/squid-[nh]*") }
 func FuzzCommon(f *testing.F)    { fuzzFormat(f, "common", "clean/*-com*.log") }
 func FuzzPrivoxy(f *testing.F)   { fuzzFormat(f, "privoxy", "clean/privoxy*") }
-func FuzzDnsmasq(f *testing.F)   { fuzzFormat(f, "dnsmasq", "dnsmasq*", "clean/dnsmasq*") }
-func FuzzBIND(f *testing.F)      { fuzzFormat(f, "bind", "bind*", "clean/bind*") }
-func FuzzUnbound(f *testing.F)   { fuzzFormat(f, "unbound", "unbound*", "clean/unbound*") }
-func FuzzParquet(f *testing.F)   { fuzzFormat(f, "parquet", "clean/*.parquet") }
-func FuzzPihole(f *testing.F)    { fuzzFormat(f, "pihole", "clean/*.db") }
+func FuzzDnsmasq(f *testing.F) {
+	fuzzFormat(f, "dnsmasq", "dnsmasq*", "clean/dnsmasq*", "more/syslog*")
+}
+func FuzzBIND(f *testing.F) { fuzzFormat(f, "bind", "bind*", "clean/bind*") }
+func FuzzUnbound(f *testing.F) {
+	fuzzFormat(f, "unbound", "unbound*", "clean/unbound*", "more/servers/unbound*")
+}
+func FuzzParquet(f *testing.F) {
+	fuzzFormat(f, "parquet", "clean/*.parquet", "more/*.parquet", "fastparquet/*.parquet")
+}
+func FuzzDnstap(f *testing.F)      { fuzzFormat(f, "dnstap", "more/servers/*.dnstap") }
+func FuzzCoreDNS(f *testing.F)     { fuzzFormat(f, "coredns", "more/coredns*", "more/servers/coredns*") }
+func FuzzPowerDNS(f *testing.F)    { fuzzFormat(f, "powerdns", "more/servers/powerdns*") }
+func FuzzSuricata(f *testing.F)    { fuzzFormat(f, "suricata", "more/suricata*") }
+func FuzzWindowsDNS(f *testing.F)  { fuzzFormat(f, "windows-dns", "more/windows*") }
+func FuzzUmbrella(f *testing.F)    { fuzzFormat(f, "umbrella", "more/umbrella*") }
+func FuzzBlocky(f *testing.F)      { fuzzFormat(f, "blocky", "more/blocky*") }
+func FuzzLinePattern(f *testing.F) { fuzzFormat(f, "", "more/servers/squid-splunk.log") }
+func FuzzPihole(f *testing.F)      { fuzzFormat(f, "pihole", "clean/*.db") }

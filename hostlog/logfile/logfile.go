@@ -5,15 +5,17 @@
 package logfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/internal/input"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -21,6 +23,8 @@ import (
 type Options struct {
 	// Format is one of Formats, or empty to recognize each file's.
 	Format string
+	// LinePattern describes the lines of any other format, with groups named time, user and host.
+	LinePattern *regexp.Regexp
 	// Columns apply to CSV, TSV, JSON lines and Parquet. Numbers from 1 stand for the columns of a table with no header.
 	Columns hostlog.Columns
 	// UserPerFile makes each file one user, whatever its lines say.
@@ -42,6 +46,17 @@ type Options struct {
 	Progress func(done, total int)
 }
 
+// Validate reports whether o can be used.
+func (o Options) Validate() error {
+	switch {
+	case o.LinePattern == nil:
+		return nil
+	case o.Format != "" || o.Columns != hostlog.Columns{}:
+		return errors.New("a pattern of the lines takes the place of a format and of columns; give one or the other")
+	}
+	return format.CheckPattern(o.LinePattern, o.UserPerFile)
+}
+
 // A DateOrder says which comes first in a date that ends with the year.
 type DateOrder uint8
 
@@ -52,11 +67,17 @@ const (
 	MonthFirst
 )
 
+// Formats lists the names that Options.Format takes.
+func Formats() []string { return format.Names() }
+
 // Files is a log that lies in files. It is a [hostlog.Source], and not safe for concurrent use.
 type Files struct {
 	paths   []string
 	options Options
 	latest  *reading
+
+	scanned []input.Source // as the first scan found them
+	digest  splitmix.Hash  // of the first complete scan
 }
 
 // Open returns the log in the given files, folders and archives, where "-" is standard input. It reads nothing yet.
@@ -70,21 +91,55 @@ func (f *Files) Sessions(ctx context.Context, cut hostlog.Cut) (*hostlog.Session
 		return nil, err
 	}
 	counter := hostlog.NewCounter(cut)
-	add, finish := inBackground(counter.Add)
-	err := f.read(ctx, add)
-	if finish(); err != nil {
+	names, err := f.read(ctx, nil, nil, func(s hostlog.Scanned) error {
+		counter.Add(s.Requests)
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	return counter.Sessions(f.latest.userNames, f.latest.hosts.take()), nil
+	return counter.Sessions(names.Users, names.Hosts), nil
 }
 
 // Log reads every request, at 16 bytes each.
 func (f *Files) Log(ctx context.Context) (*hostlog.Log, error) {
 	var parts [][]hostlog.Request
-	if err := f.read(ctx, func(requests []hostlog.Request) { parts = append(parts, slices.Clone(requests)) }); err != nil {
+	names, err := f.read(ctx, nil, nil, func(s hostlog.Scanned) error {
+		parts = append(parts, slices.Clone(s.Requests))
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	return hostlog.NewLog(slices.Clone(f.latest.userNames), f.latest.hosts.take(), slices.Concat(parts...)), nil
+	return hostlog.NewLog(names.Users, names.Hosts, slices.Concat(parts...)), nil
+}
+
+// Scan is [hostlog.Scan] for files.
+func (f *Files) Scan(ctx context.Context, columns []string, visit func(hostlog.Scanned) error) (names hostlog.Names, err error) {
+	if f.scanned == nil {
+		if f.scanned, err = input.Find(f.paths); err != nil {
+			return names, err
+		}
+	}
+	var digest splitmix.Hash
+	names, err = f.read(ctx, f.scanned, columns, func(s hostlog.Scanned) error {
+		for _, r := range s.Requests {
+			digest = digest.Mix(uint64(r.Time) + (uint64(r.User)<<32|uint64(r.Host))*0x9e3779b97f4a7c15)
+		}
+		return visit(s)
+	})
+	if err != nil {
+		return names, err
+	}
+	for _, list := range [][]string{names.Users, names.Hosts} {
+		for _, name := range list {
+			digest = digest.Mix(digestOf(name))
+		}
+	}
+	if f.digest = cmp.Or(f.digest, digest); f.digest != digest {
+		return hostlog.Names{}, errors.New("the log changed between two readings; try again, or read a copy")
+	}
+	return names, nil
 }
 
 // Annotate adds to r the formats that the latest reading found, and all that it left out or had to assume.
@@ -94,48 +149,27 @@ func (f *Files) Annotate(r *result.Result) {
 	}
 }
 
-// read passes all requests to sink, which must not keep the slice.
-func (f *Files) read(ctx context.Context, sink func([]hostlog.Request)) error {
-	if f.latest != nil && slices.Contains(f.paths, input.Stdin) {
-		return errors.New("standard input cannot be read twice; save the log to a file and name that")
+// read passes all requests to visit. Nil sources stand for the files as they are now.
+func (f *Files) read(
+	ctx context.Context, sources []input.Source, columns []string, visit func(hostlog.Scanned) error,
+) (names hostlog.Names, err error) {
+	if err := f.options.Validate(); err != nil {
+		return names, err
 	}
-	r := newReading(&f.options, sink)
-	defer r.calendar.close()
-	f.latest = r
-	err := input.Walk(ctx, f.paths, func(file *input.File) error { return r.readFile(ctx, file) })
-	if errors.As(err, &notALog{}) && len(f.paths) > 1 {
-		return fmt.Errorf("%w; to pass over such files, name their folder", err)
-	} else if err != nil {
-		return err
-	}
-	return r.finish(ctx)
-}
-
-// inBackground returns a sink that gathers requests and has another goroutine pass them on, so that counting overlaps
-// with reading. Long runs keep the counter's memory in one core's cache. finish waits until all have been passed on.
-func inBackground(sink func([]hostlog.Request)) (gather func([]hostlog.Request), finish func()) {
-	const run, spares = 1 << 17, 2
-	full, empty := make(chan []hostlog.Request, spares), make(chan []hostlog.Request, spares+1)
-	for range spares {
-		empty <- nil
-	}
-	var worker sync.WaitGroup
-	worker.Go(func() {
-		for requests := range full {
-			sink(requests)
-			empty <- requests[:0]
-		}
-	})
-	var gathered []hostlog.Request
-	gather = func(requests []hostlog.Request) {
-		if gathered = append(gathered, requests...); len(gathered) >= run {
-			full <- gathered
-			gathered = <-empty
+	if sources == nil {
+		if sources, err = input.Find(f.paths); err != nil {
+			return names, err
 		}
 	}
-	return gather, func() {
-		full <- gathered
-		close(full)
-		worker.Wait()
+	if f.latest != nil && slices.ContainsFunc(sources, input.Source.IsStream) {
+		return names, errors.New("standard input or a pipe cannot be read twice; save the log to a file and name that")
 	}
+	r := newReading(&f.options, columns)
+	queue := startQueue(ctx, &r.extras, visit)
+	f.latest, r.sink = r, queue.add
+	err = r.run(ctx, sources)
+	if err = cmp.Or(queue.finish(err == nil), err); err != nil {
+		return names, err
+	}
+	return hostlog.Names{Users: slices.Clone(r.userNames), Hosts: r.hosts.take()}, nil
 }

@@ -14,18 +14,25 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/result"
 )
 
 const samples = "testdata/samples"
 
 func TestSamples(t *testing.T) {
-	expected, err := os.ReadFile(filepath.Join(samples, "expected.tsv"))
-	if err != nil {
-		t.Fatal(err)
+	rows := []string{"clean/privoxy-requests.log\t6\t1\t4\t2"}
+	for _, dir := range []string{"", "more/"} {
+		expected, err := os.ReadFile(filepath.Join(samples, dir, "expected.tsv"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, row := range strings.Split(strings.TrimSpace(string(expected)), "\n")[1:] {
+			rows = append(rows, dir+row)
+		}
 	}
-	rows := strings.Split(strings.TrimSpace(string(expected)), "\n")[1:]
-	for _, row := range append(rows, "clean/privoxy-requests.log\t6\t1\t4\t2") {
+	for _, row := range rows {
 		fields := strings.Split(row, "\t")
 		t.Run(fields[0], func(t *testing.T) {
 			r, err := hostlog.Inspect(t.Context(), Open([]string{filepath.Join(samples, fields[0])}, Options{}), hostlog.InspectOptions{})
@@ -52,7 +59,8 @@ func folder(t *testing.T, files ...string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for file := range slices.Chunk(files, 2) {
-		if err := errors.Join(os.WriteFile(file[0], []byte(file[1]), 0o600), os.Chtimes(file[0], changed, changed)); err != nil {
+		made := os.MkdirAll(filepath.Dir(file[0]), 0o700)
+		if err := errors.Join(made, os.WriteFile(file[0], []byte(file[1]), 0o600), os.Chtimes(file[0], changed, changed)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -72,12 +80,16 @@ func read(ctx context.Context, options Options, paths ...string) (requests, warn
 	slices.Sort(lines)
 	var r result.Result
 	files.Annotate(&r)
+	for _, h := range r.Hints {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%T%+[1]v", h.Value))
+	}
 	return strings.Join(lines, "\n"), strings.Join(r.Warnings, "\n"), nil
 }
 
+// wantError looks for want in the text of err, and in the type and value of its hint.
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
+	if err == nil || !strings.Contains(fmt.Sprintf("%v %T%+[2]v", err, hint.Of(err)), want) {
 		t.Errorf("got the error %v, want one with %q", err, want)
 	}
 }
@@ -129,11 +141,11 @@ func TestUnreadableLines(t *testing.T) {
 			want: strings.Repeat(byName+"\n", 100) + byName, warning: "not understood: 1, at log:103",
 		},
 		{name: "many are an error", text: header + many + strings.Repeat("avery\n", 6), refusal: "log:102: 6 of 106 lines cannot be read"},
-		{name: "all are an error", text: header + "soon,avery,a.example\n", refusal: "--time-format"},
-		{name: "a long line", text: header + goodRow + strings.Repeat("a", maxLine+1) + "\n", refusal: "log:3: a line is above the limit"},
-		{name: "a line at the limit", text: header + goodRow + strings.Repeat("a", maxLine) + "\n", want: byName, warning: "log:3"},
+		{name: "all are an error", text: header + "soon,avery,a.example\n", refusal: "hint.TimeFormat"},
+		{name: "a long line", text: header + goodRow + strings.Repeat("a", format.MaxLine+1) + "\n", refusal: "log:3: a line is above the limit"},
+		{name: "a line at the limit", text: header + goodRow + strings.Repeat("a", format.MaxLine) + "\n", want: byName, warning: "log:3"},
 		{name: "a long name", text: header + goodRow + "1709539200,avery," + strings.Repeat("a", 1025), want: byName, warning: "1,024"},
-		{name: "no users", text: header + "2024-03-04 08:00:00,,a.example\n", refusal: "--user-column"},
+		{name: "no users", text: header + "2024-03-04 08:00:00,,a.example\n", refusal: "hint.UserColumnOrFile"},
 		{name: "prose", text: "Dear client of dnsmasq,\nthis is\nnot a log,\navery\n", refusal: "not in a known log format"},
 		{name: "the wrong format", text: header + goodRow, options: Options{Format: "squid"}, refusal: "2 of 2 lines"},
 		{name: "an empty file"},
@@ -210,7 +222,7 @@ func TestFilePerUser(t *testing.T) {
 func TestLocalProxiesShareAnAddress(t *testing.T) {
 	const line = `127.0.0.1 - - [04/Mar/2024:08:00:00 +0000] "CONNECT a.example:443 HTTP/1.1" 200 700`
 	folder(t, "al.log", line, "bo.log", line)
-	if _, warnings, err := read(t.Context(), Options{}, "."); err != nil || !strings.Contains(warnings, "--user-per-file") {
+	if _, warnings, err := read(t.Context(), Options{}, "."); err != nil || !strings.Contains(warnings, "hint.UserPerFile") {
 		t.Errorf("got %q, %v", warnings, err)
 	}
 	if got, _, err := read(t.Context(), Options{UserPerFile: true}, "."); err != nil || !strings.Contains(got, " bo.log ") {

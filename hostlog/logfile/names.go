@@ -107,8 +107,8 @@ func (t *nameTable) name(number int) string {
 	return view(t.text[t.ends[number-1]:t.ends[number]])
 }
 
-// isStump reports whether a line ends in a name that the table lacks, but has as the start of a longer one.
-func (t *nameTable) isStump(name, line string) bool {
+// isCutOff reports whether a line ends in a name that the table lacks, but has as the start of a longer one.
+func (t *nameTable) isCutOff(name, line string) bool {
 	if !strings.HasSuffix(line, name) && !strings.HasSuffix(line, name+".") || t.index.Load().number(digestOf(name)) != unknown {
 		return false
 	}

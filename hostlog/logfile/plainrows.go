@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 )
 
 // plainRows reads the plain rows of a table's chunk: requests with a value for each column, and with quotes around
@@ -15,8 +15,8 @@ type plainRows struct {
 	ahead  []uint32 // those that have not been passed
 	quoted bool     // text has a quote somewhere
 
-	parser *tableParser
-	entry  entry
+	parser *format.Table
+	entry  *format.Entry
 	fields []*string // by column: into entry, or else to a string that nobody reads
 }
 
@@ -27,9 +27,10 @@ func (r *plainRows) reset(text string, separator byte) {
 }
 
 // add adds to b the plain rows that start rest, which is an end of the text. It returns what follows them.
-func (r *plainRows) add(b *batch, p *tableParser, rest string) string {
+func (r *plainRows) add(b *batch, p *format.Table, rest string) string {
 	if p != r.parser {
-		r.use(p)
+		r.parser, r.entry = p, p.NewEntry()
+		r.fields = p.Bind(r.entry)
 	}
 	start := len(r.text) - len(rest)
 	for len(r.ahead) > 0 && int(r.ahead[0]) < start {
@@ -38,8 +39,8 @@ func (r *plainRows) add(b *batch, p *tableParser, rest string) string {
 	ahead, width := r.ahead, len(r.fields)
 	for ; len(ahead) >= width && r.split(start, ahead[:width]); ahead = ahead[width:] {
 		b.lines++
-		v := b.add(&r.entry)
-		if v.unreadable() { // it may be a header or an empty row
+		v := b.add(r.entry, r.entry.ByKind())
+		if v.Unreadable() { // it may be a header or an empty row
 			b.lines--
 			break
 		}
@@ -48,17 +49,6 @@ func (r *plainRows) add(b *batch, p *tableParser, rest string) string {
 	}
 	r.ahead = ahead
 	return r.text[start:]
-}
-
-func (r *plainRows) use(p *tableParser) {
-	r.parser, r.entry, r.fields = p, entry{anonymous: p.at[schema.User] < 0}, r.fields[:0]
-	for column := range max(p.width, p.last+1) {
-		field := r.entry.field(&p.at, column)
-		if field == nil {
-			field = new(string)
-		}
-		r.fields = append(r.fields, field)
-	}
 }
 
 // split fills in the entry from the row at start, whose values have the given ends if it is plain.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/logtime"
 	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/internal/prose"
 )
@@ -16,42 +18,77 @@ import (
 // A reading is one pass over the files of a log.
 type reading struct {
 	options      *Options
-	sink         func([]hostlog.Request)
+	formats      format.Options
+	sink         logtime.Sink
 	users, hosts *nameTable
-	userNames    []string // by number, once all is read
-	calendar     calendar
-	hostColumns  map[string]int      // chosen so far, by all the columns' names
+	extras       extras
+	calendar     logtime.Calendar
 	lengths      map[fileStart]int64 // of the files that were read
+	onePlainFile bool                // is the whole log
 
 	// What the result will say about it.
-	total, files        int
-	omitted             omissions // of the files that are done
-	paths               []string  // of all files, read or skipped
-	formats, columns    []string
-	skipped             []error // copies, and files in folders and archives that are no logs
-	zoneless, anonymous bool
+	total, files, replies int
+	oneAddress            bool      // is the only user, as when each person runs a local proxy
+	userNames             []string  // by number, once all is read
+	omitted               omissions // of the files that are done
+	paths                 []string  // of all files, read or skipped
+	formatNames, columns  []string
+	skipped               []error // copies, and files in folders and archives that are no logs
+	zoneless, anonymous   bool
+	private               bool // a format puts users in the names of files
 }
 
-func newReading(options *Options, sink func([]hostlog.Request)) *reading {
+func newReading(o *Options, columns []string) *reading {
 	return &reading{
-		options: options, sink: sink, users: newNameTable(), hosts: newNameTable(),
-		calendar: calendar{options: options}, hostColumns: map[string]int{}, lengths: map[fileStart]int64{},
+		options: o, users: newNameTable(), hosts: newNameTable(), lengths: map[fileStart]int64{},
+		formats: format.Options{
+			Format: o.Format, Pattern: o.LinePattern, Columns: o.Columns, UserPerFile: o.UserPerFile, Extras: columns, Settled: format.Settled{},
+		},
+		extras: extras{numbers: map[string]uint32{}, found: make([]bool, len(columns)), missing: make([]error, len(columns))},
+		calendar: logtime.Calendar{Options: &logtime.Options{
+			Format: o.TimeFormat, Order: logtime.Order(o.DateOrder), Zone: o.Zone, LastDay: o.LastDay, Now: o.Now,
+		}},
 	}
+}
+
+// run passes all requests of the sources to the sink.
+func (r *reading) run(ctx context.Context, sources []input.Source) error {
+	defer r.calendar.Close()
+	for i, source := range sources {
+		err := source.Walk(ctx, func(in *input.File) error {
+			r.onePlainFile = len(sources) == 1 && in.Named()
+			return r.readFile(ctx, in)
+		})
+		if r.oneAddress = len(r.users.ends) == 1 && hostlog.IsAddress(r.users.name(0)); err != nil {
+			if errors.As(err, &format.NotALog{}) && len(sources) > 1 {
+				err = fmt.Errorf("%w (to pass over such files, name their folder)", err)
+			}
+			if failed, ok := errors.AsType[*input.ReadError](err); ok {
+				r.notePath(failed.Path)
+			}
+			return r.withoutPaths(ctx, err, sources[i+1:])
+		}
+	}
+	if err := r.finish(ctx); err != nil {
+		return r.withoutPaths(ctx, err, nil)
+	}
+	return nil
 }
 
 func (r *reading) readFile(ctx context.Context, in *input.File) error {
-	r.paths = append(r.paths, in.Path)
-	f := &file{File: in, reading: r, head: newHead(in.Head()), user: fileUser(in.Path)}
-	if strings.TrimSpace(f.head.text) == "" && len(f.head.text) < input.HeadSize {
-		_, err := f.Discard(len(f.head.text) + 1)
-		return ignoreEOF(err)
+	r.notePath(in.Path)
+	f := &file{File: in, reading: r, head: format.NewHead(in), user: fileUser(in.Path), times: r.calendar.Options}
+	head := f.head.Text()
+	if strings.TrimSpace(head) == "" && len(head) < input.HeadSize {
+		_, err := io.Copy(io.Discard, f.Reader)
+		return err
 	}
-	start := fileStart{input.PlainName(in.Path), digestOf(f.head.text)}
+	start := fileStart{input.PlainName(in.Path), digestOf(head)}
 	if length, ok := r.lengths[start]; ok {
 		return r.skipCopy(in, length)
 	}
 	err := f.read(ctx)
-	if errors.As(err, &notALog{}) && !in.Named() {
+	if errors.As(err, &format.NotALog{}) && !in.Named() {
 		if n := len(r.skipped); n == 0 || r.skipped[n-1].Error() != err.Error() { // all parts of a workbook say the same
 			r.skipped = append(r.skipped, err)
 		}
@@ -85,21 +122,33 @@ func (r *reading) skipCopy(in *input.File, read int64) error {
 // finish passes on the requests whose dates had to wait, and refuses a log that holds nothing usable.
 func (r *reading) finish(ctx context.Context) error {
 	r.userNames = r.users.take()
-	if len(r.formats) == 0 && len(r.skipped) > 1 {
+	if r.files == 0 && len(r.skipped) > 1 {
 		return fmt.Errorf("none of the %s is a log; %w", prose.Count(len(r.skipped), "file"), r.skipped[0])
-	} else if len(r.formats) == 0 && len(r.skipped) == 1 {
+	} else if r.files == 0 && len(r.skipped) == 1 {
 		return r.skipped[0]
 	}
-	for _, v := range []verdict{hidden, pathOnly, noUser, noHost} {
-		if left := r.omitted[v]; left.count > 0 && r.total == 0 || v == pathOnly && left.count > r.total {
-			return fmt.Errorf("%s: the log holds %s; %s", left.places[0], reasons[v].what, reasons[v].advice)
+	for _, v := range []format.Outcome{format.Hidden, format.PathOnly, format.Nameless, format.NoUser, format.NoHost, format.Unmatched} {
+		left, read := r.omitted[v].count, r.total+r.omitted[format.OutsideSpan].count
+		if left > 0 && read == 0 || left > read && (v == format.PathOnly || v == format.Nameless) {
+			return r.omitted.refusal(v, "the log holds")
 		}
 	}
-	return r.calendar.release(ctx, func(requests []hostlog.Request) {
-		within := slices.DeleteFunc(requests, func(q hostlog.Request) bool { return !r.options.Span.Contains(q.Time) })
-		r.omitted[outsideSpan].count += len(requests) - len(within)
-		r.total -= len(requests) - len(within)
-		r.sink(within)
+	if err := r.extras.check(); err != nil {
+		return err
+	}
+	return r.calendar.Release(ctx, func(requests []hostlog.Request, extras []uint32) error {
+		n := 0
+		for i, request := range requests {
+			if r.options.Span.Contains(request.Time) {
+				requests[n], extras[n] = request, extras[i]
+				n++
+			}
+		}
+		r.omitted[format.OutsideSpan].count += len(requests) - n
+		if r.total -= len(requests) - n; len(r.formats.Extras) == 0 {
+			return r.sink(requests[:n], nil)
+		}
+		return r.sink(requests[:n], extras[:n])
 	})
 }
 
@@ -108,11 +157,4 @@ func appendNew(list []string, s string) []string {
 		return list
 	}
 	return append(list, s)
-}
-
-func ignoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }

@@ -2,6 +2,7 @@ package logfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -9,16 +10,18 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 )
 
 // A relay parses a text file. Each worker reads a chunk, parses it, waits until the chunk before it is committed, and
 // commits its own. So a chunk never leaves its core's cache, and only the parsing is out of order.
 //
-// A chunk is parsed on the guess that it starts at a record, under the latest header that has been committed.
+// A chunk is parsed on the guess that it starts at a record, and depends on no more than what has been committed.
 // The rare chunk for which that is wrong is parsed again in its turn.
 type relay struct {
 	file    *file
-	inForce atomic.Pointer[parser]
+	inForce atomic.Pointer[format.Parser]
 	ended   atomic.Bool
 
 	mu        sync.Mutex    // guards reading the file, and the next three
@@ -27,16 +30,19 @@ type relay struct {
 	committed chan struct{} // closed once the latest chunk is
 
 	// These belong to the worker whose turn it is.
-	rest string
-	err  error
+	rest, last string
+	err        error
 }
 
-func (f *file) readLines(l layout) error {
-	f.line = l.skip
-	f.left[otherMessage].count += f.head.titles(l.skip)
-	r := &relay{file: f, skip: l.skip, committed: make(chan struct{})}
+func (f *file) Lines(l format.Layout) error {
+	if err := f.Begin(l.Columns, l.HasQueries); err != nil {
+		return err
+	}
+	f.line, f.layout = l.Skip, &l.Columns
+	f.left[format.OtherMessage].count += f.head.Titles(l.Skip)
+	r := &relay{file: f, skip: l.Skip, committed: make(chan struct{})}
 	close(r.committed)
-	r.inForce.Store(&l.parser)
+	r.inForce.Store(&l.Parser)
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), 16) { // more would only wait for their turns
 		workers.Go(r.work)
@@ -53,7 +59,7 @@ func (r *relay) work() {
 		if turn == nil {
 			return
 		}
-		c.parse(r.file, *r.inForce.Load(), view(c.text))
+		c.parse(r.file, state{parser: *r.inForce.Load()}, view(c.text))
 		if <-turn; r.err == nil {
 			r.err = r.commit(c)
 		}
@@ -91,8 +97,9 @@ func (r *relay) next(c *chunk) (turn, done chan struct{}) {
 
 func (r *relay) commit(c *chunk) error {
 	f := r.file
-	if inForce := *r.inForce.Load(); r.rest != "" || !reflect.DeepEqual(c.before, inForce) {
-		c.parse(f, inForce, r.rest+view(c.text))
+	if inForce := *r.inForce.Load(); r.rest != "" || c.repeatsEarlier || c.replies > 0 && f.queried.Load() ||
+		!reflect.DeepEqual(c.before, inForce) {
+		c.parse(f, state{inForce, r.last}, r.rest+view(c.text))
 	}
 	if err := f.commit(&c.batch); err != nil {
 		return err
@@ -100,7 +107,7 @@ func (r *relay) commit(c *chunk) error {
 	if errors.Is(c.err, errLongLine) {
 		return fmt.Errorf("%s:%d: %w", f.Path, f.line+1, c.err)
 	}
-	r.inForce.Store(new(c.after))
-	r.rest = strings.Clone(c.rest)
+	r.inForce.Store(new(c.after.parser))
+	r.rest, r.last = strings.Clone(c.rest), strings.Clone(cmp.Or(c.after.last, r.last))
 	return c.err
 }

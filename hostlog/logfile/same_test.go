@@ -48,8 +48,8 @@ func TestAllFormatsGiveTheSameSessions(t *testing.T) {
 			}
 			got, _ := logtest.Lines(sessions)
 			wanted, _ := logtest.Lines(want.Sessions(cut))
-			if difference := logtest.Difference(got, wanted); difference != "" || files.latest.formats[0] != format {
-				t.Errorf("seed %d, %s read as %s: %s", seed, format, files.latest.formats, difference)
+			if difference := logtest.Difference(got, wanted); difference != "" || files.latest.formatNames[0] != format {
+				t.Errorf("seed %d, %s read as %s: %s", seed, format, files.latest.formatNames, difference)
 			}
 		}
 	}

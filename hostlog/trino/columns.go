@@ -2,13 +2,13 @@ package trino
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
 // A column has a name, which is empty if there is no such column, and a type without its parameters.
@@ -28,7 +28,9 @@ const (
 // columns are those of a table that hold the log.
 type columns struct {
 	time, user, client, host column
-	day                      column // the date by which the table is partitioned
+	day                      column   // the date by which the table is partitioned
+	kind                     column   // tells a query from a reply
+	skipped                  []string // the kinds that are no requests
 	description              string
 }
 
@@ -56,37 +58,56 @@ func (t *Table) describe(ctx context.Context) (*columns, error) {
 	table := strings.Join(t.address.names, ".")
 	at, err := schema.Match(names, t.options.Columns, true)
 	if err == nil && at[schema.User] < 0 {
-		err = errors.New("found no column for the user; name it with --user-column")
+		err = schema.Missing(schema.User)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w (its columns are %s)", table, err, strings.Join(names, ", "))
 	}
-	c := &columns{time: all[at[schema.Time]], user: all[at[schema.User]]}
-	if i := at[schema.Client]; i >= 0 {
-		c.client = all[i]
-	}
+	c := &columns{time: all[at[schema.Time]]}
 	if i := at[schema.Date]; i >= 0 && partitions[i] && (all[i].kind == date || all[i].kind == text) {
 		c.day = all[i]
 	}
 	if !slices.Contains([]string{timestamp, zonedTimestamp, date, number, text}, c.time.kind) {
-		return nil, fmt.Errorf("%s: the column %s is of type %s, which is no point in time; name another with --time-column",
-			table, c.time.sql(), c.time.kind)
+		return nil, hint.Wrap(fmt.Errorf("%s: the column %s is of type %s, which is no point in time", table, c.time.sql(), c.time.kind),
+			hint.LogColumn{Role: "time"})
 	}
-	if candidates := at.HostCandidates(names, t.options.Columns); candidates != nil {
-		values, err := t.sample(ctx, c, all, candidates)
-		if err != nil {
-			return nil, err
-		}
-		if at[schema.Host], err = schema.ChooseHost(names, candidates, values); err != nil {
-			return nil, fmt.Errorf("%s: %w", table, err)
-		}
+	if err := t.settle(ctx, c, all, names, at); err != nil {
+		return nil, fmt.Errorf("%s: %w", table, err)
 	}
-	at[schema.Date] = -1
-	c.host, c.description = all[at[schema.Host]], at.Describe(names)
 	return c, nil
 }
 
-// sample returns some values of each candidate for the host.
+// settle completes c with the columns that values must decide.
+func (t *Table) settle(ctx context.Context, c *columns, all []column, names []string, at schema.Layout) error {
+	sample := func(candidates []int) ([][]string, error) { return t.sample(ctx, c, all, candidates) }
+	settled, err := at.Settle(names, t.options.Columns, sample)
+	if err != nil {
+		return err
+	}
+	at, _ = schema.Match(names, settled, true)
+	if i := at[schema.Client]; i >= 0 {
+		c.client = all[i]
+	}
+	at[schema.Date] = -1
+	c.user, c.host, c.description = all[at[schema.User]], all[at[schema.Host]], at.Describe(names)
+	if i := at[schema.Kind]; i >= 0 {
+		kinds, err := sample([]int{i})
+		if err != nil {
+			return err
+		}
+		c.kind, c.skipped = all[i], schema.Upstream
+		noQueries := slices.Concat(schema.Upstream, schema.Replies)
+		if slices.ContainsFunc(kinds[0], func(kind string) bool { return !slices.Contains(noQueries, strings.ToLower(kind)) }) {
+			c.skipped = noQueries
+		}
+		if strings.Contains(c.kind.kind, "(") || c.kind.kind == "varbinary" {
+			c.kind = column{}
+		}
+	}
+	return nil
+}
+
+// sample returns some values of each of some columns.
 func (t *Table) sample(ctx context.Context, c *columns, all []column, candidates []int) ([][]string, error) {
 	selected, row, values := make([]string, len(candidates)), make([]any, len(candidates)), make([][]string, len(candidates))
 	for i, candidate := range candidates {

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
 // A tally is what the latest pass over the counts saw.
@@ -15,7 +16,7 @@ type tally struct {
 	noHost, reverseLookups int
 }
 
-var errChanged = errors.New("the table changed while it was read; stop at a time that is complete with --until")
+var errChanged = hint.Wrap(errors.New("the table changed while it was read"), hint.ClusterCompleteTime{})
 
 // sums streams the cluster's counts, and adds new hosts to sessions.
 func (t *Table) sums(ctx context.Context, sessions *hostlog.Sessions) iter.Seq2[hostlog.Sum, error] {

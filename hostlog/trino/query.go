@@ -33,7 +33,9 @@ func (t *Table) requests() *query {
 	}
 	q := new(query).add("WITH raw AS (SELECT " + c.seconds(t.options.Zone) + " AS t, coalesce(" + who + ", '') AS who, " +
 		"coalesce(CAST(" + c.host.sql() + " AS varchar), '') AS host")
-	t.addScan(q, c)
+	if t.addScan(q, c); c.kind.name != "" {
+		q.add(" AND coalesce(lower(TRY_CAST(" + c.kind.sql() + " AS varchar)), '') NOT IN ('" + strings.Join(c.skipped, "', '") + "')")
+	}
 	span := t.options.Span
 	q.add("), requests AS (SELECT IF(t BETWEEN 0 AND 4102444799, t) AS t, who, host FROM raw WHERE true")
 	if !span.From.IsZero() {

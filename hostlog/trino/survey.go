@@ -8,6 +8,8 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
+	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
 // nobody is the number of a spelling that names no user.
@@ -57,7 +59,7 @@ func (t *Table) takeSurvey(ctx context.Context) (*survey, error) {
 		s.requests, s.noTime = s.requests+requests, s.noTime+noTime
 		s.first, s.last, s.lastRank = min(s.first, first), max(s.last, last), rank
 		name := hostlog.NormalizeUser(spelling)
-		if name == "" {
+		if name == "" || name == schema.Unspecified {
 			s.numbers[spelling], s.noUser = nobody, s.noUser+requests
 			continue
 		}
@@ -89,10 +91,10 @@ func (t *Table) takeSurvey(ctx context.Context) (*survey, error) {
 func (s *survey) check(table string) error {
 	switch {
 	case s.noTime > s.requests || s.noTime > 5 && s.noTime*20 > s.noTime+s.requests:
-		return fmt.Errorf("%s: the time is null or not understood in %d of %d rows; "+
-			"name another column with --time-column, or make a view that casts it to a timestamp", table, s.noTime, s.noTime+s.requests)
+		return hint.Wrap(fmt.Errorf("%s: the time is null or not understood in %d of %d rows; a view can cast it to a timestamp",
+			table, s.noTime, s.noTime+s.requests), hint.LogColumn{Role: "time"})
 	case s.noUser > 0 && len(s.users) == 0:
-		return fmt.Errorf("%s: no row names a user; name the right column with --user-column", table)
+		return hint.Wrap(fmt.Errorf("%s: no row names a user", table), hint.LogColumn{Role: "user"})
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/annotate"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -95,14 +96,16 @@ func (t *Table) Annotate(r *result.Result) {
 		return
 	}
 	r.Set("format", "trino")
-	r.Set("columns", t.columns.description)
+	if annotate.Columns(r, t.columns.description); t.columns.kind.name != "" {
+		r.Set("kind_column", t.columns.kind.name)
+	}
 	if t.columns.zoneless() {
 		annotate.Zone(r, t.options.Zone)
 	}
 	if annotate.Span(r, t.options.Span); t.columns.day.name != "" && t.options.Span != (hostlog.Span{}) {
 		r.Set("partition_column", t.columns.day.name)
 	}
-	r.AddCount("rows_transferred", "Rows that the cluster sent", t.survey.rows+t.latest.rows)
+	r.Metrics = append(r.Metrics, metric.RowsTransferred.Exactly(t.survey.rows+t.latest.rows))
 
 	for _, left := range []struct {
 		what  string
@@ -119,7 +122,7 @@ func (t *Table) Annotate(r *result.Result) {
 	}
 	if t.options.Users > 0 {
 		r.Set("users", t.options.Users)
-		r.AddCount("population", "Users that the sample was drawn from", t.survey.population)
+		r.Metrics = append(r.Metrics, metric.Population.Exactly(t.survey.population))
 	}
 	if t.survey.sampled {
 		r.Warnf("these figures are for a sample of %d of %d users; a smaller crowd makes linking easier, "+

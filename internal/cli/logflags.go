@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,7 @@ import (
 // logFlags are the flags of every command that reads a log.
 type logFlags struct {
 	options              logfile.Options
-	dateOrder            string
+	dateOrder, pattern   string
 	from, until, lastDay string
 	zone, logZone        zoneFlag
 	users                int
@@ -41,6 +42,7 @@ func (f *logFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.until, "until", "", "read requests before this `TIME`")
 
 	formatFlag(cmd, &f.options.Format, logfile.Formats())
+	flags.StringVar(&f.pattern, "line-pattern", "", "read any other lines by a `REGEXP` with the groups time, user and host")
 	flags.StringVar(&f.options.Columns.Time, "time-column", "", "`NAME` of the column or key that holds the time")
 	flags.StringVar(&f.options.Columns.User, "user-column", "", "`NAME` of the column or key that holds the user")
 	flags.StringVar(&f.options.Columns.Host, "host-column", "", "`NAME` of the column or key that holds the host or URL")
@@ -92,6 +94,15 @@ func (f *logFlags) source(j *job) (hostlog.Source, error) {
 		return nil, usagef("--users samples a table on a cluster; for the users in a draw, use --crowd")
 	} else if flags.Changed("users") {
 		return nil, usagef("--users samples a table on a cluster; files are always read whole")
+	}
+	if j.cmd.Flags().Changed("line-pattern") {
+		var err error
+		if options.LinePattern, err = regexp.Compile(f.pattern); err != nil {
+			return nil, usagef("--line-pattern: %w", err)
+		}
+	}
+	if err := options.Validate(); err != nil {
+		return nil, usagef("%w", err)
 	}
 	options.DateOrder = map[string]logfile.DateOrder{"dmy": logfile.DayFirst, "mdy": logfile.MonthFirst}[f.dateOrder]
 	options.Zone, options.Now, options.Progress = f.logZone.Location, time.Now(), j.progress("Reading requests")

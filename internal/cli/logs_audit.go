@@ -78,6 +78,7 @@ func annotated(j *job, source hostlog.Source, r *result.Result, err error) (*res
 	if errors.Is(err, linkage.ErrNoGroundTruth) {
 		var notes result.Result
 		source.Annotate(&notes)
+		j.wordHints(&notes)
 		for _, warning := range notes.Warnings {
 			j.notef("warning: %s", warning)
 		}

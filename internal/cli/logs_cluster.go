@@ -14,7 +14,7 @@ import (
 const trinoCA = "TELLTALE_TRINO_CA"
 
 // fileOnlyFlags say how to parse a file, and mean nothing for a table.
-var fileOnlyFlags = []string{"format", "user-per-file", "date-order", "time-format", "last-day"}
+var fileOnlyFlags = []string{"format", "line-pattern", "user-per-file", "date-order", "time-format", "last-day"}
 
 // table returns the table on a cluster that the job's one argument names.
 func (f *logFlags) table(j *job, span hostlog.Span) (hostlog.Source, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -17,7 +18,8 @@ func newLogsInspect() *cobra.Command {
 hosts and days, the users on each day, how requests spread, and every line that was left out.
 Formats are recognized by content. Several files, or a folder of rotated ones, are one log.`,
 		Example: `  telltale logs inspect /var/log/squid/
-  telltale logs inspect export.csv --user-column employee --date-order dmy`,
+  telltale logs inspect export.csv --user-column employee --date-order dmy
+  telltale logs inspect other.log --line-pattern '^(?P<time>\S+) .* ip=(?P<user>\S+) .* url=(?P<host>\S+)'`,
 		Args: needPaths,
 	}
 	var in logFlags
@@ -32,5 +34,5 @@ Formats are recognized by content. Several files, or a folder of rotated ones, a
 			return nil, err
 		}
 		return hostlog.Inspect(ctx, source, hostlog.InspectOptions{Zone: in.zone.Location, ShowNames: showNames})
-	})
+	}, always(metric.LogsInspect), always(metric.Cluster))
 }

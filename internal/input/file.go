@@ -13,8 +13,8 @@ import (
 // HeadSize is how many bytes of a file Head returns at most.
 const HeadSize = 64 << 10
 
-// maxInMemory limits a file that needs random access and is not plain on disk.
-const maxInMemory = 4 << 30
+// maxInMemory limits a file that needs random access and is not plain on disk. Tests make it small.
+var maxInMemory int64 = 4 << 30
 
 // A File is the plain content of one input file: decompressed, and in UTF-8 if it had a byte order
 // mark. It is valid only until the visit that it was passed to returns.
@@ -71,15 +71,37 @@ func (f *File) RandomAccess() (*io.SectionReader, error) {
 	if f.Size > maxInMemory {
 		return nil, tooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(f.Reader, maxInMemory+1))
-	if err != nil {
-		return nil, err
+	var content blocks
+	var size int64
+	for size%blockSize == 0 {
+		// The first block starts small, since most files are.
+		block := bytes.NewBuffer(make([]byte, 0, min(size, blockSize)+bytes.MinRead))
+		n, err := block.ReadFrom(io.LimitReader(f.Reader, blockSize))
+		if size += n; err != nil {
+			return nil, err
+		} else if size > maxInMemory {
+			return nil, tooLarge
+		} else if n == 0 {
+			break
+		}
+		content = append(content, block.Bytes())
 	}
-	if len(data) > maxInMemory {
-		return nil, tooLarge
-	}
-	f.section = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	f.section = io.NewSectionReader(content, 0, size)
 	return f.section, nil
+}
+
+// blocks hold a file in pieces of blockSize. One growing buffer would take twice the file's size, or more.
+type blocks [][]byte
+
+const blockSize = 4 << 20
+
+// ReadAt is only asked for bytes that are there.
+func (b blocks) ReadAt(p []byte, offset int64) (n int, _ error) {
+	for n < len(p) {
+		at := offset + int64(n)
+		n += copy(p[n:], b[at/blockSize][at%blockSize:])
+	}
+	return n, nil
 }
 
 // A ReadError says that a file could not be read to its end.

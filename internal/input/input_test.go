@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -151,6 +152,30 @@ func TestRandomAccess(t *testing.T) {
 	if sources := must(Find([]string{dir, dir})); err != nil || len(sources) != 2 {
 		t.Errorf("got %v and %d sources", err, len(sources))
 	}
+}
+
+func TestUnpackingTakesNoMoreThanTheLimit(t *testing.T) {
+	defer func(limit int64) { maxInMemory = limit }(maxInMemory)
+	maxInMemory = 8 * blockSize
+	content := bytes.Repeat([]byte("0123456789"), blockSize)
+	bomb := save(t, t.TempDir(), "bomb", gzipped(content))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err := Walk(t.Context(), []string{bomb}, func(f *File) error {
+		_, err := f.RandomAccess()
+		return err
+	})
+	runtime.ReadMemStats(&after)
+	if taken := int64(after.TotalAlloc - before.TotalAlloc); err == nil || taken > maxInMemory+5*blockSize {
+		t.Errorf("took %d bytes, and gave %v", taken, err)
+	}
+	err = Walk(t.Context(), []string{save(t, t.TempDir(), "fits", gzipped(content[:2*blockSize+1]))}, func(f *File) error {
+		if !bytes.Equal(must(io.ReadAll(must(f.RandomAccess()))), content[:2*blockSize+1]) {
+			t.Error("the content changed")
+		}
+		return nil
+	})
+	must(0, err)
 }
 
 func TestCancel(t *testing.T) {

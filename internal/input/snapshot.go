@@ -25,7 +25,7 @@ func openSnapshot(path string, listed fs.FileInfo) (*snapshot, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, changed(path)
 	} else if err != nil {
-		return nil, explainOpen(err)
+		return nil, &ReadError{path, errors.Unwrap(err).Error()}
 	}
 	if now, err := file.Stat(); err != nil || !os.SameFile(now, listed) || now.Size() < listed.Size() {
 		file.Close()

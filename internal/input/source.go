@@ -45,6 +45,9 @@ type Source struct {
 	linked bool        // a symbolic link led here
 }
 
+// IsStream reports whether the source is standard input, a pipe or a device, which can be read only once.
+func (s Source) IsStream() bool { return s.info == nil || !s.info.Mode().IsRegular() }
+
 // Walk calls visit for the source itself or, if it is an archive, for each plain file inside it.
 func (s Source) Walk(ctx context.Context, visit func(*File) error) error {
 	w := walker{ctx: ctx, visit: visit}

@@ -2,6 +2,7 @@
 package annotate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,8 +10,27 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/result"
 )
+
+// Columns records in r which column was read for each role, in each kind of file that left a choice.
+func Columns(r *result.Result, chosen ...string) {
+	if len(chosen) == 0 {
+		return
+	}
+	r.Set("columns", strings.Join(chosen, "; "))
+	table := result.Table{
+		Name: "columns", Title: "The columns that were read", Caption: "Where a user has two, the second stands in for an empty first.",
+		Columns: []result.Column{{Name: "time", Label: "Time"}, {Name: "user", Label: "User"}, {Name: "host", Label: "Host"}},
+	}
+	for _, text := range chosen {
+		text, host, _ := strings.Cut(strings.TrimPrefix(text, "time="), " host=")
+		when, user, _ := strings.Cut(text, " user=")
+		table.Rows = append(table.Rows, []any{when, cmp.Or(user, "(the file)"), host})
+	}
+	r.Tables = append(r.Tables, table)
+}
 
 // Span adds the span to the settings of r.
 func Span(r *result.Result, s hostlog.Span) {
@@ -27,7 +47,7 @@ func Span(r *result.Result, s hostlog.Span) {
 func Zone(r *result.Result, zone *time.Location) {
 	elsewhere := func(s result.Setting) bool { return s.Name == "timezone" && s.Value != "UTC" }
 	if zone == nil && slices.ContainsFunc(r.Settings, elsewhere) {
-		r.Warnf("the log's times name no zone and were read as UTC; if they are local times, say so with --log-timezone")
+		hint.Warn(r, hint.LogZone{}, "the log's times name no zone and were read as UTC")
 	}
 	r.Set("log_timezone", zone.String())
 }

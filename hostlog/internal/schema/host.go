@@ -7,15 +7,13 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
-// SampleRows is how many rows are enough for ChooseHost.
-const SampleRows = 1000
-
-// HostCandidates returns the columns that could be the host, the likeliest by name first, or nil if there is no doubt.
+// hostCandidates returns the columns that could be the host, the likeliest by name first, or nil if there is no doubt.
 // In exports, a column named "host" often holds the machine that logged.
-func (l Layout) HostCandidates(names []string, asked hostlog.Columns) []int {
-	if names == nil || asked.Host != "" || slices.Contains(strings.Fields(queriedNames), fold(names[l[Host]])) {
+func (l Layout) hostCandidates(names []string, asked hostlog.Columns) []int {
+	if asked.Host != "" || slices.Contains(strings.Fields(queriedNames), fold(names[l[Host]])) {
 		return nil
 	}
 	candidates := []int{l[Host]}
@@ -30,33 +28,33 @@ func (l Layout) HostCandidates(names []string, asked hostlog.Columns) []int {
 	return candidates
 }
 
-// ChooseHost returns the candidate that names the most hosts, given the first values of each.
+// chooseHost returns the candidate that names the most hosts, given the first values of each.
 // It is an error if another one could be meant as well.
-func ChooseHost(names []string, candidates []int, values [][]string) (column int, err error) {
-	samples := make([]sample, len(candidates))
+func chooseHost(names []string, candidates []int, values [][]string) (column int, err error) {
+	samples := make([]hostSample, len(candidates))
 	for i := range samples {
-		samples[i] = newSample(candidates[i], values[i])
+		samples[i] = newHostSample(candidates[i], values[i])
 	}
-	best := slices.MaxFunc(samples, func(a, b sample) int { return cmp.Or(a.dotted-b.dotted, a.hosts-b.hosts) })
+	best := slices.MaxFunc(samples, func(a, b hostSample) int { return cmp.Or(a.dotted-b.dotted, a.hosts-b.hosts) })
 	for _, other := range samples {
 		if other.column != best.column && !best.outranks(other) {
-			return 0, fmt.Errorf("the host could be in the column %q or in %q; name one with --host-column",
-				names[best.column], names[other.column])
+			return 0, hint.Wrap(fmt.Errorf("the host could be in the column %q or in %q", names[best.column], names[other.column]),
+				hint.LogColumn{Role: "host"})
 		}
 	}
 	return best.column, nil
 }
 
-// A sample sums up the first values of a column.
-type sample struct {
+// A hostSample sums up the first values of a column.
+type hostSample struct {
 	column  int
 	hosts   int             // distinct values that could be one
 	dotted  int             // those of them that are domain names, not addresses or single words
 	domains map[string]bool // the registrable domains of these
 }
 
-func newSample(column int, values []string) sample {
-	s, seen := sample{column: column, domains: map[string]bool{}}, map[string]bool{}
+func newHostSample(column int, values []string) hostSample {
+	s, seen := hostSample{column: column, domains: map[string]bool{}}, map[string]bool{}
 	for _, value := range values {
 		host := hostlog.NormalizeHost(value)
 		if host == "" || seen[host] || strings.ContainsAny(host, " =&%") {
@@ -72,7 +70,7 @@ func newSample(column int, values []string) sample {
 }
 
 // outranks reports whether the other column is a few machines, something else than names, or the same sites again.
-func (s sample) outranks(other sample) bool {
+func (s hostSample) outranks(other hostSample) bool {
 	if other.dotted == 0 && other.hosts <= 4*s.dotted || 2*other.hosts <= s.hosts {
 		return true
 	}

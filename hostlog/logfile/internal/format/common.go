@@ -1,0 +1,42 @@
+package format
+
+import "strings"
+
+var common = lineFormat("common", enveloped(parseCommon), commonFields...)
+
+var commonFields = []string{"method", "status", "bytes"}
+
+// parseCommon reads the common and combined log formats, as Squid, Privoxy and other proxies write them:
+//
+//	CLIENT IDENT USER [dd/Mon/yyyy:hh:mm:ss +zzzz] "METHOD URL HTTP/x.y" STATUS ...
+func parseCommon(line string, e *Entry) Outcome {
+	who, rest, _ := strings.Cut(line, " [")
+	when, rest, ok := strings.Cut(rest, `] "`)
+	if !ok || when == "" || !isDigit(when[0]) {
+		if _, _, _, ok := cutPrivoxy(line); ok {
+			return OtherProgram // Privoxy mixes its debug lines in, and they repeat these requests
+		}
+		return BadLine
+	}
+	asked, rest, ok := strings.Cut(rest, `" `)
+	if !ok {
+		return BadLine
+	}
+	method, target := nextField(asked)
+	if target == "" || strings.ToUpper(method) != method {
+		return OtherMessage // a phrase such as "Invalid request"
+	}
+	e.Client, who = nextField(who)
+	ident, user := nextField(who)
+	e.Time, e.User = when, user
+	e.Host, _ = nextField(target)
+	status, rest := nextField(rest)
+	e.Extra[0], e.Extra[1] = method, status
+	e.Extra[2], _ = nextField(rest)
+	v := proxyOutcome(e, status)
+	// A login may hold spaces. Other words in front of the time, or a file's name, belong to an envelope.
+	if v != PathOnly && (ident != "-" && strings.Contains(user, " ") || !isDigit(line[0]) && withoutLabel(line) != line) {
+		return BadLine
+	}
+	return v
+}
