@@ -2,117 +2,145 @@ package sanitize
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
-	cryptorand "crypto/rand"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/csv"
 	"encoding/hex"
+	"errors"
 	"io"
 	"math/rand/v2"
-	"slices"
+	"strconv"
+	"strings"
 	"time"
 
-	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
+	"github.com/telltale-privacy/telltale/hostlog/internal/narrate"
+	"github.com/telltale-privacy/telltale/hostlog/internal/release"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
 )
 
-// A Copy is a sanitized log that is ready to be written.
+// A Copy is a sanitized log that is ready to be written. It is not safe for concurrent use.
 type Copy struct {
-	treated *remedy.Treated
+	// Remedy is what was done to it.
+	Remedy remedy.Remedy
+
+	outcome *release.Outcome
 	key     pseudonym.Key
+	written narrate.Written
 }
 
-// WriteCSV writes the columns time, user and host, with times in UTC. Rows are sorted by their rounded time, and in
-// random order within it. Each call draws a new order and new names for the sessions, from crypto/rand.
+func newCopy(outcome *release.Outcome, o Options) *Copy {
+	c := &Copy{Remedy: outcome.Chosen.Remedy, outcome: outcome, key: pseudonym.NewKey(), written: narrate.Written{Seed: o.Seed}}
+	if o.Secret != nil {
+		c.key, c.written.Key = o.Secret.key(), narrate.Key{CheckCode: o.Secret.checkCode(), Weak: o.Secret.weak}
+	}
+	return c
+}
+
+// WriteCSV writes the columns time, user and host, with times in UTC, and then the kept ones. Rows are sorted by their
+// rounded time, and in random order within it. Each call draws a new order, and new names for the sessions and the
+// masked hosts, from crypto/rand.
 func (c *Copy) WriteCSV(ctx context.Context, w io.Writer) error {
-	hosts, err := c.hostPseudonyms(ctx)
+	c.written.SHA256 = nil
+	log, checksum := c.outcome.Copy, sha256.New()
+	lines, err := c.newLineMaker(ctx)
 	if err != nil {
 		return err
 	}
-	var seed [32]byte
-	_, _ = cryptorand.Read(seed[:]) // never fails
-	random := rand.NewChaCha8(seed) // a stream cipher: as unpredictable as its seed, and faster than asking each time
-	sessions, err := nameSessions(c.treated.Log.Sessions(c.treated.Cut), random)
-	if err != nil {
-		return err
-	}
-
-	out := bufio.NewWriter(w)
-	line := []byte("time,user,host\n")
-	_, err = out.Write(line)
-	for _, step := range byTime(c.treated.Log.Requests) {
-		rand.New(random).Shuffle(len(step), func(i, j int) { step[i], step[j] = step[j], step[i] })
-		stamp := append(time.Unix(step[0].Time, 0).UTC().AppendFormat(line[:0], time.RFC3339), ',')
-		for _, r := range step {
-			line = append(append(stamp, sessions.nameOf(r)...), ',')
-			line = append(append(line, hosts[r.Host]...), '\n')
-			_, err = out.Write(line)
-		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(err, out.Flush())
-}
-
-// hostPseudonyms returns, by host, the pseudonyms of those that are left.
-func (c *Copy) hostPseudonyms(ctx context.Context) ([]string, error) {
-	names := c.treated.Log.Hosts
-	used, pseudonyms := make([]bool, len(names)), make([]string, len(names))
-	for _, r := range c.treated.Log.Requests {
-		used[r.Host] = true
-	}
-	return pseudonyms, parallel.Chunks(ctx, len(names), 1024, func(from, to int) {
-		for host := from; host < to; host++ {
-			if used[host] {
-				pseudonyms[host] = c.key.Of(names[host])
+	out := bufio.NewWriterSize(io.MultiWriter(w, checksum), 64<<10)
+	size, err := out.WriteString("time,user,host" + cells(log.Columns))
+	// ChaCha8 is a stream cipher, as unpredictable as its key.
+	order := shuffler{random: rand.New(rand.NewChaCha8(pseudonym.NewKey())), atOnce: 1 << 21}
+	for at, parts := range log.Steps() {
+		stamp := time.Unix(at, 0).UTC().Format(time.RFC3339)
+		for part, row := range order.rows(parts) {
+			n, failure := out.Write(lines.line(append(out.AvailableBuffer(), stamp...), part.Session, row))
+			if size, err = size+n, cmp.Or(failure, ctx.Err()); err != nil {
+				return err
 			}
 		}
-	})
-}
-
-// byTime sorts requests in place, and returns those of each time.
-func byTime(requests []hostlog.Request) [][]hostlog.Request {
-	slices.SortFunc(requests, func(a, b hostlog.Request) int { return cmp.Compare(a.Time, b.Time) })
-	var steps [][]hostlog.Request
-	for len(requests) > 0 {
-		n := 1
-		for n < len(requests) && requests[n].Time == requests[0].Time {
-			n++
-		}
-		steps, requests = append(steps, requests[:n]), requests[n:]
 	}
-	return steps
-}
-
-// namedSessions lists, by user, the sessions in time order.
-type namedSessions [][]namedSession
-
-type namedSession struct {
-	end  int64
-	name string
-}
-
-func nameSessions(sessions *hostlog.Sessions, random *rand.ChaCha8) (namedSessions, error) {
-	named := make(namedSessions, len(sessions.Users))
-	for period, err := range sessions.Periods {
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range period.Sessions {
-			var name [10]byte // two of a hundred million sessions share one with a chance of under one in a hundred million
-			_, _ = random.Read(name[:])
-			named[s.User] = append(named[s.User], namedSession{s.End, "s" + hex.EncodeToString(name[:])})
-		}
+	if err := cmp.Or(err, out.Flush()); err != nil {
+		return err
 	}
-	return named, nil
+	c.written.SHA256, c.written.Bytes = checksum.Sum(nil), size
+	return nil
 }
 
-// nameOf returns the name of a request's session. Requests must come in time order.
-func (n namedSessions) nameOf(r hostlog.Request) string {
-	for n[r.User][0].end < r.Time {
-		n[r.User] = n[r.User][1:]
+// WriteRecord writes the release record of what WriteCSV last wrote, as plain text: its checksum, what each column
+// means, what was distorted, what was measured and what is still at risk. Version is that of Telltale.
+func (c *Copy) WriteRecord(w io.Writer, version string) error {
+	if c.written.SHA256 == nil {
+		return errors.New("a release record holds the checksum of its copy, so write the copy first")
 	}
-	return n[r.User][0].name
+	c.written.Version = version
+	_, err := io.WriteString(w, narrate.ReleaseRecord(c.outcome, c.written))
+	return err
+}
+
+// A lineMaker spells out rows. The names that last for one session are encrypted numbers, so none is stored.
+type lineMaker struct {
+	hosts  []string // by lasting host
+	values []string // by row of values, with the end of the line
+	names  cipher.Block
+	block  [aes.BlockSize]byte
+}
+
+func (c *Copy) newLineMaker(ctx context.Context) (*lineMaker, error) {
+	log, key := c.outcome.Copy, pseudonym.NewKey()
+	names, err := aes.NewCipher(key[:])
+	m, requests := &lineMaker{hosts: make([]string, len(log.Hosts)), names: names}, log.RequestsByHost()
+	for _, values := range log.Values {
+		m.values = append(m.values, cells(values))
+	}
+	return m, cmp.Or(err, parallel.Chunks(ctx, len(log.Hosts), 1024, func(from, to int) {
+		for host := from; host < to; host++ {
+			if c.outcome.Named[host] {
+				m.hosts[host] = log.Hosts[host]
+			} else if requests[host] > 0 {
+				m.hosts[host] = c.key.Of(log.Hosts[host])
+			}
+		}
+	}))
+}
+
+// line appends all of a row but its time.
+func (m *lineMaker) line(text []byte, session int, r grouped.Row) []byte {
+	const nameBytes = 10 // two of a hundred million sessions share a name with a chance of under one in a hundred million
+	text = append(hex.AppendEncode(append(text, ",s"...), m.encrypt(session, 0)[:nameBytes]), ',')
+	if r.IsMasked() {
+		text = hex.AppendEncode(text, m.encrypt(session, r.Host))
+	} else {
+		text = append(text, m.hosts[r.Host]...)
+	}
+	return append(text, m.values[r.Values]...)
+}
+
+func (m *lineMaker) encrypt(session int, maskedHost uint32) []byte {
+	binary.LittleEndian.PutUint64(m.block[:], uint64(session))
+	binary.LittleEndian.PutUint64(m.block[8:], uint64(maskedHost))
+	m.names.Encrypt(m.block[:], m.block[:])
+	return m.block[:]
+}
+
+// cells returns the end of a line: each value after a comma, as text that no spreadsheet runs.
+func cells(values []string) string {
+	record := []string{"-"}
+	for _, value := range values {
+		if _, err := strconv.Atoi(value); err != nil && value != "-" {
+			value = prose.Cell(value)
+		}
+		record = append(record, value)
+	}
+	var line bytes.Buffer
+	_ = csv.NewWriter(&line).WriteAll([][]string{record}) // a buffer takes everything
+	return strings.TrimPrefix(line.String(), "-")
 }

@@ -1,8 +1,8 @@
-// Package sanitize makes a safer copy of a host log, and measures how well its users can still be followed.
+// Package sanitize makes a safer copy of a host log, and measures what it still gives away and what it is good for.
 //
-// The copy holds time, user and host only. Each session gets a new random name, and each host a keyed pseudonym.
-// Pseudonyms alone do not stop anybody from linking sessions: that takes a [remedy.Remedy], which [Sanitize] can also
-// search for. What it measures is a floor on the risk, not a proof of safety.
+// Each session gets a new random name, and each host a pseudonym. That alone does not stop anybody from linking
+// sessions, so [Sanitize] also masks as many hosts as it takes to meet a limit. What it measures is a floor on the
+// risk, not a proof of safety.
 package sanitize
 
 import (
@@ -10,26 +10,35 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
+	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
+	"github.com/telltale-privacy/telltale/hostlog/internal/narrate"
+	"github.com/telltale-privacy/telltale/hostlog/internal/release"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
-	"github.com/telltale-privacy/telltale/internal/prose"
-	"github.com/telltale-privacy/telltale/internal/pseudonym"
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// Options adjust Sanitize. The zero value rounds times to the hour and replaces names.
+// Options adjust Sanitize. The zero value keeps every request, and holds the link rate to guessing plus 0.1.
 type Options struct {
-	// Remedy is what to do beyond replacing names. A zero TimeStep means an hour or, if that does not divide a
-	// session, the longest part of an hour that does.
+	// Remedy is the least that is done. A zero TimeStep means an hour or, if that does not divide a session,
+	// the longest part of an hour that does.
 	Remedy remedy.Remedy
 	// Cut says where sessions end, and so when a user's pseudonym changes.
 	Cut hostlog.Cut
-	// MaxLinkRate, if set, makes Sanitize add to Remedy whatever keeps the most of the log under this limit.
+	// MaxLinkRate, if set, takes the place of the default limit. Requests may then be dropped, if masking cannot meet it.
 	MaxLinkRate float64
-	// Secret, if set, decides the hosts' pseudonyms. Without it they come from a key that is thrown away.
+	// NoLimit adds nothing to Remedy. The copy is audited, but may be as linkable as the original.
+	NoLimit bool
+	// NameHosts writes the domains that keep their identity in clear. One that only a single user visits never does.
+	NameHosts bool
+	// KeepColumns names further columns of the source to copy. The audit sees them too.
+	KeepColumns []string
+	// Secret, if set, decides the lasting pseudonyms of hosts. Without it they come from a key that is thrown away.
 	Secret *Secret
 	// Seed decides what a remedy leaves to chance, but no pseudonym and no order.
 	Seed uint64
@@ -49,102 +58,105 @@ func (o Options) withDefaults() Options {
 
 // Validate reports whether o can be used.
 func (o Options) Validate() error {
-	if !(o.MaxLinkRate >= 0 && o.MaxLinkRate <= 1) {
+	switch {
+	case !(o.MaxLinkRate >= 0 && o.MaxLinkRate <= 1):
 		return errors.New("the limit on the link rate must lie between 0 and 1, such as 0.1 for 10%")
+	case o.NoLimit && o.MaxLinkRate > 0:
+		return errors.New("a copy cannot have both a limit on the link rate and none")
 	}
-	return cmp.Or(o.Cut.Validate(), o.withDefaults().Remedy.Validate(o.Cut))
+	return cmp.Or(o.Cut.Validate(), checkColumnNames(o.KeepColumns), o.withDefaults().Remedy.Validate(o.Cut))
 }
 
-// A LimitError says that no remedy was found to meet Options.MaxLinkRate.
+// A LimitError says that no remedy was found to meet the limit on the link rate.
 type LimitError struct {
 	// Result shows what was tried.
-	Result  *result.Result
-	limit   float64
-	closest result.Estimate
+	Result *result.Result
+	// Lowest is the lowest limit that a copy with all its requests meets, or NaN if none can be measured.
+	Lowest float64
+	reason string
 }
 
-func (e *LimitError) Error() string {
-	return fmt.Sprintf("wrote nothing: no remedy is sure to keep the link rate under %s; the closest left %s, which may be up to %s; "+
-		"raise the limit, or use a log with more users and days",
-		prose.Percent(e.limit), prose.Percent(e.closest.Value), prose.Percent(e.closest.High))
-}
+func (e *LimitError) Error() string { return e.reason }
 
-// Sanitize returns a safer copy of log, and the audit of that copy.
-//
-// A log that cannot be audited, such as one user's, is still sanitized, and the result says that nothing is known of
-// its risk. With a limit to meet, it gives an error that wraps [linkage.ErrNoGroundTruth]. A limit that no remedy
-// meets gives a [*LimitError].
+// Sanitize is [FromSource] for a log in memory.
 func Sanitize(ctx context.Context, log *hostlog.Log, options Options) (*Copy, *result.Result, error) {
+	return FromSource(ctx, log.Source(), options)
+}
+
+// FromSource returns a safer copy of a log, and the audit of that copy. It reads the source once, and its memory
+// follows the distinct hosts of each session and time step, not the requests.
+//
+// A log that cannot be audited, such as one user's, is masked by a fixed rule, and the result says that its link rate
+// is not known. With MaxLinkRate, it gives an error that wraps linkage.ErrNoGroundTruth. A limit that no remedy meets
+// gives a [*LimitError].
+func FromSource(ctx context.Context, source hostlog.Source, options Options) (*Copy, *result.Result, error) {
 	if err := options.Validate(); err != nil {
 		return nil, nil, err
 	}
-	if len(log.Requests) == 0 {
-		return nil, nil, fmt.Errorf("%w: it holds no requests, so there is nothing to sanitize", linkage.ErrNoGroundTruth)
-	}
-	t := &treatment{Options: options.withDefaults(), log: log, subject: remedy.Study(log)}
-	if err := t.run(ctx); err != nil {
+	o, audits := options.withDefaults(), 0
+	log, sessions, err := read(ctx, source, o)
+	if err != nil {
 		return nil, nil, err
 	}
-	if len(t.treated.Log.Requests) == 0 {
-		return nil, nil, errors.New("wrote nothing: the remedy drops every request; choose a milder one")
+	audited := func() {
+		if audits++; o.Progress != nil {
+			o.Progress(audits, 0)
+		}
 	}
-	key := pseudonym.NewKey()
-	if t.Secret != nil {
-		key = t.Secret.key()
+	before, err := release.NewAudit(audit.Expose(ctx, sessions, audit.ExposeOptions{Seed: o.Seed}))
+	if audited(); err != nil {
+		return nil, nil, err
 	}
-	return &Copy{treated: t.treated, key: key}, t.report(), nil
+	if o.MaxLinkRate > 0 && !before.Conclusive() {
+		doubt := fmt.Errorf("%w: %s; that does not make it safe", audit.ErrNoGroundTruth, narrate.Doubt(before.Doubt))
+		return nil, nil, cmp.Or(before.Obstacle, hint.Wrap(doubt, hint.UncheckedLimit{}))
+	}
+	outcome, err := release.Prepare(ctx, log, before, release.Options{
+		Remedy: o.Remedy, Limit: o.MaxLinkRate, NoLimit: o.NoLimit, NameHosts: o.NameHosts, Seed: o.Seed, Audited: audited,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if outcome.Copy == nil {
+		r, reason := narrate.LimitNotMet(outcome)
+		return nil, nil, &LimitError{Result: r, Lowest: outcome.Chosen.LowestLimit(), reason: reason}
+	}
+	c := newCopy(outcome, o)
+	return c, narrate.Sanitized(outcome, c.written.Key), nil
 }
 
-// A treatment is one run of Sanitize.
-type treatment struct {
-	Options
-	log     *hostlog.Log
-	subject *remedy.Subject
-	audits  int
-
-	before, after audit
-	applied       remedy.Remedy
-	treated       *remedy.Treated
-	search        *search // if there is a limit
+// read returns a log in two shapes: with rounded times for the copy, and with exact ones for the audit of the original.
+func read(ctx context.Context, source hostlog.Source, o Options) (*grouped.Log, *hostlog.Sessions, error) {
+	builder, counter, columns := grouped.NewBuilder(o.Cut, o.Remedy.TimeStep), hostlog.NewCounter(o.Cut), newKeptColumns(o.KeepColumns)
+	names, err := hostlog.Scan(ctx, source, o.KeepColumns, func(batch hostlog.Scanned) error {
+		var counting sync.WaitGroup
+		counting.Go(func() { counter.Add(batch.Requests) })
+		builder.Add(batch.Requests, batch.Extras)
+		counting.Wait()
+		return columns.add(batch.Values)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	sessions, log := counter.Sessions(names.Users, names.Hosts), builder.Log(names.Users, names.Hosts)
+	if len(log.Sessions) == 0 {
+		return nil, nil, fmt.Errorf("%w: it holds no requests, so there is nothing to sanitize", audit.ErrNoGroundTruth)
+	}
+	return log, sessions, columns.attach(log)
 }
 
-// An audit is an exposure, or the reason why there is none.
-type audit struct {
-	linkage.Exposure
-	obstacle error
-}
-
-func (t *treatment) run(ctx context.Context) (err error) {
-	original := t.log.Sessions(t.Cut)
-	if t.before, err = t.audit(ctx, original, linkage.ExposeOptions{}); err != nil {
-		return err
+// SuggestLimit returns a MaxLinkRate with which a log whose audit is conclusive is sure to be sanitized, given the same
+// cut and seed and no other option. That is 0 if the default will do, and 1 or more if no limit is of any use.
+// It costs about one audit. The sessions must not be cut by an idle gap.
+func SuggestLimit(ctx context.Context, sessions *hostlog.Sessions, seed uint64) (float64, error) {
+	harshest, err := release.Harshest(ctx, sessions, seed)
+	switch {
+	case err != nil:
+		return 0, err
+	case harshest.Meets(harshest.Chance.Value + release.Margin):
+		return 0, nil
+	case harshest.Meets(1):
+		return harshest.LowestLimit(), nil
 	}
-	if t.MaxLinkRate == 0 {
-		t.applied, t.treated = t.Remedy, t.subject.Apply(t.Remedy, t.Cut, t.Seed)
-		t.after, err = t.audit(ctx, t.treated.Sessions(), linkage.ExposeOptions{})
-		return err
-	}
-	if t.before.obstacle != nil {
-		return t.before.obstacle
-	}
-	if t.before.Doubt != "" {
-		return fmt.Errorf("%w: %s; that does not make it safe, so use a longer log in which users keep their names",
-			linkage.ErrNoGroundTruth, t.before.Doubt)
-	}
-	if t.search, err = newSearch(t, original); err != nil {
-		return err
-	}
-	return t.search.run(ctx)
-}
-
-func (t *treatment) audit(ctx context.Context, sessions *hostlog.Sessions, options linkage.ExposeOptions) (audit, error) {
-	options.Seed = t.Seed
-	exposure, err := linkage.Expose(ctx, sessions, options)
-	if t.audits++; t.Progress != nil {
-		t.Progress(t.audits, 0)
-	}
-	if errors.Is(err, linkage.ErrNoGroundTruth) {
-		return audit{exposure, err}, nil
-	}
-	return audit{exposure, nil}, err
+	return 1, nil
 }

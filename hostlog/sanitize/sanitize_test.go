@@ -2,20 +2,20 @@ package sanitize
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
-	"github.com/telltale-privacy/telltale/hostlog/logfile"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/report"
@@ -25,20 +25,25 @@ import (
 // sanitize returns the rows that are written, without their header.
 func sanitize(t testing.TB, log *hostlog.Log, options Options) ([][]string, *result.Result) {
 	t.Helper()
-	safer, r, err := Sanitize(t.Context(), log, options)
+	return sanitizeSource(t, log.Source(), options)
+}
+
+func sanitizeSource(t testing.TB, source hostlog.Source, options Options) ([][]string, *result.Result) {
+	t.Helper()
+	safer, r, err := FromSource(t.Context(), source, options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var text bytes.Buffer
 	err = safer.WriteCSV(t.Context(), &text)
 	rows, errCSV := csv.NewReader(&text).ReadAll()
-	if err := errors.Join(err, errCSV); err != nil || !slices.Equal(rows[0], []string{"time", "user", "host"}) {
+	if err := errors.Join(err, errCSV); err != nil || !slices.Equal(rows[0], append([]string{"time", "user", "host"}, options.KeepColumns...)) {
 		t.Fatal(rows[0], err)
 	}
 	return rows[1:], r
 }
 
-func metric(r *result.Result, name string) result.Estimate {
+func estimate(r *result.Result, name string) result.Estimate {
 	m, _ := r.Metric(name)
 	return m.Estimate
 }
@@ -66,7 +71,7 @@ func TestTheCopyHasTheSameSessionsUnderNewNames(t *testing.T) {
 	for _, r := range log.Requests {
 		want = append(want, []string{fmt.Sprint(r.Time / 3600), fmt.Sprint(r.User, r.Time/86400), fmt.Sprint(r.Host)})
 	}
-	got, r := sanitize(t, log, Options{})
+	got, r := sanitize(t, log, Options{NoLimit: true})
 	for _, columns := range [][]int{{0}, {1}, {2}, {1, 2}, {0, 1, 2}} {
 		if !slices.Equal(sizes(got, columns...), sizes(want, columns...)) {
 			t.Errorf("columns %v group the rows differently", columns)
@@ -77,7 +82,7 @@ func TestTheCopyHasTheSameSessionsUnderNewNames(t *testing.T) {
 			t.Fatalf("row %d has the time %s", i, row[0])
 		}
 	}
-	if metric(r, "requests_kept").Value != 1 || !strings.HasPrefix(r.Finding, "Users can still be followed") {
+	if estimate(r, "requests_kept").Value != 1 || !strings.HasPrefix(r.Finding, "Users can still be followed") {
 		t.Errorf("got %q", r.Finding)
 	}
 }
@@ -91,10 +96,12 @@ func TestSessionsAreNamedAsTheyAreCut(t *testing.T) {
 		{Remedy: remedy.Remedy{Split: 3}},
 	} {
 		var want []int
-		for period, err := range remedy.Study(log).Apply(options.withDefaults().Remedy, options.Cut, 0).Sessions().Periods {
-			if err != nil {
-				t.Fatal(err)
-			}
+		options.NoLimit = true
+		sessions, err := options.withDefaults().Remedy.Apply(log, options.Cut, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for period := range sessions.Periods {
 			for _, s := range period.Sessions {
 				want = append(want, s.Requests())
 			}
@@ -118,13 +125,13 @@ func TestNothingSecretFollowsFromTheSeed(t *testing.T) {
 	overlap := func(a, b []string) bool {
 		return slices.ContainsFunc(a, func(s string) bool { return slices.Contains(b, s) })
 	}
-	a, _ := sanitize(t, log, Options{Seed: 1})
-	b, _ := sanitize(t, log, Options{Seed: 1})
+	a, _ := sanitize(t, log, Options{Seed: 1, NoLimit: true, Remedy: remedy.Remedy{}.With("mask", 2)})
+	b, _ := sanitize(t, log, Options{Seed: 1, NoLimit: true, Remedy: remedy.Remedy{}.With("mask", 2)})
 	if overlap(column(a, 1), column(b, 1)) || overlap(column(a, 2), column(b, 2)) {
 		t.Error("two runs share pseudonyms")
 	}
-	a, _ = sanitize(t, log, Options{Seed: 1, Secret: secret})
-	b, _ = sanitize(t, log, Options{Seed: 1, Secret: secret})
+	a, _ = sanitize(t, log, Options{Seed: 1, NoLimit: true, Secret: secret})
+	b, _ = sanitize(t, log, Options{Seed: 1, NoLimit: true, Secret: secret})
 	hostsA, hostsB := column(a, 2), column(b, 2)
 	if overlap(column(a, 1), column(b, 1)) || slices.Equal(hostsA, hostsB) {
 		t.Error("two runs with a key file share users' pseudonyms, or their order of rows")
@@ -135,7 +142,7 @@ func TestNothingSecretFollowsFromTheSeed(t *testing.T) {
 }
 
 func TestNoNameGetsOut(t *testing.T) {
-	log := loggen.Office(25, 6, 1).Log()
+	log := loggen.Office(15, 4, 1).Log()
 	var out bytes.Buffer
 	show := func(r *result.Result, err error) {
 		if unmet, ok := errors.AsType[*LimitError](err); ok {
@@ -154,11 +161,19 @@ func TestNoNameGetsOut(t *testing.T) {
 	for _, l := range []*hostlog.Log{log, oneDay} {
 		show(linkage.Audit(t.Context(), l.Sessions(hostlog.Cut{}), linkage.Options{}))
 		show(linkage.Simulate(t.Context(), l.Source(), linkage.Simulation{Vary: []linkage.Factor{linkage.Duration}, Repeats: 1, Draws: 1}))
-		for _, options := range []Options{{}, {Remedy: remedy.Remedy{Domains: true, Split: 2}}, {MaxLinkRate: 0.5}, {MaxLinkRate: 0.001}} {
+		for _, options := range []Options{
+			{}, {NoLimit: true, Remedy: remedy.Remedy{Domains: true, Split: 2}}, {MaxLinkRate: 0.7}, {MaxLinkRate: 0.001},
+			{NoLimit: true, NameHosts: true},
+		} {
 			safer, r, err := Sanitize(t.Context(), l, options)
-			if show(r, err); safer != nil {
-				show(nil, safer.WriteCSV(t.Context(), &out))
+			if show(r, err); safer == nil {
+				continue
 			}
+			copied := io.Writer(&out)
+			if options.NameHosts {
+				copied = io.Discard // the copy has domains, but its report and record have none
+			}
+			show(nil, errors.Join(safer.WriteCSV(t.Context(), copied), safer.WriteRecord(&out, "v1")))
 		}
 	}
 	// Every user's name has the first of these in it, and every host and domain has the second.
@@ -172,71 +187,75 @@ func TestNoNameGetsOut(t *testing.T) {
 	}
 }
 
-func TestSearchMeetsItsLimit(t *testing.T) {
-	log, last := loggen.Office(50, 10, 1).Log(), 1.0
-	for _, limit := range []float64{0.99, 0.45, 0.25} {
-		rows, r := sanitize(t, log, Options{MaxLinkRate: limit, Seed: 1})
-		after, heldOut, kept := metric(r, "link_rate_after"), metric(r, "link_rate_held_out"), metric(r, "total_kept").Value
-		if !(after.High <= limit && heldOut.High <= limit && heldOut.N < after.N && kept < last) {
-			t.Errorf("limit %v: got %+v", limit, r.Metrics)
+func TestOnlySharedPublicDomainsAreNamed(t *testing.T) {
+	hosts := []string{
+		"www.shared.org", "mail.shared.org", "alone.org", "198.51.100.7", "printer", "phone.lan", "phone.fritz.box",
+		"7.100.51.198.in-addr.arpa", "www.carol.net", "=cmd|x.org", "-1+2.org",
+	}
+	var requests []hostlog.Request
+	for host := range uint32(len(hosts)) {
+		if requests = append(requests, hostlog.Request{Host: host}); hosts[host] != "alone.org" {
+			requests = append(requests, hostlog.Request{User: 1, Host: host})
 		}
-		if share := metric(r, "requests_kept").Value; share != float64(len(rows))/float64(len(log.Requests)) || limit == 0.99 && share != 1 {
-			t.Errorf("limit %v: %v of the requests are said to be kept, and %d are written", limit, share, len(rows))
-		}
-		if hosts := len(sizes(rows, 2)); hosts < 100 {
-			t.Errorf("limit %v: only %d hosts are left", limit, hosts)
-		}
-		last = kept
+	}
+	log := hostlog.NewLog([]string{"Carol", "dave"}, hosts, requests)
+	rows, r := sanitize(t, log, Options{NoLimit: true, NameHosts: true})
+	named := slices.DeleteFunc(rows, func(row []string) bool { return len(row[2]) == 32 })
+	if len(named) != 4 || len(sizes(named, 2)) != 1 || named[0][2] != "shared.org" || estimate(r, "requests_named").Value != 4.0/21 {
+		t.Errorf("got %v, and %v named", named, estimate(r, "requests_named").Value)
 	}
 }
 
-func TestTheLastTriesGoToSaferRemedies(t *testing.T) {
-	tried := func(requests, rate float64) *trial {
-		kept := remedy.Kept{Requests: requests, HostDetail: 1, TimeDetail: 1, Sessions: 1}
-		return &trial{kept: kept, rate: result.Estimate{Value: rate, Low: rate - 0.05, High: rate + 0.05, N: 100}}
+// A pseudonym that outlasted a fragment would put the fragments together, and one that outlasted a day would follow its user.
+func TestAMaskedPseudonymStaysInOneSession(t *testing.T) {
+	log := loggen.Office(6, 3, 1).Log()
+	rows, _ := sanitize(t, log, Options{NoLimit: true, Remedy: remedy.Remedy{Split: 3}.With("mask", 99)})
+	if len(rows) != len(log.Requests) || !slices.Equal(sizes(rows, 2), sizes(rows, 1, 2)) {
+		t.Error("two sessions share the pseudonym of a masked host")
 	}
-	mild, safest, harshest := tried(1, 0.4), tried(0.5, 0.1), tried(0.1, 0.2)
-	s := &search{treatment: &treatment{Options: Options{MaxLinkRate: 0.5}}, trials: []*trial{mild, safest, harshest}, harshest: harshest}
-	for tries, want := range [maxConfirmations]*trial{mild, mild, mild, safest, harshest} {
-		if s.tries = tries; s.candidate() != want {
-			t.Errorf("after %d tries: got %+v", tries, s.candidate())
+}
+
+func TestRowsOfAStepComeInAnyOrder(t *testing.T) {
+	parts := []grouped.Part{{Session: 0, Rows: []grouped.Row{{Count: 2}}}, {Session: 1, Rows: []grouped.Row{{Count: 3}}}}
+	for _, atOnce := range []int{1, 100} {
+		s, orders := shuffler{random: rand.New(rand.NewPCG(1, 2)), atOnce: atOnce}, map[string]int{}
+		for range 10_000 {
+			order := ""
+			for part := range s.rows(parts) {
+				order += fmt.Sprint(part.Session)
+			}
+			orders[order]++
+		}
+		for order, n := range orders { // each of the ten has 1,000, give or take 30
+			if len(order) != 5 || strings.Count(order, "0") != 2 || n < 850 || n > 1150 {
+				t.Errorf("holding %d: the order %s came %d times", atOnce, order, n)
+			}
 		}
 	}
 }
 
-func TestTheRealLogStaysOfUse(t *testing.T) {
-	dir := os.Getenv("TELLTALE_DATA")
-	if dir == "" {
-		t.Skip("set TELLTALE_DATA to the folder that holds pascal-150.csv.xz")
+func TestTheRecordDescribesWhatWasWritten(t *testing.T) {
+	safer, _, err := Sanitize(t.Context(), loggen.Office(12, 4, 1).Log(), Options{NoLimit: true, Remedy: remedy.Remedy{MaxHosts: 5}})
+	if err != nil || safer.WriteRecord(io.Discard, "v1") == nil {
+		t.Fatal("a record needs a copy:", err)
 	}
-	log, err := logfile.Open([]string{filepath.Join(dir, "pascal-150.csv.xz")}, logfile.Options{}).Log(t.Context())
-	if err != nil {
+	var copied, record bytes.Buffer
+	if err := errors.Join(safer.WriteCSV(t.Context(), &copied), safer.WriteRecord(&record, "v1")); err != nil {
 		t.Fatal(err)
 	}
-	_, r := sanitize(t, log, Options{MaxLinkRate: 0.1, Seed: 1})
-	if metric(r, "link_rate_after").High > 0.1 || metric(r, "requests_kept").Value < 0.1 || metric(r, "hosts").Value < 100 {
-		t.Errorf("got %q", r.Finding)
-	}
-}
-
-func TestSearchFailsBelowChance(t *testing.T) {
-	safer, _, err := Sanitize(t.Context(), loggen.Office(6, 24, 1).Log(), Options{MaxLinkRate: 0.05})
-	unmet, ok := errors.AsType[*LimitError](err)
-	if safer != nil || !ok || !(metric(unmet.Result, "link_rate_after").High > 0.05) || len(unmet.Result.Figures) == 0 {
-		t.Errorf("got %v, %v", safer, err)
-	}
-}
-
-func TestALogWithoutGroundTruth(t *testing.T) {
-	log := loggen.Office(1, 9, 1).Log()
-	rows, r := sanitize(t, log, Options{})
-	if len(rows) != len(log.Requests) || metric(r, "link_rate_after").Defined() || !strings.Contains(fmt.Sprint(r.Warnings), "only one user") {
-		t.Errorf("got %d rows and %+v", len(rows), r)
-	}
-	for _, log := range []*hostlog.Log{log, loggen.Office(20, 3, 1).Log()} {
-		if _, _, err := Sanitize(t.Context(), log, Options{MaxLinkRate: 0.9}); !errors.Is(err, linkage.ErrNoGroundTruth) {
-			t.Errorf("with a limit: got %v", err)
+	for _, want := range []string{
+		fmt.Sprintf("%x", sha256.Sum256(copied.Bytes())), "personal data", "at most 5 hosts", "NO LIMIT", "from 2026-03-02 to 2026-03-05",
+	} {
+		if !strings.Contains(strings.Join(strings.Fields(record.String()), " "), want) {
+			t.Errorf("the record lacks %q:\n%s", want, &record)
 		}
+	}
+}
+
+func TestAThinSampleIsReportedAsItCameOut(t *testing.T) {
+	rows, r := sanitize(t, loggen.Office(20, 6, 1).Log(), Options{NoLimit: true, Remedy: remedy.Remedy{Sample: 0.002}})
+	if hosts := estimate(r, "hosts").Value; int(hosts) != len(sizes(rows, 2)) || int(estimate(r, "requests").Value) != len(rows) {
+		t.Errorf("got %v hosts of %d, and %q", hosts, len(sizes(rows, 2)), r.Finding)
 	}
 }
 
@@ -260,10 +279,10 @@ func TestKeyFiles(t *testing.T) {
 
 func BenchmarkSanitize(b *testing.B) {
 	log := loggen.Office(300, 28, 1).Log()
-	for _, limit := range []float64{0, 0.1} {
-		b.Run(fmt.Sprint("limit=", limit), func(b *testing.B) {
+	for name, options := range map[string]Options{"none": {NoLimit: true}, "default": {}} {
+		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				safer, _, err := Sanitize(b.Context(), log, Options{MaxLinkRate: limit})
+				safer, _, err := Sanitize(b.Context(), log, options)
 				if err == nil {
 					err = safer.WriteCSV(b.Context(), io.Discard)
 				}
@@ -272,25 +291,5 @@ func BenchmarkSanitize(b *testing.B) {
 				}
 			}
 		})
-	}
-}
-
-func TestNamesThatChangeHandsMeetNoLimit(t *testing.T) {
-	log := loggen.Office(40, 8, 1).Log()
-	for i, r := range log.Requests {
-		log.Requests[i].User = (r.User + uint32(r.Time/86400)) % 40
-	}
-	if _, _, err := Sanitize(t.Context(), log, Options{MaxLinkRate: 0.3}); !errors.Is(err, linkage.ErrNoGroundTruth) {
-		t.Errorf("with a limit: got %v", err)
-	}
-	if _, r := sanitize(t, log, Options{}); !strings.Contains(r.Finding, "could not be measured") || r.Inconclusive == "" {
-		t.Errorf("without one: got %q", r.Finding)
-	}
-}
-
-func TestAThinSampleIsReportedAsItCameOut(t *testing.T) {
-	rows, r := sanitize(t, loggen.Office(20, 6, 1).Log(), Options{Remedy: remedy.Remedy{Sample: 0.01}})
-	if hosts := metric(r, "hosts").Value; int(hosts) != len(sizes(rows, 2)) || !strings.HasPrefix(r.Finding, "Too few users return") {
-		t.Errorf("got %v hosts of %d, and %q", hosts, len(sizes(rows, 2)), r.Finding)
 	}
 }

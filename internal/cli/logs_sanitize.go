@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,56 +18,95 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/hostlog/sanitize"
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/result"
 )
 
+func init() {
+	outputFlags = append(outputFlags, "record")
+	say[hint.OtherTimeStep]("choose another --time-step")
+	say[hint.NewKey]("make a new one with --new-key")
+	say[hint.NoLimit]("--max-link-rate none keeps every host's pseudonym, and leaves users as easy to follow as before")
+	say[hint.UncheckedLimit]("use a longer log in which users keep their names, or leave out --max-link-rate to mask it unchecked")
+	say[hint.DefaultLimit]("Leave out --max-link-rate none to mask what gives users away.")
+	say[hint.NameHosts]("If the recipient needs to know the domains, add --name-hosts.")
+	word(func(_ *job, h hint.WorkableLimit) string {
+		return fmt.Sprintf("If that risk is acceptable, --max-link-rate %g is met with every request kept, and a higher limit masks less.", h.Limit)
+	})
+}
+
 // sanitizeFlags are the flags of logs sanitize.
 type sanitizeFlags struct {
-	in           logFlags
-	options      sanitize.Options
-	step         lengthFlag
-	out, keyFile string
-	newKey       bool
+	in                   logFlags
+	options              sanitize.Options
+	limit                string
+	strengths            map[string]func() float64 // by the name of a remedy's step
+	out, record, keyFile string
+	newKey               bool
 }
 
 func newLogsSanitize() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sanitize PATH... --out FILE",
 		Short: "Write a safer copy of a log, and measure what it still gives away",
-		Long: `Write a CSV file with time, user and host only. Times are rounded down to the hour, each user
-gets a new random name every session, and hosts get pseudonyms under a key that is then destroyed.
+		Long: `Write a CSV file with time, user and host, and a release record beside it. Every request stays.
+Times are rounded down to the hour, and each user gets a new random name every session.
 
-That alone does not stop anybody from following users, so the copy is always audited.
---max-link-rate searches for what else must go, and writes nothing if no remedy is enough.`,
-		Example: `  telltale logs sanitize access.log --out safer.csv --max-link-rate 0.3 --html report.html
-  telltale logs sanitize access.log --out safer.csv --domains --max-hosts 5
-  telltale logs sanitize access.log --out safer.csv --key-file study.key --new-key`,
+A domain keeps its identity only where enough users share it. Every other host is masked: its
+pseudonym lasts for one session. As much is masked as it takes to keep the share of users who can
+be followed within 0.1 of guessing. If no remedy is enough, nothing is written.`,
+		Example: `  telltale logs sanitize access.log --out safer.csv --html report.html
+  telltale logs sanitize pihole.log --out safer.csv --max-link-rate 0.2 --name-hosts --keep-column type
+  telltale logs sanitize access.log --out safer.csv --max-link-rate none --key-file study.key --new-key`,
 		Args: needPaths,
 	}
 	var f sanitizeFlags
-	flags, r := cmd.Flags(), &f.options.Remedy
+	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write the copy to `FILE`")
-	flags.Float64Var(&f.options.MaxLinkRate, "max-link-rate", 0, "keep the most while at most this `SHARE` of returning users is found")
-	flags.Var(&f.step, "time-step", "round times down to this `LENGTH` (default 1h)")
-	flags.BoolVar(&r.Domains, "domains", false, "keep only the registrable domain of each host, such as example.co.uk")
-	flags.Float64Var(&r.KeepTop, "keep-top", 0, "keep only the most popular `SHARE` of hosts, such as 0.01")
-	flags.Float64Var(&r.SkipTop, "skip-top", 0, "drop the most popular `SHARE` of hosts")
-	flags.IntVar(&r.MinUsers, "min-users", 0, "drop hosts that fewer than `K` users visit")
-	flags.IntVar(&r.MaxHosts, "max-hosts", 0, "keep only `N` hosts of each session, drawn at random")
-	flags.Float64Var(&r.Sample, "sample", 0, "keep only a random `SHARE` of the requests")
-	flags.IntVar(&r.Split, "split", 0, "split each session into `N` fragments, each with its own name")
-	r.SplitBy = remedy.AtRandom
-	choiceFlag(cmd, &r.SplitBy, "split-by", "how --split deals out requests", remedy.AtRandom, remedy.ByTime, remedy.ByHost)
+	flags.StringVar(&f.record, "record", "", "write the release record to `FILE` (default: beside the copy, as NAME.record.txt)")
+	flags.StringVar(&f.limit, "max-link-rate", "", "let at most this `SHARE` of returning users be found, or none (default: guessing plus 0.1)")
+	flags.BoolVar(&f.options.NameHosts, "name-hosts", false, "write the domains that several users share in clear")
+	flags.StringArrayVar(&f.options.KeepColumns, "keep-column", nil, "also copy the field `NAME`, such as type or status; may be repeated")
 	flags.StringVar(&f.keyFile, "key-file", "", "take hosts' pseudonyms from the secret in `FILE`, so that several logs match")
 	flags.BoolVar(&f.newKey, "new-key", false, "make the key file, which must not exist yet")
 	f.in.registerCut(cmd)
+	f.registerRemedies(cmd)
 	f.in.register(cmd)
-	return reporting(cmd, f.run)
+	return reporting(cmd, f.run, always(metric.LogsSanitize))
+}
+
+// registerRemedies adds a flag for each step of a remedy.
+func (f *sanitizeFlags) registerRemedies(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	f.strengths = map[string]func() float64{}
+	for _, step := range remedy.Steps {
+		switch step.Unit {
+		case remedy.Count:
+			n := flags.Int(step.Name, 0, step.Usage)
+			f.strengths[step.Name] = func() float64 { return float64(*n) }
+		case remedy.Share:
+			share := flags.Float64(step.Name, 0, step.Usage)
+			f.strengths[step.Name] = func() float64 { return *share }
+		case remedy.Length:
+			var length lengthFlag
+			flags.Var(&length, step.Name, step.Usage)
+			f.strengths[step.Name] = func() float64 { return time.Duration(length).Seconds() }
+		case remedy.Switch:
+			on := flags.Bool(step.Name, false, step.Usage)
+			f.strengths[step.Name] = func() float64 { return map[bool]float64{true: 1}[*on] }
+		}
+	}
+	f.options.Remedy.SplitBy = remedy.AtRandom
+	choiceFlag(cmd, &f.options.Remedy.SplitBy, "split-by", "how --split deals out requests", remedy.AtRandom, remedy.ByTime, remedy.ByHost)
 }
 
 func (f *sanitizeFlags) run(ctx context.Context, j *job) (*result.Result, error) {
-	if err := f.check(j); err != nil {
+	if err := cmp.Or(f.parse(j), f.check(j)); err != nil {
+		return nil, err
+	}
+	if err := f.checkFiles(j); err != nil {
 		return nil, err
 	}
 	source, err := f.in.source(j)
@@ -76,32 +117,65 @@ func (f *sanitizeFlags) run(ctx context.Context, j *job) (*result.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	log, err := source.Log(ctx)
-	if err != nil {
-		return nil, err
-	}
 	collectOften()
 	f.options.Seed, f.options.Progress = j.seed, j.progress("Auditing remedies")
-	safer, r, err := sanitize.Sanitize(ctx, log, f.options)
+	safer, r, err := sanitize.FromSource(ctx, source, f.options)
 	if unmet, ok := errors.AsType[*sanitize.LimitError](err); ok {
 		source.Annotate(unmet.Result)
+		if unmet.Lowest < 1 {
+			err = fmt.Errorf("%w; --max-link-rate %g would work", err, unmet.Lowest)
+		}
 		return nil, &reportedError{unmet.Result, err}
 	}
 	if err == nil && f.newKey {
 		err = output.File(f.keyFile, func(w io.Writer) error { _, err := io.WriteString(w, newKeyFile); return err })
 	}
 	if err == nil {
-		err = output.File(f.out, func(w io.Writer) error { return safer.WriteCSV(ctx, w) })
+		r.Set("remedy", "--"+strings.Join(safer.Remedy.Settings(), " --"))
+		err = f.write(ctx, j, safer, r)
 	}
 	return annotated(j, source, r, err)
 }
 
-func (f *sanitizeFlags) check(j *job) (err error) {
+// write writes the copy and its record. The record's file is opened first, so that no copy is left without one.
+func (f *sanitizeFlags) write(ctx context.Context, j *job, safer *sanitize.Copy, r *result.Result) error {
+	writeCopy := func() error { return output.File(f.out, func(w io.Writer) error { return safer.WriteCSV(ctx, w) }) }
+	if f.record == "" {
+		r.Warnf("the copy went to no file, so no release record is beside it; name one with --record")
+		return writeCopy()
+	}
+	err := output.File(f.record, func(w io.Writer) error {
+		if err := writeCopy(); err != nil {
+			return err
+		}
+		return safer.WriteRecord(w, version())
+	})
+	if err == nil {
+		j.notef("wrote %s, and its release record %s", f.out, f.record)
+	}
+	return err
+}
+
+// parse fills in the options that no flag sets directly.
+func (f *sanitizeFlags) parse(j *job) (err error) {
+	for name, strength := range f.strengths {
+		f.options.Remedy = f.options.Remedy.With(name, strength())
+	}
+	if f.options.NoLimit = f.limit == "none"; j.cmd.Flags().Changed("max-link-rate") && !f.options.NoLimit {
+		if f.options.MaxLinkRate, err = strconv.ParseFloat(f.limit, 64); err != nil || f.options.MaxLinkRate == 0 {
+			return usagef("--max-link-rate must be above 0, such as 0.1 for 10%%, or none")
+		}
+	}
+	f.options.Cut, err = f.in.cut()
+	return err
+}
+
+func (f *sanitizeFlags) check(j *job) error {
 	flags := j.cmd.Flags()
-	for _, name := range []string{"max-link-rate", "keep-top", "sample"} {
-		// To the library, 0 means that the option is off, which is the opposite of what it would ask for here.
-		if share, _ := flags.GetFloat64(name); flags.Changed(name) && share == 0 {
-			return usagef("--%s must be above 0, such as 0.1 for 10%%", name)
+	for _, name := range []string{"keep-top", "sample", "max-hosts"} {
+		// To the library, 0 means that the step is off, which is the opposite of what it would ask for here.
+		if flags.Changed(name) && f.strengths[name]() == 0 {
+			return usagef("--%s must be above 0", name)
 		}
 	}
 	switch {
@@ -109,23 +183,34 @@ func (f *sanitizeFlags) check(j *job) (err error) {
 		return missingOut("safer.csv")
 	case slices.Contains([]string{".gz", ".zst", ".xz", ".bz2", ".zip", ".parquet"}, strings.ToLower(filepath.Ext(f.out))):
 		return usagef("the safer log is plain CSV, which the name %s would hide; end it in .csv", f.out)
-	case flags.Changed("max-hosts") && f.options.Remedy.MaxHosts == 0:
-		return usagef("--max-hosts must be at least 1")
 	case f.keyFile == "" && (f.newKey || flags.Changed("key-file")):
 		return usagef("name the key file with --key-file")
 	case flags.Changed("split-by") && f.options.Remedy.Split < 2:
 		return usagef("--split-by needs --split, with 2 fragments or more")
-	case f.newKey && (output.Same(f.keyFile, f.out) || output.Same(f.keyFile, flags.Lookup("html").Value.String())):
+	case f.newKey && (output.Same(f.keyFile, f.out) || output.Same(f.keyFile, j.flagValue("html"))):
 		return usagef("the key file needs a name of its own")
-	}
-	f.options.Remedy.TimeStep = time.Duration(f.step)
-	if f.options.Cut, err = f.in.cut(); err != nil {
-		return err
 	}
 	if err := f.options.Validate(); err != nil {
 		return usagef("%w", err)
 	}
-	return j.checkFile(f.out)
+	return nil
+}
+
+// checkFiles names the record, and finds out whether it and the copy can be written.
+func (f *sanitizeFlags) checkFiles(j *job) error {
+	if err := j.checkFile(f.out); err != nil {
+		return err
+	}
+	if !j.cmd.Flags().Changed("record") {
+		if info, err := os.Stat(f.out); output.IsStdout(f.out) || err == nil && !info.Mode().IsRegular() {
+			return nil
+		}
+		f.record = strings.TrimSuffix(f.out, ".csv") + ".record.txt"
+	}
+	if f.newKey && output.Same(f.keyFile, f.record) {
+		return usagef("the key file needs a name of its own")
+	}
+	return j.checkFile(f.record)
 }
 
 // readSecret sets the secret of the options. With --new-key, it returns the key file that is yet to be written.

@@ -1,0 +1,64 @@
+package grouped
+
+import (
+	"iter"
+	"maps"
+	"slices"
+)
+
+// Steps yields the rows of each time that s has.
+func (s *Session) Steps() iter.Seq[[]Row] {
+	return runs(s.Rows, func(a, b Row) bool { return a.Seconds == b.Seconds })
+}
+
+// Periods yields the sessions of each period that has any.
+func (l *Log) Periods() iter.Seq[[]Session] {
+	return runs(l.Sessions, func(a, b Session) bool { return a.Period == b.Period })
+}
+
+func runs[T any](items []T, same func(a, b T) bool) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for from, to := 0, 1; to <= len(items); to++ {
+			if to == len(items) || !same(items[from], items[to]) {
+				if !yield(items[from:to]) {
+					return
+				}
+				from = to
+			}
+		}
+	}
+}
+
+// A Part is the rows that one session has in one time step.
+type Part struct {
+	Session int // its place in Log.Sessions
+	Rows    []Row
+}
+
+// Steps yields each time of the copy, in order, with the parts that have it. A user's parts follow one another.
+func (l *Log) Steps() iter.Seq2[int64, []Part] {
+	return func(yield func(int64, []Part) bool) {
+		clock, open, first := l.Cut.Clock(), map[int64][]Part{}, 0
+		for period := range l.Periods() {
+			for i, s := range period {
+				for rows := range s.Steps() {
+					at := s.Time(rows[0])
+					open[at] = append(open[at], Part{first + i, rows})
+				}
+			}
+			first += len(period)
+			for _, at := range slices.Sorted(maps.Keys(open)) {
+				// With an idle gap, a session may reach into periods whose own sessions are still to come.
+				if first < len(l.Sessions) && clock.Period(at) >= l.Sessions[first].Period {
+					break
+				}
+				parts := open[at]
+				delete(open, at)
+				slices.SortStableFunc(parts, func(a, b Part) int { return int(l.Sessions[a.Session].User) - int(l.Sessions[b.Session].User) })
+				if !yield(at, parts) {
+					return
+				}
+			}
+		}
+	}
+}

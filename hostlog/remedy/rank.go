@@ -1,0 +1,58 @@
+package remedy
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
+)
+
+var keepTop = &Step{
+	Name:  "keep-top",
+	Usage: "keep only the most popular `SHARE` of hosts, such as 0.01",
+	Unit:  Share,
+	Drops: true,
+	Describe: func(share float64) string {
+		return fmt.Sprintf("Only the requests for the most popular %.6g%% of hosts are kept", 100*share)
+	},
+	Apply: func(log *grouped.Log, s Setting) { dropByRank(log, s.Strength, 0) },
+	field: func(r *Remedy) any { return &r.KeepTop },
+}
+
+var skipTop = &Step{
+	Name:  "skip-top",
+	Usage: "drop the most popular `SHARE` of hosts",
+	Unit:  Share,
+	Drops: true,
+	Describe: func(share float64) string {
+		return fmt.Sprintf("The requests for the most popular %.6g%% of hosts are dropped", 100*share)
+	},
+	Apply: func(log *grouped.Log, s Setting) { dropByRank(log, 0, s.Strength) },
+	field: func(r *Remedy) any { return &r.SkipTop },
+}
+
+func dropByRank(log *grouped.Log, keepTop, skipTop float64) {
+	dropped := DroppedByRank(log.Popularity, keepTop, skipTop)
+	dropHosts(log, func(host uint32) bool { return dropped[host] })
+}
+
+// DroppedByRank marks the hosts that go if only the most popular share keepTop stays and the share skipTop is removed.
+// A share of 0 drops nothing. Shares are of the hosts that have requests, rounded up. Hosts that tie with the last of a
+// share belong to it, so that a name never decides.
+func DroppedByRank(requestsByHost []int, keepTop, skipTop float64) []bool {
+	dropped := make([]bool, len(requestsByHost))
+	counts := slices.DeleteFunc(slices.Clone(requestsByHost), func(n int) bool { return n == 0 })
+	if len(counts) == 0 || keepTop == 0 && skipTop == 0 {
+		return dropped
+	}
+	slices.Sort(counts)
+	fewest := func(share float64) int {
+		return counts[len(counts)-max(int(math.Ceil(share*float64(len(counts))-1e-9)), 1)]
+	}
+	keepFrom, skipFrom := fewest(keepTop), fewest(skipTop)
+	for host, n := range requestsByHost {
+		dropped[host] = keepTop > 0 && n < keepFrom || skipTop > 0 && n >= skipFrom
+	}
+	return dropped
+}
