@@ -105,7 +105,7 @@ func prepare(ctx context.Context, d Defense, traces []trace.Trace) (func(i int) 
 	rates, err := peakRates(ctx, traces)
 	return func(i int) Defense {
 		own := c
-		own.link = &Link{c.link.Delay, rates[i]}
+		own.link = &Link{Delay: c.link.Delay, peak: rates[i]}
 		return own
 	}, err
 }
@@ -127,7 +127,7 @@ func defend(d Defense, t trace.Trace, rng *rand.Rand) (outcome, error) {
 	}
 	sent, err := c.simulator.simulate(t, c.link, rng)
 	if err != nil && !errors.Is(err, errRunningOn) {
-		return outcome{}, fmt.Errorf("%s: %w", abbreviate(c.name()), err)
+		return outcome{}, err
 	}
 	sent = withSizes(sent, t, rng)
 	o := outcome{sent, sent, err != nil}
@@ -153,16 +153,12 @@ func (c configured) Defend(t trace.Trace, rng *rand.Rand) trace.Trace {
 	return o.seen
 }
 
-func (c configured) name() string {
-	if c.argument == "" {
-		return c.kind
-	}
-	return c.kind + ":" + c.argument
-}
-
 // String spells out all settings, as [Parse] reads them.
 func (c configured) String() string {
-	words := []string{c.name()}
+	words := []string{c.kind}
+	if c.argument != "" {
+		words = append(words, c.argument)
+	}
 	for _, s := range c.simulator.settings() {
 		words = append(words, s.String())
 	}

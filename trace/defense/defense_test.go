@@ -114,7 +114,8 @@ func TestNoRealCellIsLostOrEarly(t *testing.T) {
 		t.Run(text, rapid.MakeCheck(func(t *rapid.T) {
 			before, d := drawTrace(t), mustParse(t, text)
 			if rapid.Bool().Draw(t, "on a link") {
-				d = carry(t, Link{time.Duration(rapid.IntRange(0, 100).Draw(t, "delay")) * ms, rapid.IntRange(300, 2000).Draw(t, "rate")}, d)
+				delay := time.Duration(rapid.IntRange(0, 100).Draw(t, "delay")) * ms
+				d = carry(t, Link{Delay: delay, PacketsPerSecond: rapid.IntRange(300, 2000).Draw(t, "rate")}, d)
 			}
 			o, err := defend(d, before, drawRand(t))
 			if err != nil {
@@ -220,7 +221,7 @@ func BenchmarkApply(b *testing.B) {
 	}
 	for _, text := range texts {
 		d := mustParse(b, text)
-		for i, d := range []Defense{d, carry(b, Link{DefaultDelay, 40_000}, d)} {
+		for i, d := range []Defense{d, carry(b, Link{Delay: DefaultDelay, PacketsPerSecond: 40_000}, d)} {
 			b.Run(filepath.Base(text)+[]string{"", "/link"}[i], func(b *testing.B) {
 				for b.Loop() {
 					if _, err := Apply(b.Context(), d, traces, 1); err != nil {

@@ -17,6 +17,8 @@ const DefaultDelay = 50 * time.Millisecond
 const (
 	longestDelay         = 10 * time.Second
 	mostPacketsPerSecond = 1_000_000_000
+	// leastDefaultRate carries Tamaraw at its fastest, so that a page loads however sparse the traces are.
+	leastDefaultRate = 1200
 )
 
 // A Link joins the client to the proxy, as in Maybenot's simulator. On it, a cell that is held up
@@ -26,7 +28,10 @@ type Link struct {
 	Delay time.Duration
 	// PacketsPerSecond is what each direction carries without delay. With 0, it is the rate of each trace's
 	// busiest tenth of a second, as in Maybenot, but at least the median of that rate over the traces.
+	// For a defense other than Maybenot's, it is then also at least 1,200.
 	PacketsPerSecond int
+
+	peak int // the default for the trace at hand, if it is known
 }
 
 // Carry returns d as it runs on the link. It takes the defenses of [Parse] and [ParseList].
@@ -71,13 +76,13 @@ func peakRates(ctx context.Context, traces []trace.Trace) ([]int, error) {
 // run replays a visit between two agents, until their timers stop. A nil link is ideal: it has no delay
 // and no bottleneck, and holding a cell up delays no other.
 func (l *Link) run(t trace.Trace, client, server link.Agent) (trace.Trace, error) {
-	t, _, err := link.Run(t, l.config(client, server, link.Never))
+	t, _, err := link.Run(t, l.config(t, client, server, link.Never))
 	return t, err
 }
 
 // runUntilLoaded is run for agents that need not stop. It drops the dummies after the last real cell.
 func (l *Link) runUntilLoaded(t trace.Trace, client, server link.Agent) (trace.Trace, error) {
-	t, _, err := link.Run(t, l.config(client, server, 0))
+	t, _, err := link.Run(t, l.config(t, client, server, 0))
 	n := len(t.Padding)
 	for n > 0 && t.Padding[n-1] {
 		n--
@@ -86,11 +91,22 @@ func (l *Link) runUntilLoaded(t trace.Trace, client, server link.Agent) (trace.T
 	return t, err
 }
 
-func (l *Link) config(client, server link.Agent, tail time.Duration) link.Config {
+func (l *Link) config(t trace.Trace, client, server link.Agent, tail time.Duration) link.Config {
 	if l == nil {
 		return link.Config{Client: client, Server: server, Tail: tail, Ideal: true}
 	}
-	return link.Config{Client: client, Server: server, Tail: tail, Delay: l.Delay, PacketsPerSecond: l.PacketsPerSecond}
+	return link.Config{Client: client, Server: server, Tail: tail, Delay: l.Delay, PacketsPerSecond: l.rate(t, leastDefaultRate)}
+}
+
+// rate returns the bottleneck for a trace. Unless the link names one, it is no lower than least.
+func (l *Link) rate(t trace.Trace, least int) int {
+	switch {
+	case l.PacketsPerSecond > 0:
+		return l.PacketsPerSecond
+	case l.peak > 0:
+		return max(l.peak, least)
+	}
+	return max(link.PeakRate(t), least)
 }
 
 // An agent that holds its side's cells sends with these flags.

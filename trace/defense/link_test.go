@@ -16,6 +16,9 @@ import (
 // padOnce is a machine that sends one dummy, 5 ms after the first real cell.
 const padOnce = "02eNr7rcPIAAYP7BlggAlCMTICpRoQwoyMMFbHZgcUGhMwMv75DwTI+gEBAgu9"
 
+// steadyPadding is a machine that sends about 38 dummies a second for ever.
+const steadyPadding = "02eJxiwABMEIqRkZGBocEeLgzicoBZPncdoGIOmLqx6QUEAAD//4zrAzo="
+
 func run(t *testing.T, d Defense, traces ...trace.Trace) ([]trace.Trace, Overhead) {
 	t.Helper()
 	seen, o, err := Run(t.Context(), d, traces, 1)
@@ -30,10 +33,10 @@ func TestPaddingDelaysRealCellsAtABottleneck(t *testing.T) {
 	for _, text := range []string{"front", "wtf-pad:scale=0.2"} {
 		d := mustParse(t, text)
 		_, paper := run(t, d, pages...)
-		_, fast := run(t, carry(t, Link{50 * ms, 40_000}, d), pages...)
-		_, slow := run(t, carry(t, Link{50 * ms, 30}, d), pages...)
+		_, fast := run(t, carry(t, Link{Delay: 50 * ms, PacketsPerSecond: 40_000}, d), pages...)
+		_, slow := run(t, carry(t, Link{Delay: 50 * ms, PacketsPerSecond: 30}, d), pages...)
 		if paper.Link != nil || paper.Time.Value != 0 || fast.Time.Value != 0 || !(slow.Time.Value > 0) ||
-			slow.Latency.Defined() || *slow.Link != (Link{50 * ms, 30}) {
+			slow.Latency.Defined() || *slow.Link != (Link{Delay: 50 * ms, PacketsPerSecond: 30}) {
 			t.Errorf("%s: the time overhead is %v as in the paper, %v on a fast link and %v on a slow one", text, paper.Time, fast.Time, slow.Time)
 		}
 	}
@@ -42,14 +45,16 @@ func TestPaddingDelaysRealCellsAtABottleneck(t *testing.T) {
 func TestALateRequestDelaysItsResponse(t *testing.T) {
 	d, page := mustParse(t, "tamaraw:out=100ms:in=1ms:multiple=1"), visit("+0 +130 -500")
 	paper, _ := run(t, d, page)
-	linked, _ := run(t, carry(t, Link{50 * ms, 40_000}, d), page)
+	linked, _ := run(t, carry(t, Link{Delay: 50 * ms, PacketsPerSecond: 40_000}, d), page)
 	if a, b := realTimes(paper[0], trace.Incoming)[0], realTimes(linked[0], trace.Incoming)[0]; a != 500*ms || b != 570*ms {
 		t.Errorf("the request waits 70 ms; the response came at %v as in the paper, and at %v on a link", a, b)
 	}
 }
 
 func TestAShortPageGetsTheOthersRate(t *testing.T) {
-	d, stub := carry(t, Link{Delay: 50 * ms}, mustParse(t, "tamaraw")), visit("+0 -2000 +4000")
+	stub := visit("-0 +2000 -4000")
+	run(t, carry(t, Link{Delay: 50 * ms}, mustParse(t, "tamaraw:in=1ms")), stub)
+	d := mustParse(t, "maybenot:server="+steadyPadding)
 	_, err := Apply(t.Context(), d, []trace.Trace{stub}, 1)
 	if hint.Of(err) != (hint.SlowLink{}) || !strings.Contains(err.Error(), "link's 10 packets") {
 		t.Errorf("alone, the page cannot load at its peak rate; got %v", err)

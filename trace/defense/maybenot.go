@@ -16,7 +16,7 @@ import (
 )
 
 var maybenotKind = kind{
-	name: "maybenot", argument: "FILE", summary: "runs the Maybenot machines of a .def file, or a client's and a server's", needsLink: true,
+	name: "maybenot", argument: "FILE", summary: "runs the machines of a .def file, or machine strings", needsLink: true,
 	presets: func() []preset { return []preset{{"", &machines{tail: 10}}} },
 }
 
@@ -74,7 +74,7 @@ func (m *machines) simulate(t trace.Trace, l *Link, rng *rand.Rand) (trace.Trace
 	d.Client.MaxBlockingFraction = cmp.Or(m.clientBlocking, d.Client.MaxBlockingFraction)
 	d.Server.MaxPaddingFraction, d.Server.MaxBlockingFraction = m.serverPadding, m.serverBlocking
 	tail := 2 * l.Delay * time.Duration(m.tail)
-	t, stopped, err := d.Simulate(t, maybenot.Options{Delay: l.Delay, PacketsPerSecond: l.PacketsPerSecond, Tail: tail}, rng)
+	t, stopped, err := d.Simulate(t, maybenot.Options{Delay: l.Delay, PacketsPerSecond: l.rate(t, 0), Tail: tail}, rng)
 	switch {
 	case err != nil && len(m.defenses) > 1:
 		return t, fmt.Errorf("defense %d of %d: %w", i+1, len(m.defenses), err)

@@ -15,7 +15,7 @@ import (
 
 func TestTamarawHasFixedRatesAndLengths(t *testing.T) {
 	paper := mustParse(t, "tamaraw")
-	for _, d := range []Defense{paper, carry(t, Link{7 * ms, 1000}, paper)} {
+	for _, d := range []Defense{paper, carry(t, Link{Delay: 7 * ms, PacketsPerSecond: 1000}, paper)} {
 		forAll(t, d, func(t *rapid.T, before, after trace.Trace) {
 			end, slack := before.Duration()+costOf(before, after, true).delay, time.Duration(0)
 			if d != paper {
