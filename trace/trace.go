@@ -1,9 +1,11 @@
-// Package trace defines Tor cell traces and sets of them.
+// Package trace defines traces of Tor cells or of packets, and sets of them.
 package trace
 
 import (
 	"slices"
 	"time"
+
+	"github.com/telltale-privacy/telltale/result"
 )
 
 // The directions of a cell, seen from the client.
@@ -109,6 +111,11 @@ type Dataset struct {
 	// Gaps holds, for each visit that was left out as empty or unlabeled, how many of Traces came before it.
 	// With them, two datasets can still be paired by row.
 	Gaps []int
-	// Warnings say what was left out or looked wrong in reading.
+	// Labeling says in a sentence how the sites were found in reading.
+	Labeling string
+	// Doubt, if set, says why the sites are probably wrong. A written copy keeps it.
+	Doubt error
+	// Warnings say what was left out or looked wrong in reading. Hints complete them, as in a result.
 	Warnings []string
+	Hints    []result.Hint
 }

@@ -2,16 +2,18 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
@@ -30,24 +32,62 @@ type traceFlags struct {
 	}
 	// key is behind the pseudonyms of private traces. All reads of one command share it.
 	key pseudonym.Key
+	// sites are those of the command's first dataset.
+	sites map[string]bool
+}
+
+func init() {
+	say[hint.OtherTraceFormat]("or name the format with --format")
+	say[hint.AnyTraceFormat]("or leave --format out")
+	say[hint.ClientAddress]("give its address with --client")
+	say[hint.FolderOrName]("say which with --labels folder or --labels name")
+	say[hint.ConvertAgain]("convert them again with --label-pattern, or give --labels name if the sites are right")
+	say[hint.UnmonitoredFile]("if they are an open world, name their file with --unmonitored")
+	say[hint.ListLabels]("check --unmonitored against the labels that traces inspect lists")
+	say[hint.CompareSides](`or compare the two with "telltale traces transfer"`)
+	word(func(_ *job, h hint.OpenWorld) string {
+		return fmt.Sprintf("give --unmonitored %d if it is the unmonitored class, or --unmonitored %s if it is a site", h.Label, tracefile.None)
+	})
+	word(func(_ *job, h hint.OneEnding) string {
+		return fmt.Sprintf(`read one of them, as with --label-pattern '([^/]+)[-_]\d+%s$'`, regexp.QuoteMeta(h.Ending))
+	})
+	word(func(_ *job, h hint.LabelPattern) string {
+		const unless = "or give --labels name or --labels folder if that is right"
+		if h.Pattern == "" {
+			return "name the site with --label-pattern REGEXP, or an open world's folder with --unmonitored, " + unless
+		}
+		return fmt.Sprintf("name the site with a pattern, such as --label-pattern '%s', which makes %s a visit to %s, %s",
+			h.Pattern, h.File, h.Site, unless)
+	})
+	word(func(_ *job, h hint.CutTraces) string {
+		if h.At == 0 {
+			return "shorten the longest traces, with --cut if they have times, or give --out the name of a folder"
+		}
+		return fmt.Sprintf("give a cut, such as --cut %.0fs, or give --out the name of a folder", h.At.Seconds())
+	})
 }
 
 func (f *traceFlags) register(cmd *cobra.Command) {
 	defer section(cmd, inputSection)()
-	f.key, f.options.Packed = pseudonym.NewKey(), true
+	f.key, f.sites, f.options.Packed = pseudonym.NewKey(), map[string]bool{}, true
 	flags := cmd.Flags()
 	formatFlag(cmd, &f.options.Format, tracefile.Formats())
 	flags.StringVar(&f.options.Unmonitored, "unmonitored", "",
 		"the `LABEL`, file or folder of the unmonitored traces, or none, for files that cannot say")
 	choiceFlag(cmd, &f.options.Labels, "labels", "what names the site of a file with one visit (default: as the layout suggests)",
 		tracefile.ByFolder, tracefile.ByName)
+	flags.Var(patternValue{&f.options.LabelPattern}, "label-pattern",
+		"take the site from the first group of `REGEXP`, matched against each file's path below PATH")
 	flags.DurationVar(&f.options.Cut, "cut", 0, cutUsage)
-	flags.TextVar(&f.options.Client, "client", netip.Addr{}, "the Tor client's `ADDRESS`, for captures that lack the handshakes")
+	flags.Var((*clientsValue)(&f.options.Clients), "client", "the client's `ADDRESSES` or ranges, for captures that do not show which end it is")
 }
 
 func (f *traceFlags) readOptions(j *job) (tracefile.Options, error) {
 	if f.options.Cut < 0 {
 		return tracefile.Options{}, usagef("--cut cannot be negative; give a time such as 60s")
+	}
+	if f.options.Labels != "" && f.options.LabelPattern != nil {
+		return tracefile.Options{}, usagef("--labels and --label-pattern both say what names the site; give one")
 	}
 	o, progress := f.options.Options, j.progress("Reading traces")
 	o.Key, o.Progress = f.key, func(traces int) { progress(traces, 0) }
@@ -69,7 +109,31 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 	if f.options.Packed {
 		collectOften()
 	}
-	return tracefile.Read(ctx, paths, o)
+	o.SingleVisits = o.SingleVisits || len(f.sites) > 0
+	d, err := tracefile.Read(ctx, paths, o)
+	if err != nil {
+		return nil, err
+	}
+	return d, f.checkSites(d)
+}
+
+// checkSites lets a further dataset have one visit to each site, if those are sites of the first.
+func (f *traceFlags) checkSites(d *trace.Dataset) error {
+	first, known, labeled := len(f.sites) == 0, 0, 0
+	for _, t := range d.Traces {
+		if t.Site == "" {
+			continue
+		}
+		if labeled++; first {
+			f.sites[t.Site] = true
+		} else if f.sites[t.Site] {
+			known++
+		}
+	}
+	if first || 2*known > labeled {
+		return nil
+	}
+	return d.Doubt
 }
 
 // collectOften keeps the peak of memory near what is in use. Traces are large and hold few pointers, so they are cheap to collect.
@@ -93,7 +157,8 @@ func (f *traceFlags) readUncut(ctx context.Context, j *job, paths []string) (*tr
 	return uncut.read(ctx, j, paths)
 }
 
-// record adds the flags that were given to r's settings, and puts the datasets' warnings before r's own.
+// record adds the flags that were given to r's settings, says how the first dataset was labeled,
+// and puts the datasets' warnings before r's own.
 func (f *traceFlags) record(r *result.Result, datasets ...*trace.Dataset) {
 	if f.options.Format != "" {
 		r.Set("format", f.options.Format)
@@ -107,8 +172,14 @@ func (f *traceFlags) record(r *result.Result, datasets ...*trace.Dataset) {
 	if f.options.Cut > 0 {
 		r.Set("cut", f.options.Cut.String())
 	}
-	if f.options.Client.IsValid() {
-		r.Set("client", f.options.Client.String())
+	if f.options.LabelPattern != nil {
+		r.Set("label_pattern", f.options.LabelPattern.String())
+	}
+	if f.options.Clients != nil {
+		r.Set("client", (*clientsValue)(&f.options.Clients).String())
+	}
+	if len(datasets) > 0 {
+		r.Finding = strings.TrimSpace(r.Finding + " " + datasets[0].Labeling)
 	}
 	var warnings []string
 	for _, d := range datasets {
@@ -117,6 +188,7 @@ func (f *traceFlags) record(r *result.Result, datasets ...*trace.Dataset) {
 				warnings = append(warnings, w)
 			}
 		}
+		r.Hints = append(r.Hints, d.Hints...)
 	}
 	r.Warnings = append(warnings, r.Warnings...)
 }

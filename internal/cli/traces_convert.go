@@ -7,6 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -16,14 +18,14 @@ func newTracesConvert() *cobra.Command {
 		Use:   "convert PATH... --out PATH",
 		Short: "Write traces as one .npz file, or as a folder of text files",
 		Long: `Write traces as WFlib's .npz if --out ends in .npz, and otherwise as a new folder of
-Wang-style text files. Every cell is kept, and so are times, labels, padding marks and the
-order of the traces.`,
+Wang-style text files. Every cell is kept, and so are times, packet sizes, labels, padding
+marks and the order of the traces.`,
 		Example: `  telltale traces convert traces/ --out traces.npz
   telltale traces convert OW.npz --unmonitored 95 --out text/`,
 		Args: needPaths,
 	}
 	var in traceFlags
-	in.options.BothSides = true
+	in.options.BothSides, in.options.SingleVisits = true, true
 	in.register(cmd)
 	out := cmd.Flags().String("out", "", "write the traces to `PATH`: a .npz file, or a new folder of text files")
 	return reporting(cmd, func(ctx context.Context, j *job) (*result.Result, error) {
@@ -41,11 +43,14 @@ order of the traces.`,
 			return nil, err
 		}
 		r := &result.Result{Finding: fmt.Sprintf("Wrote the traces to %s.", *out)}
-		r.AddCount("traces", "Traces", len(d.Traces))
+		r.Metrics = append(r.Metrics, metric.DatasetTraces.Exactly(len(d.Traces)))
+		if d.Doubt != nil {
+			hint.Warn(r, hint.Of(d.Doubt), "no command will score the copy: %v", d.Doubt)
+		}
 		if slices.ContainsFunc(d.Traces, func(t trace.Trace) bool { return t.Private }) {
 			r.Warnf("circuits that did not opt in were written under pseudonyms and without their dates; guard the copy as you do the log")
 		}
 		in.record(r, d)
 		return r, nil
-	})
+	}, always(metric.TracesConvert))
 }

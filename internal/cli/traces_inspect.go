@@ -5,9 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace/tracefile"
 )
+
+func init() {
+	say[hint.AuditDataset](`To see how well its sites can be told apart, run "telltale traces audit".`)
+}
 
 func newTracesInspect() *cobra.Command {
 	cmd := &cobra.Command{
@@ -18,8 +24,8 @@ repeated direction sequences, stubs, very uneven classes, missing times, and a l
 duration that alone tells monitored from unmonitored traces.
 
 A PATH is a file, a folder, an archive, or - for standard input. It may hold Wang-style text
-files, .npz arrays, Deep Fingerprinting pickles, Maybenot or circpad traces, GWF event logs,
-or packet captures.`,
+files, .npz arrays, pickles, traces of Maybenot, circpad or WFDefProxy, GWF event logs, or
+packet captures.`,
 		Example: `  telltale traces inspect traces/
   telltale traces inspect OW.npz --unmonitored 95`,
 		Args: needPaths,
@@ -37,5 +43,5 @@ or packet captures.`,
 		}
 		in.record(r)
 		return r, nil
-	})
+	}, always(metric.TracesInspect))
 }

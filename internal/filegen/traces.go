@@ -9,11 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/capture/capturetest"
+	"github.com/telltale-privacy/telltale/internal/capturegen"
 	"github.com/telltale-privacy/telltale/internal/gwf"
+	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/tracefile"
@@ -21,10 +24,13 @@ import (
 
 // TraceFormats lists what [WriteTraces] can write.
 func TraceFormats() []string {
-	return []string{"wang", "npz", "gwf", "maybenot", "circpad", "df", "pcap", "pcapng"}
+	return []string{
+		"wang", "npz", "gwf", "maybenot", "circpad", "df", "pcap", "pcapng",
+		"wfdef", "signed-times", "pairs", "dict", "pcap-headers", "pcap-udp",
+	}
 }
 
-// WriteTraces writes traces to path, which becomes a file for npz and gwf, and otherwise a folder.
+// WriteTraces writes traces to path, which becomes a file for npz, gwf and dict, and otherwise a folder.
 func WriteTraces(ctx context.Context, format, path string, traces []trace.Trace) error {
 	switch format {
 	case "npz":
@@ -45,11 +51,25 @@ func WriteTraces(ctx context.Context, format, path string, traces []trace.Trace)
 		const event = "%016[2]d circpad_cell_event_nonpadding_"
 		return eachTrace(path, traces, "monitored/%d0-%d.trace", cellLines(event+"sent\n", event+"received\n"))
 	case "pcap":
-		return eachTrace(path, traces, "%d-%d.pcap", captured(capturetest.RawIP.Pcap))
+		return eachTrace(path, traces, "%d-%d.pcap", captured(capturegen.RawIP.Pcap))
 	case "pcapng":
-		return eachTrace(path, traces, "%d-%d.pcapng", captured(capturetest.RawIP.Pcapng))
+		return eachTrace(path, traces, "%d-%d.pcapng", captured(capturegen.RawIP.Pcapng))
+	case "pcap-headers":
+		short := capturegen.RawIP
+		short.Snaplen = 40
+		return eachTrace(path, traces, "%d-%d.pcap", captured(short.Pcap))
+	case "pcap-udp":
+		return eachTrace(path, traces, "%d-%d.pcap", writeDatagrams)
+	case "wfdef":
+		return eachTrace(path, traces, "%d-%d.cell", cellLines("1650%015[2]d\t536\t0\n", "1650%015[2]d\t0\t-536\n"))
+	case "signed-times":
+		return eachTrace(path, traces, "%d-%d", cellLines("1%012.6[1]f\n", "-1%012.6[1]f\n"))
+	case "pairs":
+		return output.Folder(path, func(dir string) error { return writePairs(dir, traces) })
+	case "dict":
+		return buffered(path, func(w *bufio.Writer) { writeDict(w, traces) })
 	}
-	return fmt.Errorf("cannot make up traces in the format %q", format)
+	return fmt.Errorf("cannot write synthetic traces in the format %q", format)
 }
 
 // buffered writes a file through a writer that remembers its first error.
@@ -109,9 +129,9 @@ func cellLines(outgoing, incoming string) func(*bufio.Writer, trace.Trace) {
 }
 
 // captured writes a TCP handshake, and then each cell as one TLS 1.3 record in one packet.
-func captured(file func([]capturetest.Packet) []byte) func(*bufio.Writer, trace.Trace) {
+func captured(file func([]capturegen.Packet) []byte) func(*bufio.Writer, trace.Trace) {
 	return func(w *bufio.Writer, t trace.Trace) {
-		_, _ = w.Write(file(capturetest.Open("192.0.2.1:50000", "198.51.100.1:9001").SendTrace(t).Packets)) // w remembers an error
+		_, _ = w.Write(file(capturegen.Open("192.0.2.1:50000", "198.51.100.1:9001").SendTrace(t).Packets)) // w remembers an error
 	}
 }
 
@@ -136,4 +156,50 @@ func writePickles(dir string, traces []trace.Trace) error {
 	return errors.Join(
 		array("X_train_NoDef.pkl", "i1", fmt.Sprintf("I%d\nI%d\n", len(traces), cells), rows),
 		array("y_train_NoDef.pkl", "i8", fmt.Sprintf("I%d\n", len(traces)), labels))
+}
+
+// writeDatagrams writes each cell as a packet of a VPN.
+func writeDatagrams(w *bufio.Writer, t trace.Trace) {
+	t.Sizes = make([]int32, len(t.Directions))
+	for i := range t.Sizes {
+		t.Sizes[i] = int32(100 + i%7*150)
+	}
+	_, _ = w.Write(capturegen.RawIP.Pcap(capturegen.Datagrams("10.0.0.2:50000", "198.51.100.1:51820", t))) // w remembers an error
+}
+
+// writePairs writes an array of shape (traces, cells, 2) with times and directions, and one of labels.
+func writePairs(dir string, traces []trace.Trace) error {
+	width := slices.MaxFunc(traces, func(a, b trace.Trace) int { return a.Len() - b.Len() }).Len()
+	labels := npy.AppendHeader(nil, "<i8", len(traces))
+	for _, site := range siteNumbers(traces) {
+		labels = binary.LittleEndian.AppendUint64(labels, uint64(site))
+	}
+	return errors.Join(os.WriteFile(filepath.Join(dir, "y.npy"), labels, 0o600), buffered(filepath.Join(dir, "X.npy"), func(w *bufio.Writer) {
+		_, _ = w.Write(npy.AppendHeader(nil, "<f4", len(traces), width, 2)) // w remembers an error
+		for _, t := range traces {
+			row := make([]float32, 2*width)
+			for i, direction := range t.Directions {
+				row[2*i], row[2*i+1] = float32(t.Times[i].Seconds()), float32(direction)
+			}
+			_ = binary.Write(w, binary.LittleEndian, row)
+		}
+	}))
+}
+
+// writeDict writes a pickle of a dict from each site's number to its visits, as lists of direction times seconds.
+func writeDict(w *bufio.Writer, traces []trace.Trace) {
+	sites := siteNumbers(traces)
+	visits := make([][]byte, slices.Max(sites)+1)
+	for i, t := range traces {
+		list := append(visits[sites[i]], "]("...)
+		for c, direction := range t.Directions {
+			list = binary.BigEndian.AppendUint64(append(list, 'G'), math.Float64bits(float64(direction)*(t.Times[c].Seconds()+0.5)))
+		}
+		visits[sites[i]] = append(list, 'e')
+	}
+	fmt.Fprint(w, "\x80\x02}")
+	for site, lists := range visits {
+		fmt.Fprintf(w, "I%d\n](%ses", site, lists)
+	}
+	fmt.Fprint(w, ".")
 }

@@ -63,7 +63,7 @@ func (h Header) Check() error {
 // ReadHeader reads a header, and returns it with its length in bytes.
 func ReadHeader(r io.Reader) (h Header, length int, err error) {
 	lead := make([]byte, len(Magic)+2, len(Magic)+6)
-	if err := readFull(r, lead); errors.Is(err, ErrCutOff) || err == nil && string(lead[:len(Magic)]) != Magic {
+	if err := ReadFull(r, lead); errors.Is(err, ErrCutOff) || err == nil && string(lead[:len(Magic)]) != Magic {
 		return h, 0, errHeader
 	} else if err != nil {
 		return h, 0, err
@@ -73,7 +73,7 @@ func ReadHeader(r io.Reader) (h Header, length int, err error) {
 	if lead[len(Magic)] == 1 {
 		width = 2
 	}
-	if err := readFull(r, size[:width]); err != nil {
+	if err := ReadFull(r, size[:width]); err != nil {
 		return h, 0, err
 	}
 	n := binary.LittleEndian.Uint32(size[:])
@@ -81,7 +81,7 @@ func ReadHeader(r io.Reader) (h Header, length int, err error) {
 		return h, 0, errHeader
 	}
 	dict := make([]byte, n)
-	if err := readFull(r, dict); err != nil {
+	if err := ReadFull(r, dict); err != nil {
 		return h, 0, err
 	}
 	h, err = parseHeader(string(dict))
@@ -129,8 +129,8 @@ func AppendHeader(b []byte, descr string, shape ...int) []byte {
 	return append(append(b, dict...), '\n')
 }
 
-// readFull fills b, or returns ErrCutOff if r ends first.
-func readFull(r io.Reader, b []byte) error {
+// ReadFull fills b, or returns ErrCutOff if r ends first.
+func ReadFull(r io.Reader, b []byte) error {
 	_, err := io.ReadFull(r, b)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return ErrCutOff

@@ -6,10 +6,12 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -29,7 +31,7 @@ func TestFilesThatNumPyWrote(t *testing.T) {
 		for _, trace := range d.Traces {
 			got += " | " + cellsOf(trace)
 		}
-		if want := "7 7 3 | + - - + | + - | - - +"; got != want {
+		if want := "7 7 3 | + - - + | + - | - - +"; regexp.MustCompile(`:\d+`).ReplaceAllString(got, "") != want {
 			t.Errorf("%s: got %s, want %s", path, got, want)
 		}
 	}
@@ -48,7 +50,10 @@ func TestRows(t *testing.T) {
 		{append(make([]float64, 40), 0.5, -1), "+0 -0.5", "filler: 40"},
 		{[]float64{1, 0, -1}, "+ -", "filler: 1"},
 		{[]float64{1, -1, 888, -999}, "+ - +p -p", ""},
-		{[]float64{1500, -888, 52}, "+ - +", ""},
+		{[]float64{1500, -888, 52}, "+:1500 -:888 +:52", ""},
+		{[]float64{100, -1500, -1500}, "+:100 -:1500 -:1500", ""},
+		{[]float64{512, -512, 888}, "+ - +p", ""},
+		{[]float64{1e9, -3e9}, "+0 -2", "nanoseconds"},
 	} {
 		d := must(read(Options{}, files{"X.npy": floats(c.row, 1, len(c.row)), "y.npy": floats([]float64{0}, 1)}.save(t)))
 		if got := cellsOf(d.Traces[0]); got != c.cells {
@@ -65,11 +70,11 @@ func labeled(x, y string, labels ...float64) files {
 func TestOpenWorld(t *testing.T) {
 	open := labeled("X.npy", "y.npy", 2, 10, 10, 10, 9).save(t)
 	_, err := read(Options{}, open)
-	wantError(t, err, "give --unmonitored 10 if it is the unmonitored class, or --unmonitored none")
-	wantWarning(t, must(Inspect(t.Context(), []string{open}, Options{})).Warnings, "give --unmonitored 10")
+	wantHint(t, err, hint.OpenWorld{Label: 10})
+	wantWarning(t, must(Inspect(t.Context(), []string{open}, Options{})).Warnings, "the highest label, 10,")
 
 	_, err = read(Options{}, labeled("X.npy", "y.npy", 0, 1).save(t), labeled("X.npy", "y.npy", 2, 2, 2).save(t))
-	wantError(t, err, "give --unmonitored 2")
+	wantHint(t, err, hint.OpenWorld{Label: 2})
 
 	for _, c := range []struct{ path, unmonitored, want string }{
 		{open, "10", "2 ? ? ? 9"},
@@ -98,7 +103,8 @@ func TestArrayRefusals(t *testing.T) {
 		"no labels to score against":  {"X.npy": x},
 		"has 1 labels":                {"X.npy": x, "y.npy": floats([]float64{0}, 1)},
 		"multi-tab":                   {"X.npy": x, "y.npy": floats([]float64{1, 1, 0, 1}, 2, 2)},
-		"shape [1 2 2]":               {"X.npy": floats([]float64{1, 1, 1, 1}, 1, 2, 2), "y.npy": y},
+		"shape [4 4]":                 {"X.npy": floats(make([]float64, 16), 1, 4, 4), "y.npy": y},
+		"no column of times":          {"X.npy": floats([]float64{9, 0, 3, 0, 7, 2, 5, 1}, 1, 2, 4), "y.npy": y},
 		"not signed numbers":          {"X.npy": header("|u1", 2, 1) + "\x01\x00", "y.npy": y},
 		"row 1 holds a huge number":   {"X.npy": floats([]float64{1, math.Inf(1)}, 2, 1), "y.npy": y},
 		"cut off":                     {"X.npy": header("<f8", 10_000_000, 5), "y.npy": y},
@@ -119,9 +125,10 @@ func TestArrayRefusals(t *testing.T) {
 	}
 }
 
-func TestMixedDefensesGetAWarning(t *testing.T) {
+func TestMixedDefensesAreRefused(t *testing.T) {
 	plain, padded := labeled("X_test_NoDef.npy", "y_test_NoDef.npy", 0), labeled("X_test_WTFPAD.npy", "y_test_WTFPAD.npy", 0)
-	wantWarning(t, must(read(Options{}, plain.save(t), padded.save(t))).Warnings, "different defenses (NoDef, WTFPAD)")
+	_, err := read(Options{}, plain.save(t), padded.save(t))
+	wantError(t, err, "different defenses (NoDef, WTFPAD)")
 }
 
 // A changed value is a valid value, so only the archive's checksum can tell.
@@ -144,4 +151,39 @@ func TestRowsKeepTheirOrderAcrossBlocks(t *testing.T) {
 			t.Fatalf("row %d has %d cells", i, len(got.Directions))
 		}
 	}
+}
+
+func TestRowsOfTimesAndDirections(t *testing.T) {
+	const plain = "+0 -0.5 -1"
+	for _, c := range []struct {
+		values []float64
+		shape  []int
+		want   string
+	}{
+		{[]float64{0, 1, 0.5, -1, 1, -1, 0, 0}, []int{4, 2}, plain},
+		{[]float64{1, 0, -1, 0.5, -1, 1, math.NaN(), math.NaN()}, []int{4, 2}, plain},
+		{[]float64{0, 0.5, 1, 0, 1, -1, -1, 0}, []int{2, 4}, plain},
+		{[]float64{1, -1, -1, 0.5, -1, -1.5}, []int{2, 3}, plain},
+		{[]float64{0, 0, 0, 1, 5e8, -1, 1e9, -1}, []int{4, 2}, plain},
+		{[]float64{1, 0.5, 1, 1.5}, []int{2, 2}, "+0 +1"},
+		{[]float64{0.5, 1, 0, 0}, []int{2, 2}, "+0"},
+		{[]float64{0.5, -1.5}, []int{1, 2}, "+0 -1"},
+		{[]float64{0, 600, 0.5, -52, 1, -1500}, []int{3, 2}, "+0:600 -0.5:52 -1:1500"},
+		{[]float64{0, 1, 600, 0.5, -1, 52, 1, -1, 1500}, []int{3, 3}, "+0:600 -0.5:52 -1:1500"},
+	} {
+		d, err := read(Options{}, files{"X.npy": floats(c.values, append([]int{1}, c.shape...)...), "y.npy": floats([]float64{0}, 1)}.save(t))
+		if err != nil || cellsOf(d.Traces[0]) != c.want {
+			t.Errorf("%v: got %v, %v, want %s", c.values, d, err, c.want)
+		}
+	}
+}
+
+func TestADictInAFolderIsReadOnlyIfItHoldsTraces(t *testing.T) {
+	const history, sites = "}S'loss'\n(F0.5\nF0.25\nls.", "}S'a'\n((F0.5\nF-1.5\nlls."
+	d := must(read(Options{}, files{"history.pkl": history, "sites.pkl": sites}.pack(t)))
+	if wantWarning(t, d.Warnings, "history.pkl"); labelsOf(d)+" "+cellsOf(d.Traces[0]) != "a +0 -1" {
+		t.Errorf("got %+v", d)
+	}
+	_, err := read(Options{}, files{"sites.pkl": sites, "more.pkl": sites[:9]}.save(t))
+	wantError(t, err, "cut off")
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,7 +45,11 @@ func TestEveryFormatGivesTheSameCells(outer *testing.T) {
 		}
 		want.Rebase()
 		format := rapid.SampledFrom(tracefile.Formats()).Draw(t, "format")
-		got := read(t, write(outer, format, []trace.Trace{want}), rapid.SampledFrom([]string{"", format}).Draw(t, "forced")).Traces[0]
+		forced := format
+		if format != "signed-times" || slices.Contains(want.Directions, trace.Incoming) { // or it is any list of numbers
+			forced = rapid.SampledFrom([]string{"", format}).Draw(t, "forced")
+		}
+		got := read(t, write(outer, format, []trace.Trace{want}), forced).Traces[0]
 		if got.Site != "0" || !slices.Equal(got.Directions, want.Directions) || format != "df" && !slices.Equal(got.Times, want.Times) {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}
@@ -100,10 +105,10 @@ func largeDataset(visits int) (traces []trace.Trace, cells int) {
 }
 
 func BenchmarkRead(b *testing.B) {
-	for _, format := range tracefile.Formats() {
+	for _, format := range filegen.TraceFormats() {
 		b.Run(format, func(b *testing.B) {
 			visits := 20
-			if format == "pcap" { // a cell takes 600 bytes
+			if strings.HasPrefix(format, "pcap") { // a cell takes 600 bytes
 				visits = 2
 			}
 			traces, cells := largeDataset(visits)

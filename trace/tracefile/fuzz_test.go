@@ -29,7 +29,8 @@ func fuzzFile(f *testing.F, format, name string, others files, seeds ...string) 
 		for _, c := range d.Traces {
 			n := len(c.Directions)
 			if n == 0 || slices.ContainsFunc(c.Directions, func(d int8) bool { return d != trace.Outgoing && d != trace.Incoming }) ||
-				c.Times != nil && (len(c.Times) != n || slices.Min(c.Times) != 0) || c.Padding != nil && len(c.Padding) != n {
+				c.Times != nil && (len(c.Times) != n || slices.Min(c.Times) != 0) || c.Padding != nil && len(c.Padding) != n ||
+				c.Sizes != nil && len(c.Sizes) != n {
 				t.Fatalf("malformed trace %+v", c)
 			}
 		}
@@ -42,6 +43,21 @@ func FuzzMaybenot(f *testing.F) {
 	fuzzFile(f, "maybenot", "0-0", files{}, "samples/clean/maybenot/0/*")
 }
 
+func FuzzWFDef(f *testing.F) { fuzzFile(f, "wfdef", "0-0", files{}, "more-samples/text-[pr]*/0-0*") }
+
+func FuzzSignedTimes(f *testing.F) {
+	fuzzFile(f, "signed-times", "0-0", files{}, "more-samples/text-signed-times/0-*")
+}
+
+func FuzzDict(f *testing.F) {
+	fuzzFile(f, "", "sites.pkl", files{}, "more-samples/*.pkl", "numpy/dict*.pkl")
+}
+
+func FuzzSizeArray(f *testing.F) {
+	f.Add(append(npy.AppendHeader(nil, "|u1", 2, 1), 100, 200))
+	fuzzFile(f, "", "sizes.npy", labeled("X.npy", "y.npy", 1, 2))
+}
+
 func FuzzCircpad(f *testing.F) {
 	f.Add([]byte("circpad_trace_event(): timestamp=1 source=client client_circ_id=1 event=circpad_cell_event_padding_sent\n"))
 	fuzzFile(f, "circpad", "0-0", files{}, "samples/clean/circpad/monitored/0-0.trace")
@@ -49,6 +65,7 @@ func FuzzCircpad(f *testing.F) {
 
 func FuzzTraceArray(f *testing.F) {
 	f.Add([]byte(floats([]float64{0, -0.5, 0, 1, -888, 0}, 2, 3)))
+	f.Add([]byte(floats([]float64{0, 1, 0.5, -600, 1, -1, 0, 0}, 1, 4, 2)))
 	f.Add(append(npy.AppendHeader(nil, "|i1", 2, 2), 1, 255, 1, 0))
 	fuzzFile(f, "", "X.npy", files{}, "numpy/*s-[0-4]/X*")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -33,7 +34,7 @@ func TestEventLog(t *testing.T) {
 }
 
 func TestOtherPeoplesCircuitsStayPrivate(t *testing.T) {
-	log := strings.Repeat(event(false, "secret-a.example", 443, 7), pooledBelow) + event(false, "secret-b.example", 443, 4321) +
+	log := strings.Repeat(event(false, "secret-a.example", 443, 7), pseudonym.MinAggregate) + event(false, "secret-b.example", 443, 4321) +
 		event(false, "secret-c.example", 443, 3)[:80]
 	path := files{"exit.log": log}.save(t)
 	d := must(read(Options{}, path))

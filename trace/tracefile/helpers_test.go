@@ -16,6 +16,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -113,4 +114,11 @@ func floats(values []float64, shape ...int) string {
 		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
 	}
 	return string(b)
+}
+
+func wantHint(t *testing.T, err error, want any) {
+	t.Helper()
+	if got := hint.Of(err); got != want {
+		t.Errorf("got error %v with the hint %#v, want %#v", err, got, want)
+	}
 }

@@ -24,20 +24,24 @@ func counts(r *result.Result) string {
 
 func TestSamples(t *testing.T) {
 	causes := map[string]string{"df-cut-short": "X_train_NoDef.pkl: the pickle is cut off", "nan-inside.npz": "NaN"}
-	_, table, _ := strings.Cut(string(must(os.ReadFile("testdata/samples/expected.tsv"))), "\n")
-	for row := range strings.Lines(table) {
-		fields := strings.Split(row, "\t")
-		t.Run(fields[0], func(t *testing.T) {
-			r, err := Inspect(t.Context(), []string{"testdata/samples/" + fields[0]}, Options{})
-			switch want := strings.Join(fields[1:6], " "); {
-			case fields[1] == "refuse":
-				wantError(t, err, causes[fields[0]])
-			case err != nil:
-				t.Fatal(err)
-			case counts(r) != want:
-				t.Errorf("got %s, want %s", counts(r), want)
-			}
-		})
+	for _, dir := range []string{"testdata/samples/", "testdata/more-samples/"} {
+		_, table, _ := strings.Cut(string(must(os.ReadFile(dir+"expected.tsv"))), "\n")
+		for row := range strings.Lines(table) {
+			fields := strings.Split(row, "\t")
+			t.Run(fields[0], func(t *testing.T) {
+				r, err := Inspect(t.Context(), []string{dir + fields[0]}, Options{})
+				switch want := strings.Join(fields[1:6], " "); {
+				case fields[1] == "refuse":
+					wantError(t, err, causes[fields[0]])
+				case err != nil:
+					t.Fatal(err)
+				case counts(r) != want:
+					t.Errorf("got %s, want %s", counts(r), want)
+				default:
+					must(read(Options{}, dir+fields[0])) // as for scoring
+				}
+			})
+		}
 	}
 }
 

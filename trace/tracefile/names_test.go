@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -64,6 +65,19 @@ func TestLabelsFromNames(t *testing.T) {
 		"closed/0-0 closed/1-0 shop/0 unmonitored/0":   "0 1 shop ?",
 		"wang.data/0-0 wang.data/1-0":                  "0 1",
 
+		"0-0.wfcells 0-1.data 1-0.pcap.txt 5.wfcells a.example-0.out":                   "0 0 1 ? a.example",
+		"163.com a.example.pcap www.b.local.pcap":                                       "163.com a.example www.b.local",
+		"0_3_0/capture.pcap 1_3_0/capture.pcap 1_4_1/capture.pcap":                      "3 3 4",
+		"0_3_0/capture.pcap 0_3_0/capture.pcap.original":                                "3",
+		"0_a.example_0/capture.pcap 1_b.example_0/capture.pcap":                         "a.example b.example",
+		"160429/0_0_0/capture.pcap 160429/0_1_0/capture.pcap 160501/0_0_0/capture.pcap": "0 1 0",
+		"0/3-shop/0/0_3_0.pcap 0/3-shop/1/0_3_1.pcap 0/4-news/0/0_4_0.pcap":             "3-shop 3-shop 4-news",
+		"news/0/capture.pcap shop/0/capture.pcap shop/1/capture.pcap":                   "news shop shop",
+		"news_1/capture.pcap shop_1/capture.pcap shop_2/capture.pcap":                   "news shop shop",
+		"0/capture.pcap 1/capture.pcap":                                                 "0 1",
+		"site1-0 site1-1 site2-0":                                                       "site1 site1 site2",
+		"trace_3_0 trace_3_1 trace_4_0":                                                 "trace_3 trace_3 trace_4",
+
 		"4/0.log 4/1.log":                                                            "4 4",
 		"0/0-0.log 0/1-0.log 1/0-0.log":                                              "0/0 0/1 1/0",
 		"0/0000-0003-0000.log 1/0001-0009-0019.log":                                  "0/3 1/9",
@@ -72,24 +86,15 @@ func TestLabelsFromNames(t *testing.T) {
 		"s/client-traces/monitored/0-0.trace s/fakerelay-traces/monitored/0-0.trace": "0/0",
 	} {
 		for _, path := range []string{visits(names).save(t), visits(names).pack(t)} {
-			if got := labelsOf(must(read(Options{}, path))); got != want {
+			if got := labelsOf(must(read(Options{SingleVisits: true}, path))); got != want {
 				t.Errorf("%s in %s: got %s, want %s", names, filepath.Base(path), got, want)
 			}
 		}
 	}
 }
 
-func TestDoubtfulLayoutsGetAWarning(t *testing.T) {
-	for names, want := range map[string]string{
-		"a/home-1 a/news-1 b/home-1":            "would tell several apart: 1",
-		"closed/0-0 closed/1-0 open/0":          "taken as unmonitored",
-		"shop/0-0 shop/0-1 news/0-0 news/0-1":   "",
-		"a.com/0-0 a.com/1-0 b.org/0-0":         "would tell several apart: 1",
-		"test/0-0 test/1-0 train/0-1 train/1-1": "",
-		"shop/run-1 shop/run-2 news/run-1":      "",
-	} {
-		wantWarning(t, must(read(Options{}, visits(names).save(t))).Warnings, want)
-	}
+func TestALoneFolderOfNumbersGetsAWarning(t *testing.T) {
+	wantWarning(t, must(read(Options{}, visits("closed/0-0 closed/1-0 open/0").save(t))).Warnings, "taken as unmonitored")
 }
 
 func TestLayoutsWithTwoMeaningsNeedTheOption(t *testing.T) {
@@ -98,10 +103,11 @@ func TestLayoutsWithTwoMeaningsNeedTheOption(t *testing.T) {
 	asManyAsSites := visits("chrome/0-0 chrome/1-0 firefox/0-0 firefox/1-0")
 	for _, f := range []files{unequal, asManyAsSites, visits("chrome/0-0 chrome/1-0 firefox/2-0 firefox/3-0")} {
 		_, err := read(Options{}, f.save(t))
-		wantError(t, err, "0-0 may be a visit to the site chrome, or to the site 0; say which with --labels")
+		wantError(t, err, "0-0 may be a visit to the site chrome, or to the site 0")
+		wantHint(t, err, hint.FolderOrName{})
 	}
 	_, err := read(Options{}, visits("0/0-0 0/1-0 1/2-0 1/3-0").save(t))
-	wantError(t, err, "1-0 may be a visit to the site 0, or to the site 1;")
+	wantError(t, err, "1-0 may be a visit to the site 0, or to the site 1")
 	for labeling, want := range map[Labeling]string{ByName: "0 1 2 0", ByFolder: "chrome chrome chrome firefox"} {
 		d := must(read(Options{Labels: labeling}, unequal.save(t)))
 		if wantWarning(t, d.Warnings, ""); labelsOf(d) != want {
@@ -201,7 +207,7 @@ func TestUnmonitoredOption(t *testing.T) {
 		}
 	}
 	_, err := read(Options{Unmonitored: "95"}, dir)
-	wantError(t, err, "--unmonitored 95 matches no label")
+	wantError(t, err, "95 matches no label")
 	must(read(Options{Unmonitored: "95", UnmonitoredOptional: true}, dir))
 }
 

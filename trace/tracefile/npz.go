@@ -1,42 +1,169 @@
 package tracefile
 
 import (
-	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
+	"math"
+	"slices"
+	"strconv"
+	"time"
 
+	"github.com/klauspost/compress/zip"
+
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/npy"
+	"github.com/telltale-privacy/telltale/internal/prose"
+	"github.com/telltale-privacy/telltale/internal/tlscell"
+	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
-// npzFormat is NumPy arrays of traces and of their labels: X and y in WFlib, data and labels in AWF.
-// An .npz is a zip archive, so its arrays arrive here one by one, as a folder of .npy files would.
-type npzFormat struct{}
+// timeOffset keeps a cell at time 0 from looking like filler.
+const timeOffset = time.Microsecond
 
-func (npzFormat) name() string { return "npz" }
-
-func (npzFormat) recognize(_ string, head []byte) bool {
-	return bytes.HasPrefix(head, []byte(npy.Magic))
-}
-
-func (f npzFormat) read(r *reading) error {
-	if !f.recognize("", r.in.Head()) {
-		return r.newBatch().notTraces()
+// WriteNPZ writes d as WFlib does. X has a row for each trace, as wide as the longest: direction times
+// seconds as float64 or, if no trace has times, directions as int8. y numbers the sites from 0, and
+// gives unmonitored traces the next number. Packets have their sizes in an array of that name, shaped as X.
+// A last array holds all that Read needs beyond those.
+//
+// It refuses to pad all rows to gigabytes for the sake of a few very long traces.
+//
+// Private traces stay private, but lose their time of collection.
+func WriteNPZ(ctx context.Context, w io.Writer, d *trace.Dataset) error {
+	width, timed, sized := 0, false, false
+	for _, t := range d.Traces {
+		width, timed, sized = max(width, t.Len()), timed || t.Timed(), sized || t.Sizes != nil
 	}
-	role, _ := r.file.arrayRole()
-	if role == otherArray {
-		r.newBatch().note(unknownArray, 0)
-		return nil
+	x := directionArray
+	if timed {
+		x = timeArray
 	}
-	h, length, err := npy.ReadHeader(bytes.NewReader(r.in.Head()))
+	if err := checkWidth(d.Traces, x.size); err != nil {
+		return err
+	}
+	labels, ix := numberSites(d, false)
+	if slices.ContainsFunc(d.Traces, func(t trace.Trace) bool { return t.Site == "" }) {
+		labels[""] = len(labels)
+		ix.Sites[strconv.Itoa(labels[""])] = ""
+	}
+	y := npy.AppendHeader(nil, "<i8", len(d.Traces))
+	for i, t := range d.Traces {
+		y = binary.LittleEndian.AppendUint64(y, uint64(labels[t.Site]))
+		ix.Traces[i].SetPadding(t.Padding)
+	}
+	described, err := json.Marshal(ix)
 	if err != nil {
 		return err
 	}
-	if h.Type.Kind == npy.Object {
-		err = r.readPickle(role, int64(length))
-	} else if _, err = r.in.Discard(length); err == nil {
-		err = r.readArray(role, h, r.in)
+
+	archive := zip.NewWriter(w)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return &deflater{to: w}, nil })
+	if err := x.write(ctx, archive, d.Traces, width); err != nil {
+		return err
 	}
+	if sized {
+		if err := sizeArray.write(ctx, archive, d.Traces, width); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		addMember(archive, "y.npy", y),
+		addMember(archive, record.IndexArray+".npy", append(npy.AppendHeader(nil, "|u1", len(described)), described...)),
+		archive.Close())
+}
+
+func addMember(archive *zip.Writer, name string, content []byte) error {
+	w, err := archive.Create(name)
 	if err == nil {
-		_, err = io.Copy(io.Discard, r.in) // the archive's checksum is tested at the end
+		_, err = w.Write(content)
 	}
 	return err
+}
+
+// An array has a row for each trace, filled up with zeros.
+type array struct {
+	name, descr string
+	size        int // of a value
+	appendRow   func(row []byte, t trace.Trace) []byte
+}
+
+var (
+	directionArray = array{"X.npy", "|i1", 1, func(row []byte, t trace.Trace) []byte {
+		for _, direction := range t.FirstDirections(t.Len()) {
+			row = append(row, byte(direction))
+		}
+		return row
+	}}
+	timeArray = array{"X.npy", "<f8", 8, func(row []byte, t trace.Trace) []byte {
+		t = t.Unpack()
+		for i, direction := range t.Directions {
+			value := float64(direction)
+			if t.Times != nil {
+				value *= (t.Times[i] + timeOffset).Seconds()
+			}
+			row = binary.LittleEndian.AppendUint64(row, math.Float64bits(value))
+		}
+		return row
+	}}
+	sizeArray = array{"sizes.npy", "<i4", 4, func(row []byte, t trace.Trace) []byte {
+		for i := range t.Len() {
+			size := int32(tlscell.CellSize)
+			if t.Sizes != nil {
+				size = t.Sizes[i]
+			}
+			row = binary.LittleEndian.AppendUint32(row, uint32(size))
+		}
+		return row
+	}}
+)
+
+func (a array) write(ctx context.Context, archive *zip.Writer, traces []trace.Trace, width int) error {
+	w, err := archive.Create(a.name)
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(npy.AppendHeader(nil, a.descr, len(traces), width)); err != nil {
+		return err
+	}
+	row := make([]byte, width*a.size)
+	for _, t := range traces {
+		filled := a.appendRow(row[:0], t)
+		if _, err := w.Write(row); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+		clear(filled)
+	}
+	return nil
+}
+
+// checkWidth refuses an array that is large only because of its longest hundredth of traces.
+func checkWidth(traces []trace.Trace, valueSize int) error {
+	const large, muchLonger = 1 << 30, 8
+	lengths := make([]int, len(traces))
+	for i, t := range traces {
+		lengths[i] = t.Len()
+	}
+	if slices.Sort(lengths); len(lengths) < 2 {
+		return nil
+	}
+	width, usual := lengths[len(lengths)-1], lengths[(len(lengths)-1)*99/100]
+	if len(traces)*width*valueSize <= large || width <= muchLonger*usual {
+		return nil
+	}
+	cut := time.Duration(math.MaxInt64)
+	for _, t := range traces {
+		if allowed := muchLonger * usual; t.Len() > allowed && t.Timed() {
+			cut = min(cut, slices.Sorted(slices.Values(t.Unpack().Times))[allowed]-1)
+		} else if t.Len() > allowed {
+			cut = 0
+		}
+	}
+	err := fmt.Errorf("the array would take %.1f GB in NumPy, since its longest trace has %s cells and 99%% have at most %s",
+		float64(len(traces)*width*valueSize)/1e9, prose.Number(width), prose.Number(usual))
+	return hint.Wrap(err, hint.CutTraces{At: max(cut, 0).Truncate(time.Second)})
 }

@@ -1,5 +1,5 @@
-// Package tracefile reads and writes the files in which Tor cell traces are kept: Wang-style text
-// folders, NumPy arrays and pickles, Maybenot and circpad traces, GWF event logs and packet captures.
+// Package tracefile reads and writes the files in which traces are kept: Wang-style text folders, NumPy arrays
+// and pickles, the traces of Maybenot, circpad and WFDefProxy, GWF event logs and packet captures.
 //
 // [Read] recognizes each file by its content, also when it is compressed or inside an archive.
 // [Inspect] describes a dataset without keeping its cells. [WriteNPZ] and [WriteFolder] write one so
@@ -7,21 +7,39 @@
 package tracefile
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/pseudonym"
+	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/format"
+	"github.com/telltale-privacy/telltale/trace/internal/label"
+	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
 // None is the value of Options.Unmonitored which says that no label stands for the unmonitored traces.
-const None = "none"
+const None = label.None
+
+// A Labeling says what names the site of a file that holds one visit.
+type Labeling string
+
+// The labelings.
+const (
+	ByName   = Labeling(label.ByName)   // the file's name, as in 3-17 for a visit to site 3
+	ByFolder = Labeling(label.ByFolder) // the name of its folder
+)
+
+// Formats returns the names that Options.Format accepts.
+func Formats() []string { return format.Names() }
 
 // Options settle what files cannot say. The zero value suits most datasets.
 type Options struct {
@@ -34,6 +52,11 @@ type Options struct {
 	UnmonitoredOptional bool
 	// Labels says what names the site of a file with one visit. By default the layout tells, or Read fails.
 	Labels Labeling
+	// LabelPattern takes the place of Labels. It is matched against the path of each file with one visit, below
+	// the path that was given, and its first group is the site.
+	LabelPattern *regexp.Regexp
+	// SingleVisits allows labels from paths that leave most sites with one visit. Read then sets the dataset's Doubt.
+	SingleVisits bool
 	// BothSides allows visits as seen at both the exit and the entry, for traces on which no attack is scored.
 	BothSides bool
 	// LabelsOptional turns errors that matter only to scoring, such as doubtful or missing labels, into warnings.
@@ -42,8 +65,8 @@ type Options struct {
 	Cut time.Duration
 	// Packing serves Telltale's own commands. Other programs cannot set it.
 	Packing pack.Request
-	// Client is the Tor client's address, for captures that begin after the handshakes.
-	Client netip.Addr
+	// Clients holds the client's address, for captures in which neither a handshake nor a private address tells.
+	Clients []netip.Prefix
 	// Key makes the pseudonyms of circuits that did not opt in. It must be secret and random.
 	// If it is zero, a fresh one is drawn and then forgotten.
 	Key [32]byte
@@ -61,17 +84,21 @@ type Options struct {
 // Only event logs that follow one another in time are taken oldest first, whatever their names.
 // Whatever is left out is counted in the dataset's warnings.
 func Read(ctx context.Context, paths []string, o Options) (*trace.Dataset, error) {
-	c, err := collect(ctx, paths, o, false)
+	set, err := collect(ctx, paths, o, nil)
 	if err != nil {
 		return nil, err
 	}
 	if !o.KeepOwnNames {
-		c.disguiseOwn()
+		set.DisguiseOwn()
 	}
-	d := &trace.Dataset{Traces: make([]trace.Trace, len(c.records)), Logged: c.logged, Gaps: c.gaps, Warnings: c.warnings}
-	err = parallel.Chunks(ctx, len(c.records), 256, func(from, to int) {
+	notes := warnings(set)
+	d := &trace.Dataset{
+		Traces: make([]trace.Trace, len(set.Records)), Logged: set.Logged, Gaps: set.Gaps,
+		Labeling: set.Describe(), Doubt: set.Doubt, Warnings: notes.Warnings, Hints: notes.Hints,
+	}
+	err = parallel.Chunks(ctx, len(set.Records), 256, func(from, to int) {
 		for i := from; i < to; i++ {
-			if d.Traces[i], c.records[i] = o.cut(c.records[i].Trace), nil; o.Packing == nil {
+			if d.Traces[i], set.Records[i] = o.cut(set.Records[i].Trace), nil; o.Packing == nil {
 				d.Traces[i] = d.Traces[i].Unpack()
 			}
 		}
@@ -89,93 +116,47 @@ func (o Options) cut(t trace.Trace) trace.Trace {
 	return t
 }
 
-// A collection is everything that some files yielded, labeled and in order.
-type collection struct {
-	Options
-	records  []*record
-	gaps     []int // see trace.Dataset
-	formats  []string
-	logged   bool
-	notes    notes
-	warnings []string
-	// unmonitoredFound says that a file itself gave the traces of Options.Unmonitored as unmonitored.
-	unmonitoredFound bool
-}
-
-func collect(ctx context.Context, paths []string, o Options, summarize bool) (*collection, error) {
-	named := withLabelFiles(paths)
-	files, err := readFiles(ctx, named, &o, summarize)
+// collect reads and labels. With summarize, it keeps no cells.
+func collect(ctx context.Context, paths []string, o Options, summarize func(trace.Trace) record.Summary) (*label.Set, error) {
+	if o.Labels != "" && o.Labels != ByName && o.Labels != ByFolder {
+		return nil, fmt.Errorf("unknown labeling %q; choose %s or %s", o.Labels, ByFolder, ByName)
+	}
+	if o.LabelPattern != nil && o.LabelPattern.NumSubexp() == 0 {
+		return nil, fmt.Errorf("the pattern %s has no group; put the part that is the site in parentheses", o.LabelPattern)
+	}
+	if o.Key == [32]byte{} {
+		o.Key = pseudonym.NewKey()
+	}
+	paths = format.WithLabelFiles(paths)
+	files, notes, err := format.Read(ctx, paths, format.Options{
+		Format: o.Format, Clients: o.Clients, Key: o.Key, Summarize: summarize, Progress: o.Progress,
+	})
 	if err != nil {
 		return nil, err
 	}
-	sortFiles(files)
-	c := &collection{Options: o}
-	for _, f := range files {
-		for _, b := range f.batches {
-			f.join(b.run)
-			c.notes.merge(b.notes)
-		}
-		f.batches = nil
-	}
-	if err := c.notes.tooMany(); err != nil {
-		return nil, err
-	}
-	if err := c.labelVisits(files, named); err != nil {
-		return nil, err
-	}
-	if err := c.labelRows(files); err != nil {
-		return nil, err
-	}
-	sortFiles(files) // an index may have changed the order
-	c.gather(oldestLogFirst(files))
-	if len(c.records) == 0 {
-		return nil, c.notes.noTraces(paths)
-	}
-	if err := c.markUnmonitored(); err != nil {
-		return nil, err
-	}
-	if !o.BothSides {
-		if err := c.doubt(c.checkOneSided()); err != nil {
-			return nil, err
-		}
-	}
-	if o.Cut > 0 && slices.ContainsFunc(c.records, func(r *record) bool { return !r.summary.timed }) {
-		c.warnf("--cut leaves the traces that have no times as they are")
-	}
-	c.warnings = append(c.notes.warnings(), c.warnings...)
-	return c, nil
-}
-
-func sortFiles(files []*file) {
-	slices.SortStableFunc(files, func(a, b *file) int {
-		return cmp.Or(cmp.Compare(a.arg, b.arg), strings.Compare(a.name, b.name))
+	set, err := label.Apply(files, notes, paths, label.Options{
+		Source: label.Source(o.Labels), Pattern: o.LabelPattern, Unmonitored: o.Unmonitored, UnmonitoredOptional: o.UnmonitoredOptional,
+		BothSides: o.BothSides, SingleVisits: o.SingleVisits, LabelsOptional: o.LabelsOptional, Key: o.Key,
 	})
+	if err != nil {
+		return nil, err
+	}
+	format.SizeAll(set.Records, &set.Notes)
+	if o.Cut > 0 && slices.ContainsFunc(set.Records, func(r *record.Record) bool { return !r.Summary.Timed }) {
+		set.Warnings = append(set.Warnings, errors.New("the cut leaves the traces that have no times as they are"))
+	}
+	return set, nil
 }
 
-func (c *collection) gather(files []*file) {
-	var all run
-	c.logged = true
-	for _, f := range files {
-		if all.join(f.run); len(f.records) == 0 {
-			continue
-		}
-		f.records, c.logged = nil, c.logged && f.logged
-		if name := f.format.name(); !slices.Contains(c.formats, name) {
-			c.formats = append(c.formats, name)
+// warnings returns a result that has nothing else yet.
+func warnings(set *label.Set) *result.Result {
+	r := &result.Result{Warnings: set.Notes.Warnings()}
+	for _, warning := range set.Warnings {
+		if h := hint.Of(warning); h != nil {
+			hint.Warn(r, h, "%v", warning)
+		} else {
+			r.Warnf("%v", warning)
 		}
 	}
-	c.records, c.gaps = all.records, all.places()
-}
-
-// doubt returns err, unless the caller does not rely on labels: then it becomes a warning.
-func (c *collection) doubt(err error) error {
-	if err == nil || !c.LabelsOptional {
-		return err
-	}
-	c.warnf("%v", err)
-	return nil
-}
-
-func (c *collection) warnf(format string, args ...any) {
-	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
+	return r
 }

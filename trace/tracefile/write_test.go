@@ -3,6 +3,7 @@ package tracefile
 import (
 	"bytes"
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
@@ -62,9 +64,16 @@ func drawTrace(t *rapid.T) trace.Trace {
 func TestWrittenDatasetsComeBackAsTheyWere(outer *testing.T) {
 	rapid.Check(outer, func(t *rapid.T) {
 		want := &trace.Dataset{Traces: rapid.SliceOfN(rapid.Custom(drawTrace), 1, 12).Draw(t, "traces"), Logged: rapid.Bool().Draw(t, "logged")}
+		if rapid.Bool().Draw(t, "sized") {
+			sizes := rapid.OneOf(rapid.SampledFrom([]int32{1, 512, 888}), rapid.Int32Range(1, 1<<21))
+			for i, c := range want.Traces {
+				want.Traces[i].Sizes = rapid.SliceOfN(sizes, c.Len(), c.Len()).Draw(t, "sizes")
+			}
+		}
 		got := want
 		for _, write := range []func(testing.TB, *trace.Dataset) string{writeNPZ, writeFolder} {
-			if got = must(read(Options{BothSides: true}, write(outer, got))); !reflect.DeepEqual(got, want) {
+			got = must(read(Options{BothSides: true}, write(outer, got)))
+			if got.Labeling = ""; !reflect.DeepEqual(got, want) {
 				t.Fatalf("got\n%+v, want\n%+v", got, want)
 			}
 		}
@@ -111,4 +120,17 @@ func TestArraysOfManyPiecesComeBackWhole(t *testing.T) {
 	if !bytes.Equal(must(os.ReadFile(writeNPZ(t, packed))), must(os.ReadFile(path))) {
 		t.Error("the file depends on packing, or on the number of cores")
 	}
+}
+
+func TestOneLongTraceDoesNotMakeAHugeArray(t *testing.T) {
+	long := trace.Trace{Site: "a", Directions: slices.Repeat([]int8{trace.Incoming}, 200_000)}
+	for i := range long.Directions {
+		long.Times = append(long.Times, time.Duration(i)*10*time.Millisecond)
+	}
+	d := &trace.Dataset{Traces: append(slices.Repeat([]trace.Trace{long.Cut(5 * time.Second)}, 999), long)}
+	err := WriteNPZ(t.Context(), io.Discard, d)
+	wantError(t, err, "1.6 GB in NumPy")
+	wantHint(t, err, hint.CutTraces{At: 40 * time.Second})
+	d.Traces[999] = long.Cut(40 * time.Second)
+	must(0, WriteNPZ(t.Context(), io.Discard, d))
 }

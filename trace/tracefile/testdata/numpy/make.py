@@ -1,7 +1,8 @@
 """Writes the same three traces in the ways in which NumPy and pickle can store them.
 
-Run it in this folder. Each subfolder or .npz is one dataset.
+Run it in this folder. Each subfolder, .pkl or .npz is one dataset.
 """
+import collections
 import os
 import pickle
 import zipfile
@@ -36,7 +37,19 @@ save_pickles("sizes-4", [[512 * v for v in row] for row in ROWS], Y, 4)
 save_pickles("fortran-big-endian-4", np.asfortranarray(X[:, :5].astype(">f4")), Y.astype(">i4"), 4)
 save_pickles("fortran-5", np.asfortranarray(X[:, :5]), Y, 5)
 
+by_site = {7: ROWS[:2], 3: ROWS[2:]}
+for name, value, protocol in (
+    ("dict-0", by_site, 0),
+    ("dict-of-arrays-4", {"7": X[:2, :5].astype("f4"), "3": np.asfortranarray(X[2:, :5])}, 4),
+    ("dict-default-2", collections.defaultdict(list, {np.int64(k): [[r] for r in v] for k, v in by_site.items()}), 2),
+    ("dict-ordered-5", collections.OrderedDict((k, dict(enumerate(v))) for k, v in by_site.items()), 5),
+    ("dict-x-y-3", {"data": X[:, :5], "label": Y, "note": "made up"}, 3),
+):
+    with open(f"{name}.pkl", "wb") as out:
+        pickle.dump(value, out, protocol)
+
 save = np.savez_compressed
+save("dict.npz", by_site=np.array(by_site))
 save("float16.npz", X=X.astype("f2"), y=Y.astype("f4"))
 save("big-endian.npz", X=X.astype(">i4"), y=Y.astype(">u2"))
 save("fortran.npz", X=np.asfortranarray(X[:, :, None]), y=Y[:, None])
