@@ -63,7 +63,7 @@ func WriteTraces(ctx context.Context, format, path string, traces []trace.Trace)
 	case "wfdef":
 		return eachTrace(path, traces, "%d-%d.cell", cellLines("1650%015[2]d\t536\t0\n", "1650%015[2]d\t0\t-536\n"))
 	case "signed-times":
-		return eachTrace(path, traces, "%d-%d", cellLines("1%012.6[1]f\n", "-1%012.6[1]f\n"))
+		return eachTrace(path, traces, "%d-%d", cellLines("%.6[1]f1\n", "-%.6[1]f1\n")) // the last digit gives time 0 a sign
 	case "pairs":
 		return output.Folder(path, func(dir string) error { return writePairs(dir, traces) })
 	case "dict":
