@@ -89,14 +89,8 @@ func warnOfSites(r *result.Result, in *inventory.Inventory) {
 	if median == 1 && len(in.Sites) >= inventory.PooledBelow {
 		hint.Warn(r, hint.UnmonitoredFile{}, "most sites have a single trace")
 	}
-	for _, warning := range []string{
-		giveaway.Length.Check(in.Monitored.Lengths, in.Unmonitored.Lengths, in.All.Private),
-		giveaway.Duration.Check(in.Monitored.Seconds, in.Unmonitored.Seconds, in.All.Private),
-	} {
-		if warning != "" {
-			r.Warnf("%s", warning)
-		}
-	}
+	giveaway.Length.Find(in.Monitored.Lengths, in.Unmonitored.Lengths, in.All.Private).Warn(r)
+	giveaway.Duration.Find(in.Monitored.Seconds, in.Unmonitored.Seconds, in.All.Private).Warn(r)
 }
 
 func siteTable(in *inventory.Inventory) result.Table {
