@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
 	"github.com/telltale-privacy/telltale/trace/internal/cosine"
@@ -59,7 +60,7 @@ func searchNeighbors(ctx context.Context, vectors [][]float32, sites, groups []i
 			similarities := make([]float32, len(references))
 			for q := from; q < to; q++ {
 				for r, row := range references {
-					similarities[r] = cosine.Dot(units.At(queries[q]), units.At(row))
+					similarities[r] = vec.Dot(units.At(queries[q]), units.At(row))
 				}
 				bits[q] = query(similarities, func(r int) bool { return sites[references[r]] == sites[queries[q]] })
 			}

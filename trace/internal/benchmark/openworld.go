@@ -9,7 +9,7 @@ import (
 )
 
 // OpenWorld holds the rates of an attack that may also say "no monitored site", by its own rule.
-// Without unmonitored visits, only Recall, Precision and MonitoredShare are defined.
+// Without unmonitored visits, only Recall is defined.
 type OpenWorld struct {
 	// Recall, or the true positive rate, is the share of monitored visits that were given the right site.
 	Recall result.Estimate
@@ -49,15 +49,11 @@ func (b *bench) openWorld(t tally, sites []siteCounts) OpenWorld {
 		}
 	}
 	o := NoScore().OpenWorld
-	o.Recall = result.Ratio(b.Seed, namedWell, tests).AsRate(t.Monitored)
-	if t.Unmonitored > 0 && b.tooFew(t.Unmonitored) {
+	if o.Recall = result.Ratio(b.Seed, namedWell, tests).AsRate(t.Monitored); t.Unmonitored == 0 || b.tooFew(t.Unmonitored) {
 		return o
 	}
 	o.MonitoredShare = result.Proportion(t.Monitored, t.Monitored+t.Unmonitored)
-	var alarms result.Estimate
-	if t.Unmonitored > 0 {
-		alarms = result.Exact(float64(others.named) / float64(others.tests)).AsRate(t.Unmonitored)
-	}
+	alarms := result.Exact(float64(others.named) / float64(others.tests)).AsRate(t.Unmonitored)
 	// The interval takes both sources of error at their worst: the choice of sites, and that of unmonitored visits.
 	precisionAt := func(r float64) result.Estimate {
 		claims := (sum(named) + others.named) * (t.Monitored + t.Unmonitored) / (sum(tests) + others.tests)
@@ -73,10 +69,8 @@ func (b *bench) openWorld(t tally, sites []siteCounts) OpenWorld {
 		})
 		return result.Estimate{Value: e[0].Value, Low: e[1].Low, High: e[2].High}.AsRate(claims)
 	}
-	if o.Precision = precisionAt(float64(t.Unmonitored) / float64(t.Monitored)); t.Unmonitored == 0 {
-		return o
-	}
-	o.FalsePositiveRate, o.RPrecision, o.Curve = alarms, precisionAt(b.Ratio), b.curve(t, sum(tests), others.tests)
+	o.Precision, o.RPrecision = precisionAt(float64(t.Unmonitored)/float64(t.Monitored)), precisionAt(b.Ratio)
+	o.FalsePositiveRate, o.Curve = alarms, b.curve(t, sum(tests), others.tests)
 	o.AveragePrecision = result.Bootstrap(b.Seed, len(tests), func(weights []int) []float64 {
 		scale := float64(sum(tests)) / weigh(weights, tests)
 		return []float64{averagePrecision(t.Counts, func(site int) float64 { return scale * float64(weights[place[site]]) })}

@@ -161,18 +161,17 @@ func recordBenchmark(r *result.Result, c benchmark.Conditions) {
 func warnOfScores(r *result.Result, c benchmark.Conditions, scores []benchmark.Score) {
 	first, leaked := scores[0], mostLeaked(scores)
 	switch open := c.Unmonitored > 0; {
-	case c.Private && (!first.Precision.Defined() || open && !first.FalsePositiveRate.Defined()):
+	case c.Private && (!first.Accuracy.Defined() || open && (!first.Precision.Defined() || !first.FalsePositiveRate.Defined())):
 		warnOnce(r, fmt.Sprintf("rates that would rest on fewer than %d of other people's circuits are withheld", pseudonym.MinAggregate))
 	case open && !first.FalsePositiveRate.Defined():
 		warnOnce(r, "no unmonitored visit was tested, so the open-world rates that need one are undefined")
 	case open && c.ClosedTraining:
 		warnOnce(r, "no unmonitored visit was trained on, so the attacks name a site for every visit; only a threshold can lower false positives")
-	case !first.Precision.Defined():
+	case open && !first.Precision.Defined():
 		warnOnce(r, "an attack never named a site, so its precision is undefined")
 	}
 	if leaked.Bits.Defined() && !leaked.Estimated {
-		warnOnce(r, "leakage is only the least that the accuracy proves: an estimate needs two visits or pages of a site in each test fold, "+
-			"and an attack with an embedding")
+		warnOnce(r, "leakage is only the least that the accuracy proves: an estimate needs two visits or pages of a site in a test fold")
 	}
 }
 

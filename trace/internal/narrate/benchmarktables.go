@@ -9,10 +9,6 @@ import (
 	"github.com/telltale-privacy/telltale/trace/internal/benchmark"
 )
 
-func shareColumn(name, label string) result.Column {
-	return result.Column{Name: name, Label: label, Unit: result.Rate}
-}
-
 func scoreCaption(c benchmark.Conditions) string {
 	caption := fmt.Sprintf("On the same %d folds.", c.Folds)
 	if c.Test != nil {
@@ -27,10 +23,10 @@ func scoreCaption(c benchmark.Conditions) string {
 }
 
 func scoreColumns(c benchmark.Conditions) []result.Column {
-	columns := []result.Column{{Name: "attack", Label: "Attack"}, shareColumn("accuracy", "Accuracy"), {Name: "macro_f1", Label: "Macro F1"}}
+	columns := []result.Column{{Name: "attack", Label: "Attack"}, rateColumn("accuracy", "Accuracy"), {Name: "macro_f1", Label: "Macro F1"}}
 	if c.Unmonitored > 0 {
 		columns = append(columns,
-			shareColumn("true_positive_rate", "TPR"), shareColumn("false_positive_rate", "FPR"), shareColumn("r_precision", "r-precision"))
+			rateColumn("true_positive_rate", "TPR"), rateColumn("false_positive_rate", "FPR"), rateColumn("r_precision", "r-precision"))
 	}
 	return append(columns, result.Column{Name: "leakage_bits", Label: "Bits"})
 }
@@ -57,7 +53,7 @@ func addAttackDifferences(r *result.Result, scores []benchmark.Score, seed uint6
 	t := result.Table{
 		Name: "differences", Title: "Differences in accuracy",
 		Caption: "The interval is paired: it resamples the same sites for both attacks. If it holds 0, they may be equally strong.",
-		Columns: []result.Column{{Name: "attack", Label: "Attack"}, {Name: "minus", Label: "Minus"}, shareColumn("difference", "Difference")},
+		Columns: []result.Column{{Name: "attack", Label: "Attack"}, {Name: "minus", Label: "Minus"}, rateColumn("difference", "Difference")},
 	}
 	for i, a := range scores {
 		for _, b := range scores[i+1:] {
@@ -74,7 +70,7 @@ func addConfusions(r *result.Result, s benchmark.Score) {
 		Name: "confusions", Title: "The sites that " + s.Name + " confuses most",
 		Columns: []result.Column{
 			{Name: "site", Label: "Site"}, {Name: "taken_for", Label: "Taken for"},
-			{Name: "visits", Label: "Visits", Unit: result.Count}, shareColumn("share", "Share of the site's visits"),
+			{Name: "visits", Label: "Visits", Unit: result.Count}, rateColumn("share", "Share of the site's visits"),
 		},
 	}
 	for _, c := range s.Confusions {
@@ -101,9 +97,9 @@ func addThresholdCurves(r *result.Result, scores []benchmark.Score, ratio float6
 		Caption: "The attack names its likeliest site if the distance is at most the threshold. For most attacks, that is 1 minus the " +
 			"site's probability. WPR is the share of monitored visits that are given a wrong site.",
 		Columns: []result.Column{
-			{Name: "attack", Label: "Attack"}, {Name: "threshold", Label: "Threshold"}, shareColumn("true_positive_rate", "TPR"),
-			shareColumn("wrong_positive_rate", "WPR"), shareColumn("false_positive_rate", "FPR"),
-			shareColumn("precision", "Precision"), shareColumn("r_precision", "r-precision"),
+			{Name: "attack", Label: "Attack"}, {Name: "threshold", Label: "Threshold"}, rateColumn("true_positive_rate", "TPR"),
+			rateColumn("wrong_positive_rate", "WPR"), rateColumn("false_positive_rate", "FPR"),
+			rateColumn("precision", "Precision"), rateColumn("r_precision", "r-precision"),
 		},
 	}
 	for _, s := range scores {

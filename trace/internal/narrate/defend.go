@@ -31,11 +31,13 @@ func Defend(c *benchmark.Comparison) *result.Result {
 		r.Metrics[i] = headline(m)
 	}
 	r.Metrics = append(r.Metrics, headline(metric.DefendData.Of(described.Cost.Data)), headline(metric.DefendTime.Of(described.Cost.Time)))
-	pair(metric.DefendRecall, before.Recall, after.Recall)
-	pair(metric.DefendPrecision, before.Precision, after.Precision)
-	pair(metric.DefendAveragePrecision, before.AveragePrecision, after.AveragePrecision)
 	pair(metric.DefendLeakage, leakedBits(c.Before), leakedBits(described))
-	r.Metrics = append(r.Metrics, metric.BenchmarkMonitoredShare.Of(before.MonitoredShare))
+	if c.Unmonitored > 0 {
+		pair(metric.DefendRecall, before.Recall, after.Recall)
+		pair(metric.DefendPrecision, before.Precision, after.Precision)
+		pair(metric.DefendAveragePrecision, before.AveragePrecision, after.AveragePrecision)
+		r.Metrics = append(r.Metrics, metric.BenchmarkMonitoredShare.Of(before.MonitoredShare))
+	}
 	addBenchmarkConditions(r, c.Conditions, before)
 	warnOfDefenses(r, c, described)
 	defendFinding(r, c, described)
@@ -99,25 +101,24 @@ func warnOfDefenses(r *result.Result, c *benchmark.Comparison, described benchma
 	if c.Config.NoNetworks {
 		hint.Warn(r, hint.WithNetworks{}, "the attacks adapted to each defense, but trained no network, which may do better")
 	}
-	if c.Unmonitored == 0 {
-		r.Warnf("no trace is unmonitored, so average precision is undefined")
-	}
 	warnOfScores(r, c.Conditions, c.Before.Scores)
 	warnOfScores(r, c.Conditions, described.Scores)
 }
 
 func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 	name := result.Column{Name: "defense", Label: "Defense"}
-	costs := []result.Column{name, shareColumn("data_overhead", "Data"), shareColumn("time_overhead", "Time")}
+	costs := []result.Column{name, rateColumn("data_overhead", "Data"), rateColumn("time_overhead", "Time")}
 	defenses := result.Table{
 		Name: "defenses", Title: "Defenses",
 		Caption: "What each costs, and how the strongest attack does. Latency is time overhead as RegulaTor's authors measure it. " +
 			"A defense is beaten by one that protects better and costs no more data or time.",
 		Columns: slices.Concat(costs, []result.Column{
-			shareColumn("latency_overhead", "Latency"), shareColumn("accuracy", "Accuracy"), shareColumn("generalized_recall", "TPR"),
-			shareColumn("generalized_precision", "Precision"), shareColumn("average_precision", "Av. precision"),
-			{Name: "beaten_by", Label: "Beaten by"},
+			rateColumn("latency_overhead", "Latency"), rateColumn("accuracy", "Accuracy"), {Name: "beaten_by", Label: "Beaten by"},
 		}),
+	}
+	if c.Unmonitored > 0 {
+		defenses.Columns = append(defenses.Columns, rateColumn("generalized_recall", "TPR"),
+			rateColumn("generalized_precision", "Precision"), rateColumn("average_precision", "Av. precision"))
 	}
 	attacks := result.Table{
 		Name: "attacks", Title: "Attacks", Caption: scoreCaption(c.Conditions),
@@ -125,12 +126,12 @@ func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 	}
 	grid := result.Table{Name: "accuracy", Title: "Accuracy of each attack against each defense", Columns: slices.Clone(costs)}
 	for _, a := range c.Attackers {
-		grid.Columns = append(grid.Columns, shareColumn(metric.BenchmarkAccuracyOf(a.Name).Name, a.Title))
+		grid.Columns = append(grid.Columns, rateColumn(metric.BenchmarkAccuracyOf(a.Name).Name, a.Title))
 	}
 	for _, d := range c.All() {
 		s, row := benchmark.Strongest(d.Scores), []any{d.Name, d.Cost.Data, d.Cost.Time}
-		rest := []any{d.Cost.Latency, s.Accuracy, s.Recall, s.Precision, s.AveragePrecision, d.BeatenBy}
-		defenses.Rows = append(defenses.Rows, slices.Concat(row, rest))
+		rest := []any{d.Cost.Latency, s.Accuracy, d.BeatenBy, s.Recall, s.Precision, s.AveragePrecision}
+		defenses.Rows = append(defenses.Rows, slices.Concat(row, rest)[:len(defenses.Columns)])
 		for _, a := range c.Attackers {
 			accuracy := result.Undefined()
 			if i := slices.IndexFunc(d.Scores, func(s benchmark.Score) bool { return s.Name == a.Name }); i >= 0 {
@@ -159,19 +160,22 @@ func addCostCurve(r *result.Result, c *benchmark.Comparison, kind, label string,
 			"A beaten defense has a rival that protects better and costs no more data or time.",
 		X: result.Axis{Label: label, Unit: result.Rate}, Y: result.Axis{Label: "Attacker's accuracy", Unit: result.Rate},
 	}
+	place := func(d benchmark.Defended) int {
+		return slices.IndexFunc(figure.Series, func(s result.Series) bool { return s.Label == cmp.Or(d.Sweep, d.Name) })
+	}
+	for _, d := range c.All() { // in the same order for each cost, so that each keeps its color
+		if series := (result.Series{Label: d.Sweep}); place(d) < 0 {
+			if d.Sweep == "" {
+				series = result.Series{Label: d.Name, Mark: result.Points}
+			}
+			figure.Series = append(figure.Series, series)
+		}
+	}
 	priced := slices.DeleteFunc(c.All(), func(d benchmark.Defended) bool { return !cost(d).Defined() })
 	slices.SortStableFunc(priced, func(a, b benchmark.Defended) int { return cmp.Compare(cost(a).Value, cost(b).Value) })
 	beaten := result.Series{Label: "Beaten by another", Mark: result.Points}
 	for _, d := range priced {
-		series := result.Series{Label: d.Name, Mark: result.Points}
-		if d.Sweep != "" {
-			series = result.Series{Label: d.Sweep, Mark: result.Line}
-		}
-		i := slices.IndexFunc(figure.Series, func(s result.Series) bool { return s.Label == series.Label })
-		if i < 0 {
-			i, figure.Series = len(figure.Series), append(figure.Series, series)
-		}
-		if addPoint(&figure.Series[i], cost(d).Value, d.Accuracy()); d.BeatenBy != "" {
+		if addPoint(&figure.Series[place(d)], cost(d).Value, d.Accuracy()); d.BeatenBy != "" {
 			beaten.Add(cost(d).Value, result.Exact(d.Accuracy().Value))
 		}
 	}
