@@ -289,3 +289,17 @@ func TestAnAttackWithoutARuleGetsAThresholdFromItsTrainingSet(t *testing.T) {
 	within(t, "recall", s.Recall, 1, 1)
 	within(t, "false positives", s.FalsePositiveRate, 0, 0)
 }
+
+// BenchmarkProtocol times all but the attack: the folds, the digests for resuming, and the intervals.
+func BenchmarkProtocol(b *testing.B) {
+	traces := crawl(100, 90, 9000)
+	o := scripted{guess: func(_ attack.TrainingSet, row int, _ attack.Sample) attack.Guess {
+		return attack.Guess{Site: row % 100, Distance: float64(row) / 4000}
+	}}.options()
+	o.StateDir = b.TempDir()
+	for b.Loop() {
+		if _, err := Run(b.Context(), traces, o); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -69,7 +70,7 @@ func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, bu
 	// Every cost comes before any attack, so that a defense that cannot be simulated fails at once.
 	for _, t := range trials {
 		if err := b.weigh(ctx, t, originals, missing); err != nil {
-			return nil, fmt.Errorf("%s: %w", t.Name, err)
+			return nil, t.blame(err)
 		}
 	}
 	free := result.Exact(0)
@@ -107,7 +108,7 @@ func pairAll(data *trace.Dataset, candidates []Candidate, o Options) (trials []*
 			return nil, nil, errors.New("traces that were defended elsewhere are tested in folds, and take no test set")
 		}
 		if t.copies, t.Orphans, err = findCopies(data, &trace.Dataset{Traces: c.Traces, Gaps: c.Gaps}); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
+			return nil, nil, c.blame(err)
 		}
 		for row, copies := range t.copies {
 			missing[row] = missing[row] || len(copies) == 0
@@ -204,9 +205,17 @@ func (b *bench) attackDefended(ctx context.Context, t *trial, originals []trace.
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Name, err)
+		return nil, t.blame(err)
 	}
 	return scores, nil
+}
+
+// blame puts the candidate's name before an error that lacks it.
+func (c Candidate) blame(err error) error {
+	if strings.HasPrefix(err.Error(), c.Name+":") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", c.Name, err)
 }
 
 // Accuracy returns that of the strongest attack.

@@ -130,6 +130,9 @@ func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 	}
 	for _, d := range c.All() {
 		s, row := benchmark.Strongest(d.Scores), []any{d.Name, d.Cost.Data, d.Cost.Time}
+		if d.BeatenBy == c.Before.Name { // "beaten by none" would say the opposite
+			d.BeatenBy = "no defense"
+		}
 		rest := []any{d.Cost.Latency, s.Accuracy, d.BeatenBy, s.Recall, s.Precision, s.AveragePrecision}
 		defenses.Rows = append(defenses.Rows, slices.Concat(row, rest)[:len(defenses.Columns)])
 		for _, a := range c.Attackers {
