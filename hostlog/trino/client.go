@@ -15,14 +15,21 @@ import (
 	"time"
 
 	driver "github.com/trinodb/trino-go-client/trino"
+
+	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
 // A client runs queries on one cluster.
 type client struct {
-	address   address
-	options   *Options
-	transport *http.Transport
+	address address
+	options *Options
+	// The second is for any other server, such as the object store that holds spooled results.
+	toCoordinator, toStores *http.Transport
+	after                   func(time.Duration) <-chan time.Time
 }
+
+// systemRoots is replaced in tests.
+var systemRoots = x509.SystemCertPool
 
 func newClient(a address, options *Options) (*client, error) {
 	transport := &http.Transport{
@@ -31,13 +38,32 @@ func newClient(a address, options *Options) (*client, error) {
 		// On one machine, compressing costs more than it saves.
 		DisableCompression: a.isLoopback(),
 	}
-	if options.Authorities != nil {
-		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(options.Authorities) {
-			return nil, errors.New("TELLTALE_TRINO_CA names a file with no PEM certificate")
-		}
+	c := &client{a, options, transport, transport.Clone(), time.After}
+	if options.Authorities == nil {
+		return c, nil
 	}
-	return &client{a, options, transport}, nil
+	own := x509.NewCertPool()
+	if !own.AppendCertsFromPEM(options.Authorities) {
+		return nil, errors.New("the file of authorities to trust holds no PEM certificate")
+	}
+	all, err := systemRoots()
+	if err != nil {
+		all = x509.NewCertPool()
+	}
+	all.AppendCertsFromPEM(options.Authorities)
+	c.toCoordinator.TLSClientConfig.RootCAs, c.toStores.TLSClientConfig.RootCAs = own, all
+	return c, nil
+}
+
+// zoneName returns the name of a zone for the driver, which finds that of the local one itself.
+func zoneName(zone *time.Location) string {
+	name := zone.String()
+	if zone == time.Local {
+		return ""
+	} else if _, err := time.LoadLocation(name); err != nil || name == "" {
+		return time.Now().In(zone).Format("-07:00")
+	}
+	return name
 }
 
 // rows runs a query and yields nil after scanning each row into values, or at last an error.
@@ -45,7 +71,8 @@ func newClient(a address, options *Options) (*client, error) {
 func (c *client) rows(ctx context.Context, step string, q *query, values ...any) iter.Seq[error] {
 	return func(yield func(error) bool) {
 		guard := &guard{client: c}
-		defer c.transport.CloseIdleConnections()
+		defer c.toCoordinator.CloseIdleConnections()
+		defer c.toStores.CloseIdleConnections()
 		err := c.run(ctx, guard, step, q, func(rows *sql.Rows) error {
 			if err := rows.Scan(values...); err != nil {
 				return errUnexpectedRow // in place of an error that quotes the value
@@ -58,7 +85,7 @@ func (c *client) rows(ctx context.Context, step string, q *query, values ...any)
 		if err != nil {
 			guard.cancel(ctx)
 			if !errors.Is(err, errStopped) {
-				yield(c.explain(ctx, err))
+				yield(guard.explain(ctx, err))
 			}
 		}
 	}
@@ -70,10 +97,12 @@ var (
 )
 
 func (c *client) run(ctx context.Context, guard *guard, step string, q *query, each func(*sql.Rows) error) error {
+	if q.err != nil {
+		return q.err
+	}
 	connector, err := driver.NewConnector(&driver.Config{
-		ServerURI: c.address.server.String(), Source: "telltale", TimeZone: c.options.Zone.String(),
+		ServerURI: c.address.server.String(), Source: "telltale", TimeZone: zoneName(c.options.Zone),
 		HTTPClient: &http.Client{Transport: guard}, RequestRetryTimeout: new(10 * time.Second),
-		DisableExplicitPrepare: true, // which would put the whole query in a header
 	})
 	if err != nil {
 		return err
@@ -82,8 +111,8 @@ func (c *client) run(ctx context.Context, guard *guard, step string, q *query, e
 	defer db.Close()
 	ctx, stop := context.WithCancel(ctx)
 	updates := &updates{report: c.options.Progress(step)}
-	rows, err := db.QueryContext(ctx, q.text.String(), append(q.values,
-		sql.Named("X-Trino-Progress-Callback", updates), sql.Named("X-Trino-Progress-Callback-Period", time.Second/4))...)
+	rows, err := db.QueryContext(ctx, q.text.String(),
+		sql.Named("X-Trino-Progress-Callback", updates), sql.Named("X-Trino-Progress-Callback-Period", time.Second/4))
 	if err != nil {
 		stop()
 		return err
@@ -111,81 +140,55 @@ func (u *updates) Update(info driver.QueryProgressInfo) {
 	}
 }
 
-// A guard carries the HTTP requests of one query. It alone knows the secret, so that no message of the driver can hold
-// it, and no address that the server hands out can draw it to another host or off TLS.
-type guard struct {
-	*client
-	page atomic.Pointer[url.URL] // the latest of the query's results
-}
-
-var errDowngrade = errors.New("the cluster sent an address without TLS; behind a proxy it needs http-server.process-forwarded=true")
-
-func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
-	if g.address.secure && request.URL.Scheme != "https" {
-		return nil, errDowngrade
-	}
-	if request.Method == http.MethodGet && strings.Contains(request.URL.Path, "/v1/statement/") {
-		g.page.Store(request.URL)
-	}
-	if g.address.secure && strings.EqualFold(request.URL.Hostname(), g.address.server.Hostname()) {
-		request = request.Clone(request.Context())
-		if g.options.Token != "" {
-			request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(g.options.Token))
-		} else if g.options.Password != "" {
-			request.SetBasicAuth(g.address.server.User.Username(), g.options.Password)
-		}
-	}
-	return g.transport.RoundTrip(request)
-}
-
-// cancel ends the query on the cluster. The driver does that only if it is interrupted while it waits for a page.
-func (g *guard) cancel(ctx context.Context) {
-	page := g.page.Load()
-	if page == nil {
-		return
-	}
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer stop()
-	request := &http.Request{Method: http.MethodDelete, URL: page, Header: http.Header{}}
-	// If this fails, the cluster drops the query once nobody has asked for its results for a while.
-	if response, err := g.RoundTrip(request.WithContext(ctx)); err == nil {
-		response.Body.Close()
-	}
-}
-
-// explain words an error for the user. It leaves out the server's own text, which can quote the table or the request.
-func (c *client) explain(ctx context.Context, err error) error {
-	where, table := c.address.server.Host, strings.Join(c.address.names, ".")
+// explain words an error for the user. It leaves out the server's own text, which can quote the table or the request,
+// and the address of a segment, which holds a signature.
+func (g *guard) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
+	} else if failure, ok := errors.AsType[*driver.ErrTrino](err); ok {
+		return g.explainFailure(failure)
+	} else if worded, ok := errors.AsType[refusal](err); ok {
+		return worded
 	}
-	if failure, ok := errors.AsType[*driver.ErrTrino](err); ok {
-		switch name := failure.ErrorName; {
-		case name == "TABLE_NOT_FOUND" || name == "SCHEMA_NOT_FOUND" || name == "CATALOG_NOT_FOUND":
-			return fmt.Errorf("%s has no table %s (%s); check the address", where, table, name)
-		case name == "PERMISSION_DENIED":
-			return fmt.Errorf("%s does not let this user read %s; ask for SELECT on it", where, table)
-		case failure.ErrorType == "INSUFFICIENT_RESOURCES":
-			return fmt.Errorf("the query is too large for %s (%s); read less with --users, --from or --until", where, name)
-		default:
-			return fmt.Errorf("the query failed on %s (%s), so there is no result; the cluster's query log has the cause", where, name)
-		}
+	where, store := g.address.server.Host, g.store.Load()
+	segment := store != nil && strings.Contains(err.Error(), "segment")
+	if segment {
+		where = *store + ", which holds the cluster's spooled results,"
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("the certificate of %s is not trusted; name your authority's in TELLTALE_TRINO_CA", where)
+		return hint.Wrap(fmt.Errorf("the certificate of %s is not trusted", where), hint.ClusterAuthority{})
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
 		return fmt.Errorf("%s does not speak TLS; for a local cluster, use trino+http://", where)
 	}
 	if network, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("cannot reach %s, so there is no result: %w", where, network.Err)
+		return fmt.Errorf("cannot reach %s, so there is no result: %w", strings.TrimSuffix(where, ","), network.Err)
 	}
-	if failure, ok := errors.AsType[*driver.ErrQueryFailed](err); ok {
-		if failure.StatusCode == http.StatusUnauthorized || failure.StatusCode == http.StatusForbidden {
-			return fmt.Errorf("%s refused the login; use trino:// and set TELLTALE_TRINO_PASSWORD or TELLTALE_TRINO_TOKEN", where)
-		}
-		return fmt.Errorf("%s answered with HTTP status %d, so there is no result; check that it is a Trino coordinator",
-			where, failure.StatusCode)
+	failure, ok := errors.AsType[*driver.ErrQueryFailed](err)
+	switch {
+	case !ok:
+		return fmt.Errorf("the query failed on %s, so there is no result: %w", g.address.server.Host, err)
+	case segment || failure.StatusCode == http.StatusTooManyRequests:
+		return fmt.Errorf("%s answered with HTTP status %d, so there is no result; try again later", where, failure.StatusCode)
+	case failure.StatusCode == http.StatusUnauthorized || failure.StatusCode == http.StatusForbidden:
+		return hint.Wrap(fmt.Errorf("%s refused the login", where), hint.ClusterLogin{})
 	}
-	return fmt.Errorf("the query failed on %s, so there is no result: %w", where, err)
+	return fmt.Errorf("%s answered with HTTP status %d, so there is no result; check that it is a Trino coordinator",
+		where, failure.StatusCode)
+}
+
+func (c *client) explainFailure(failure *driver.ErrTrino) error {
+	where, table := c.address.server.Host, strings.Join(c.address.names, ".")
+	switch name := failure.ErrorName; {
+	case name == "TABLE_NOT_FOUND" || name == "SCHEMA_NOT_FOUND" || name == "CATALOG_NOT_FOUND":
+		return fmt.Errorf("%s has no table %s (%s); check the address", where, table, name)
+	case name == "PERMISSION_DENIED":
+		return fmt.Errorf("%s does not let this user read %s; ask for SELECT on it", where, table)
+	case name == "SYNTAX_ERROR" || name == "FUNCTION_NOT_FOUND":
+		return fmt.Errorf("%s does not understand the query (%s); its version of Trino may be too old", where, name)
+	case failure.ErrorType == "INSUFFICIENT_RESOURCES":
+		return hint.Wrap(fmt.Errorf("the query is too large for %s (%s)", where, name), hint.ClusterReadLess{})
+	default:
+		return fmt.Errorf("the query failed on %s (%s), so there is no result; the cluster's query log has the cause", where, name)
+	}
 }

@@ -1,6 +1,8 @@
 package trino
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,16 +13,22 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
 )
 
-// A query is SQL with its bound values.
+// A query is SQL with its values written out. Bound values would need either a header as long as the query or
+// EXECUTE IMMEDIATE, which servers before 418 lack.
 type query struct {
-	text   strings.Builder
-	values []any
+	text strings.Builder
+	err  error
 }
 
-// add appends SQL that has a ? for each value.
+// add appends SQL whose last question marks stand for the values. Earlier ones can be part of a name.
 func (q *query) add(sql string, values ...any) *query {
-	q.text.WriteString(sql)
-	q.values = append(q.values, values...)
+	var filled string
+	for _, value := range slices.Backward(values) {
+		literal, err := driver.Serial(value)
+		mark := strings.LastIndexByte(sql, '?')
+		sql, filled, q.err = sql[:mark], literal+sql[mark+1:]+filled, cmp.Or(q.err, err)
+	}
+	q.text.WriteString(sql + filled)
 	return q
 }
 

@@ -27,9 +27,9 @@ type Options struct {
 	Users int
 	Seed  uint64
 
-	// Password or Token is sent over TLS only, and only to the host that the address names.
+	// Password or Token is sent over TLS only, and only with queries to the host and port that the address names.
 	Password, Token string
-	// Authorities holds PEM certificates to trust in place of the system's.
+	// Authorities holds PEM certificates to trust: for the coordinator in place of the system's, and for other servers beside them.
 	Authorities []byte
 
 	// Progress, if set, returns the function that is told how far a step has come, from any goroutine.

@@ -200,7 +200,7 @@ func TestOffsetsOverTheEndOfALeapYear(t *testing.T) {
 	const december, april = 2239000000, 2250000000 // of 2040 and 2041
 	var q query
 	addOffset(&q, paris(t), december, april)
-	if got := fmt.Sprint(q.values); !strings.HasSuffix(got, " 2248304400 3600 7200]") {
+	if got := q.text.String(); !strings.HasSuffix(got, " 2248304400 THEN 3600 ELSE 7200 END") {
 		t.Errorf("got %s, want summer time from 2041-03-31 01:00 UTC", got)
 	}
 }
@@ -233,7 +233,29 @@ func TestDoubtfulHost(t *testing.T) {
 	if err != nil || len(got) != 1 || !strings.HasPrefix(got[0], "19786 a ") || !strings.Contains(got[0], "b.example") {
 		t.Errorf("got %q, %v", got, err)
 	}
-	if _, err := lines(t.Context(), view("'a.example'"), hostlog.Cut{}); err == nil || !strings.Contains(err.Error(), "--host-column") {
+	if _, err := lines(t.Context(), view("'a.example'"), hostlog.Cut{}); err == nil || !strings.Contains(err.Error(), "the host could be in") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRepliesAndKindsOfDevice(t *testing.T) {
+	c := connect(t)
+	requests := func(user, operations string) (float64, error) {
+		view := c.view("kinds", `SELECT 1709539200 AS time, '`+user+`' AS device, 7 AS hh_id, 'a.example' AS qname, operation
+			FROM (VALUES `+operations+`) t(operation)`)
+		r, err := hostlog.Inspect(t.Context(), c.open(view, Options{Zone: time.Local}), hostlog.InspectOptions{})
+		if err != nil {
+			return 0, err
+		}
+		m, _ := r.Metric("requests")
+		return m.Value, nil
+	}
+	for _, operations := range []string{"'CLIENT_QUERY', 'CLIENT_RESPONSE'", "'CLIENT_RESPONSE', 'FORWARDER_QUERY'"} {
+		if n, err := requests("avery", operations); n != 1 || err != nil {
+			t.Errorf("%s: got %v requests and %v", operations, n, err)
+		}
+	}
+	if _, err := requests("mobile", "'CLIENT_QUERY'"); err == nil || !strings.Contains(err.Error(), "the user could be in") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -267,7 +289,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{c.address + "/hive/logs/missing", hostlog.Columns{}, "has no table hive.logs.missing"},
 		{c.address + "/nowhere/logs/t", hostlog.Columns{}, "has no table nowhere.logs.t"},
-		{view, hostlog.Columns{Host: "qname"}, `no column is named "qname"; check --host-column (its columns are time, user, host, flag)`},
+		{view, hostlog.Columns{Host: "qname"}, `no column is named "qname" (its columns are time, user, host, flag)`},
 		{view, hostlog.Columns{Time: "flag"}, "of type boolean"},
 		{view, hostlog.Columns{}, "not understood in 1 of 1 rows"},
 		{failing, hostlog.Columns{}, "INVALID_CAST_ARGUMENT"},

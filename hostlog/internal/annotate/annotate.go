@@ -53,6 +53,7 @@ func Zone(r *result.Result, zone *time.Location) {
 }
 
 // Users adds to r the reasons to doubt that each of these users is one person. It names none of them.
+// Where that goes for many, low figures are no sign of safety.
 func Users(r *result.Result, users []string) {
 	var addresses, masked int
 	spellings := map[string]bool{}
@@ -77,8 +78,14 @@ func Users(r *result.Result, users []string) {
 	if masked > addresses/2 {
 		r.Warnf("%d of %d addresses end in zeros, as after anonymization, so each may stand for many people", masked, addresses)
 	}
+	if masked > len(users)/2 {
+		r.Inconclusive = cmp.Or(r.Inconclusive, "most users are masked addresses, which are not single people")
+	}
 	if alike := len(users) - len(spellings); alike > 0 {
 		r.Warnf("user names that differ from another only in letter case, letter width or a final period "+
 			"count as users of their own (%d of them); if they are the same people, give each one spelling", alike)
+		if alike*10 >= len(users) {
+			r.Inconclusive = cmp.Or(r.Inconclusive, "many users may be others under a second spelling, and links between the two count as wrong")
+		}
 	}
 }

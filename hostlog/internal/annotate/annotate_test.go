@@ -17,5 +17,8 @@ func TestUsers(t *testing.T) {
 		if got := strings.Join(r.Warnings, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", users, got, want)
 		}
+		if doubted := want == "anonymization" || want == "letter case"; (r.Inconclusive != "") != doubted {
+			t.Errorf("%s: inconclusive is %q", users, r.Inconclusive)
+		}
 	}
 }
