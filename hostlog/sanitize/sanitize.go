@@ -145,15 +145,25 @@ func read(ctx context.Context, source hostlog.Source, o Options) (*grouped.Log, 
 	return log, sessions, columns.attach(log)
 }
 
-// SuggestLimit returns a MaxLinkRate with which a log whose audit is conclusive is sure to be sanitized, given the same
-// cut and seed and no other option. That is 0 if the default will do, and 1 or more if no limit is of any use.
-// It costs about one audit. The sessions must not be cut by an idle gap.
-func SuggestLimit(ctx context.Context, sessions *hostlog.Sessions, seed uint64) (float64, error) {
-	harshest, err := release.Harshest(ctx, sessions, seed)
+// SuggestLimit returns a MaxLinkRate with which a source whose audit is conclusive is sure to be sanitized, given the
+// same cut and seed and no other option. That is 0 if the default will do, and 1 or more if no limit is of any use.
+// It costs about one audit. The source is read again only if its sessions are cut by an idle gap.
+func SuggestLimit(ctx context.Context, source hostlog.Source, sessions *hostlog.Sessions, seed uint64) (float64, error) {
+	var log *grouped.Log
+	var err error
+	if sessions.Cut.Gap == 0 {
+		log, err = grouped.FromSessions(sessions)
+	} else { // the gap applies to rounded times
+		log, sessions, err = read(ctx, source, Options{Cut: sessions.Cut}.withDefaults())
+	}
+	if err != nil {
+		return 0, err
+	}
+	harshest, err := release.Harshest(ctx, log, seed)
 	switch {
 	case err != nil:
 		return 0, err
-	case harshest.Meets(harshest.Chance.Value + release.Margin):
+	case sessions.Cut.Gap == 0 && harshest.Meets(harshest.Chance.Value+release.Margin): // the copy's chance is the original's
 		return 0, nil
 	case harshest.Meets(1):
 		return harshest.LowestLimit(), nil

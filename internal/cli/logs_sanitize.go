@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,8 +17,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/hostlog/sanitize"
+	"github.com/telltale-privacy/telltale/hostlog/trino"
 	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/output"
@@ -35,6 +38,28 @@ func init() {
 	word(func(_ *job, h hint.WorkableLimit) string {
 		return fmt.Sprintf("If that risk is acceptable, --max-link-rate %g is met with every request kept, and a higher limit masks less.", h.Limit)
 	})
+	word(func(j *job, h hint.SanitizeUnder) string {
+		flags := []string{"--out", "safer.csv"}
+		if h.Limit > 0 {
+			flags = append(flags, "--max-link-rate", fmt.Sprint(h.Limit))
+		}
+		return "To write a copy that tells less, run " + j.advise("logs sanitize", flags...) + "."
+	})
+}
+
+// adviseSanitize adds to a conclusive audit of files a command that is sure to write a copy, or the advice not to.
+func adviseSanitize(ctx context.Context, j *job, source hostlog.Source, sessions *hostlog.Sessions, r *result.Result) {
+	if r.Inconclusive != "" || slices.ContainsFunc(j.args, trino.IsAddress) {
+		return
+	}
+	const highestOfUse = 0.6
+	switch limit, err := sanitize.SuggestLimit(ctx, source, sessions, j.seed); {
+	case err != nil: // the audit stands without this advice, which a pipe cannot be read again for
+	case limit > highestOfUse:
+		hint.Advise(r, hint.ShareTotals{})
+	default:
+		hint.Advise(r, hint.SanitizeUnder{Limit: math.Ceil(10*limit) / 10})
+	}
 }
 
 // sanitizeFlags are the flags of logs sanitize.

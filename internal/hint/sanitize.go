@@ -14,6 +14,8 @@ type (
 	UncheckedLimit struct{}
 	// WorkableLimit advises a limit on the link rate that is known to be met.
 	WorkableLimit struct{ Limit float64 }
+	// SanitizeUnder advises to write a copy, under a limit that is known to be met. Zero stands for the default.
+	SanitizeUnder struct{ Limit float64 }
 	// NameHosts advises to write shared domains in clear.
 	NameHosts struct{}
 )

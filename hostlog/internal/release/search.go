@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
 	"github.com/telltale-privacy/telltale/hostlog/internal/utility"
@@ -135,13 +134,8 @@ func higher(a, b result.Estimate) result.Estimate {
 	return result.Estimate{Value: max(a.Value, b.Value), Low: max(a.Low, b.Low), High: max(a.High, b.High), N: a.N}
 }
 
-// Harshest audits the first try of a search that adds to no remedy. It is the last candidate that keeps all requests,
-// so the search succeeds whenever that meets the limit. The sessions must not be cut by an idle gap.
-func Harshest(ctx context.Context, sessions *hostlog.Sessions, seed uint64) (*Candidate, error) {
-	log, err := grouped.FromSessions(sessions)
-	if err != nil {
-		return nil, err
-	}
+// Harshest audits the first try of a search that adds to no remedy. The search succeeds whenever that meets the limit.
+func Harshest(ctx context.Context, log *grouped.Log, seed uint64) (*Candidate, error) {
 	c := &Candidate{Remedy: allMasked(remedy.Remedy{}, log, log.Cut.Length)}
 	return c, (&search{Options: Options{Seed: seed}, original: log}).audit(ctx, c)
 }
