@@ -12,20 +12,20 @@ import (
 	"github.com/telltale-privacy/telltale/trace/internal/visit"
 )
 
-// A version is the visits of a world as an observer sees them: as they are, or under a defense.
-type version struct {
-	copies  func(v member) []trace.Trace
+// A variant is the visits of a world as an observer sees them: as they are, or under a defense.
+type variant struct {
+	copies  func(v labeledVisit) []trace.Trace
 	defense defense.Defense // if it is simulated, and so can be drawn afresh
 	skipped LeadIn
 }
 
-func (b *bench) undefended() version {
-	return version{copies: func(v member) []trace.Trace { return []trace.Trace{v.Trace} }}
+func (b *bench) undefended() variant {
+	return variant{copies: func(v labeledVisit) []trace.Trace { return []trace.Trace{v.Trace} }}
 }
 
-// A sheet lays out the traces of a version that some splits need, in random order, so that copies of a visit are not neighbors.
-type sheet struct {
-	version
+// A dataset lays out the traces of a variant that some splits need, in random order, so that copies of a visit are not neighbors.
+type dataset struct {
+	variant
 	rows       []visit.Visit
 	visitOf    []int // each row's place in the world
 	config     attack.Config
@@ -34,8 +34,8 @@ type sheet struct {
 	digests    []uint64    // of the rows, once the state has asked for them
 }
 
-func (b *bench) layOut(v version, splits []split) (s *sheet, err error) {
-	s = &sheet{version: v, config: b.Config, model: visit.Model{Vectors: b.Vectors}}
+func (b *bench) datasetFor(v variant, splits []split) (s *dataset, err error) {
+	s = &dataset{variant: v, config: b.Config, model: visit.Model{Vectors: b.Vectors}}
 	needed := make([]bool, len(b.visits))
 	for _, split := range splits {
 		for _, i := range slices.Concat(split.train, split.test) {
@@ -64,14 +64,14 @@ func (b *bench) layOut(v version, splits []split) (s *sheet, err error) {
 	return s, err
 }
 
-func (s *sheet) close() {
+func (s *dataset) close() {
 	if s.model.Extractor != nil {
 		s.model.Extractor.Close()
 	}
 }
 
 // rowsOf returns the rows that show some visits.
-func (s *sheet) rowsOf(visits []int) (rows []int) {
+func (s *dataset) rowsOf(visits []int) (rows []int) {
 	wanted := make(map[int]bool, len(visits))
 	for _, i := range visits {
 		wanted[i] = true
@@ -84,9 +84,9 @@ func (s *sheet) rowsOf(visits []int) (rows []int) {
 	return rows
 }
 
-// attack scores every attacker on one version.
-func (b *bench) attack(ctx context.Context, v version, splits []split) (scores []Score, err error) {
-	s, err := b.layOut(v, splits)
+// attack scores every attacker on one variant.
+func (b *bench) attack(ctx context.Context, v variant, splits []split) (scores []Score, err error) {
+	s, err := b.datasetFor(v, splits)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (b *bench) attack(ctx context.Context, v version, splits []split) (scores [
 }
 
 // crossValidate returns a tally for each split. It skips what an interrupted run has done.
-func (b *bench) crossValidate(ctx context.Context, s *sheet, a Attacker, splits []split, effort int) ([]tally, error) {
+func (b *bench) crossValidate(ctx context.Context, s *dataset, a Attacker, splits []split, effort int) ([]tally, error) {
 	attacker, err := visit.NewAttacker(a.Kind, s.config, s.model)
 	if err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func (b *bench) crossValidate(ctx context.Context, s *sheet, a Attacker, splits 
 	return tallies, nil
 }
 
-func (b *bench) trainingSet(s *sheet, samples []attack.Sample, rows []int, fold int) attack.TrainingSet {
+func (b *bench) trainingSet(s *dataset, samples []attack.Sample, rows []int, fold int) attack.TrainingSet {
 	set := attack.TrainingSet{Samples: visit.Pick(samples, rows), Seed: uint64(splitmix.Hash(b.Seed).Mix(uint64(fold)))}
 	var originals []trace.Trace
 	for _, row := range rows {
@@ -180,7 +180,7 @@ func train(ctx context.Context, a attack.Attack, set attack.TrainingSet, needsTh
 }
 
 func (b *bench) test(
-	ctx context.Context, classifier attack.Classifier, threshold float64, s *sheet, samples []attack.Sample, test []int,
+	ctx context.Context, classifier attack.Classifier, threshold float64, s *dataset, samples []attack.Sample, test []int,
 ) (t tally, err error) {
 	rows := s.rowsOf(test)
 	asked := visit.Pick(samples, rows)

@@ -115,7 +115,7 @@ func Run(ctx context.Context, traces []trace.Trace, o Options) (outcome *Outcome
 	if outcome.Scores, err = b.attack(ctx, b.undefended(), b.main); err != nil {
 		return nil, err
 	}
-	if outcome.Curves, err = b.traceCurves(ctx, curves); err != nil {
+	if outcome.Curves, err = b.measureCurves(ctx, curves); err != nil {
 		return nil, err
 	}
 	outcome.Conditions = b.finalConditions()

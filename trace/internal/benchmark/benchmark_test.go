@@ -40,7 +40,7 @@ func TestFoldsAreStratifiedAndKeepPagesTogether(t *testing.T) {
 		}
 		for site, counts := range sizes {
 			if pages == 1 && slices.Max(counts) > slices.Min(counts)+1 || site != "" && slices.Max(counts) == sum(counts) {
-				t.Fatalf("site %s is dealt as %v", site, counts)
+				t.Fatalf("site %s is spread as %v", site, counts)
 			}
 		}
 		if len(w.visits) != len(traces) {
@@ -111,7 +111,8 @@ func TestAGivenSplitSharesNoPage(t *testing.T) {
 	w := newWorld(visit.Of(train, visit.Genuine), visit.Of(test, visit.Genuine), 5, 1)
 	s := w.splits(1, 5, 0)[0]
 	for _, tested := range visit.Pick(w.visits, s.test) {
-		if slices.ContainsFunc(visit.Pick(w.visits, s.train), func(v member) bool { return v.Site == tested.Site && v.Page == tested.Page }) {
+		samePage := func(v labeledVisit) bool { return v.Site == tested.Site && v.Page == tested.Page }
+		if slices.ContainsFunc(visit.Pick(w.visits, s.train), samePage) {
 			t.Fatalf("page %s of site %s is on both sides", tested.Page, tested.Site)
 		}
 	}

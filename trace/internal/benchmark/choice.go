@@ -28,14 +28,14 @@ type Choice struct {
 	HeldOut Defended
 }
 
-func (b *bench) choose(ctx context.Context, trials []*trial, originals []trace.Trace, budget Budget) (*Choice, error) {
+func (b *bench) choose(ctx context.Context, runs []*candidateRun, originals []trace.Trace, budget Budget) (*Choice, error) {
 	if len(b.main) < 3 {
 		return nil, errors.New("choosing a defense and confirming the choice take at least 3 folds")
 	}
 	c := &Choice{Budget: budget, Choosing: (len(b.main) + 1) / 2, Chosen: -1}
 	var affordable []int
-	for i, t := range trials {
-		cost, _, _, err := b.measure(ctx, t, originals, b.rowsOutside(0, c.Choosing, len(originals)))
+	for i, t := range runs {
+		cost, _, _, err := b.overhead(ctx, t, originals, b.rowsOutside(0, c.Choosing, len(originals)))
 		if err != nil {
 			return nil, err
 		}
@@ -47,12 +47,12 @@ func (b *bench) choose(ctx context.Context, trials []*trial, originals []trace.T
 		return c, nil
 	}
 	for _, i := range affordable {
-		b.work.total += (1 + len(trials[i].leads)) * b.effort(c.Choosing)
+		b.work.total += (1 + len(runs[i].leads)) * b.effort(c.Choosing)
 	}
 	c.Chosen = affordable[0]
 	lowest := 2.0
 	for _, i := range affordable {
-		scores, err := b.attackDefended(ctx, trials[i], originals, b.splits(c.Choosing, c.Choosing, b.Shots))
+		scores, err := b.attackDefended(ctx, runs[i], originals, b.splits(c.Choosing, c.Choosing, b.Shots))
 		if err != nil {
 			return nil, err
 		}
@@ -64,17 +64,17 @@ func (b *bench) choose(ctx context.Context, trials []*trial, originals []trace.T
 }
 
 // confirm takes the chosen candidate's scores and cost on the folds that did not choose.
-func (b *bench) confirm(ctx context.Context, c *Choice, trials []*trial, originals []trace.Trace) (err error) {
+func (b *bench) confirm(ctx context.Context, c *Choice, runs []*candidateRun, originals []trace.Trace) (err error) {
 	if c.Chosen < 0 {
 		return nil
 	}
-	t := trials[c.Chosen]
+	t := runs[c.Chosen]
 	c.HeldOut = t.Defended
 	c.HeldOut.Scores = slices.Clone(t.Scores)
 	for i, s := range t.Scores {
 		c.HeldOut.Scores[i] = b.score(s.Attacker, s.Skipped, s.folds[c.Choosing:])
 	}
-	c.HeldOut.Cost, _, _, err = b.measure(ctx, t, originals, b.rowsOutside(c.Choosing, len(b.main), len(originals)))
+	c.HeldOut.Cost, _, _, err = b.overhead(ctx, t, originals, b.rowsOutside(c.Choosing, len(b.main), len(originals)))
 	return err
 }
 

@@ -62,17 +62,17 @@ func (b *bench) planCurves() (c Curves) {
 
 func (c Curves) effort() int { return (len(c.ByVisits) + len(c.BySeconds)) * curveEffort }
 
-func (b *bench) traceCurves(ctx context.Context, c Curves) (Curves, error) {
+func (b *bench) measureCurves(ctx context.Context, c Curves) (Curves, error) {
 	train, test := b.monitored(b.main[0].train), b.monitored(b.main[0].test)
-	measure := func(v version, points []Point, shots func(Point) int) error {
+	measure := func(v variant, points []Point, shots func(Point) int) error {
 		var splits []split
 		for _, p := range points {
-			splits = append(splits, split{b.fewest(train, shots(p)), test})
+			splits = append(splits, split{b.limitShots(train, shots(p)), test})
 		}
 		if splits == nil {
 			return nil
 		}
-		s, err := b.layOut(v, splits)
+		s, err := b.datasetFor(v, splits)
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,9 @@ func (b *bench) traceCurves(ctx context.Context, c Curves) (Curves, error) {
 		return c, err
 	}
 	for i, p := range c.BySeconds {
-		cut := version{copies: func(v member) []trace.Trace { return []trace.Trace{v.Cut(time.Duration(p.X * float64(time.Second)))} }}
+		cut := variant{copies: func(v labeledVisit) []trace.Trace {
+			return []trace.Trace{v.Cut(time.Duration(p.X * float64(time.Second)))}
+		}}
 		if err := measure(cut, c.BySeconds[i:i+1], func(Point) int { return c.Shots }); err != nil {
 			return c, err
 		}

@@ -48,8 +48,8 @@ type Comparison struct {
 // All returns the outcome with no defense, and then with each.
 func (c *Comparison) All() []Defended { return append([]Defended{c.Before}, c.After...) }
 
-// A trial is a candidate under way.
-type trial struct {
+// A candidateRun is a candidate under way.
+type candidateRun struct {
 	Defended
 	copies [][]trace.Trace // for each row of the input; a simulated defense has them only while they are needed
 	leads  []LeadIn
@@ -58,7 +58,7 @@ type trial struct {
 // Defend runs the benchmark on the traces as they are, and under each candidate. Traces too few to attack still get
 // their overheads. With a budget, it also chooses a candidate.
 func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, budget *Budget, o Options) (c *Comparison, err error) {
-	trials, missing, err := pairAll(data, candidates, o)
+	runs, missing, err := pairAll(data, candidates, o)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +68,9 @@ func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, bu
 	}
 	originals := slices.Concat(data.Traces, o.Test)
 	// Every cost comes before any attack, so that a defense that cannot be simulated fails at once.
-	for _, t := range trials {
-		if err := b.weigh(ctx, t, originals, missing); err != nil {
-			return nil, t.blame(err)
+	for _, t := range runs {
+		if err := b.measureCandidate(ctx, t, originals, missing); err != nil {
+			return nil, t.named(err)
 		}
 	}
 	free := result.Exact(0)
@@ -82,10 +82,10 @@ func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, bu
 		c.TooFew = err
 	} else if err != nil {
 		return nil, err
-	} else if err := b.state.close(ctx, b.compare(ctx, c, trials, originals, budget)); err != nil {
+	} else if err := b.state.close(ctx, b.compare(ctx, c, runs, originals, budget)); err != nil {
 		return nil, err
 	}
-	for _, t := range trials {
+	for _, t := range runs {
 		c.After = append(c.After, t.Defended)
 	}
 	c.markBeaten()
@@ -94,21 +94,21 @@ func Defend(ctx context.Context, data *trace.Dataset, candidates []Candidate, bu
 }
 
 // pairAll finds the copies of the candidates that were defended elsewhere, and the rows that one of them lacks.
-func pairAll(data *trace.Dataset, candidates []Candidate, o Options) (trials []*trial, missing []bool, err error) {
+func pairAll(data *trace.Dataset, candidates []Candidate, o Options) (runs []*candidateRun, missing []bool, err error) {
 	if len(candidates) == 0 || len(data.Traces) == 0 || o.Vectors != nil {
 		return nil, nil, errors.New("a comparison needs a defense and traces, and cannot use given vectors")
 	}
 	missing = make([]bool, len(data.Traces)+len(o.Test))
 	for _, c := range candidates {
-		t := &trial{Defended: Defended{Candidate: c}}
-		if trials = append(trials, t); c.Defense != nil {
+		t := &candidateRun{Defended: Defended{Candidate: c}}
+		if runs = append(runs, t); c.Defense != nil {
 			continue
 		}
 		if o.Test != nil {
 			return nil, nil, errors.New("traces that were defended elsewhere are tested in folds, and take no test set")
 		}
 		if t.copies, t.Orphans, err = findCopies(data, &trace.Dataset{Traces: c.Traces, Gaps: c.Gaps}); err != nil {
-			return nil, nil, c.blame(err)
+			return nil, nil, c.named(err)
 		}
 		for row, copies := range t.copies {
 			missing[row] = missing[row] || len(copies) == 0
@@ -120,11 +120,11 @@ func pairAll(data *trace.Dataset, candidates []Candidate, o Options) (trials []*
 	if !slices.Contains(missing, false) {
 		return nil, nil, errors.New("the defended datasets have no visit in common; compare them one at a time")
 	}
-	return trials, missing, nil
+	return runs, missing, nil
 }
 
-// measure returns the overhead on the rows that are not left out, and the traces that it rests on, with the row of each.
-func (b *bench) measure(ctx context.Context, t *trial, originals []trace.Trace, leftOut []bool) (
+// overhead returns the overhead on the rows that are not left out, and the traces that it rests on, with the row of each.
+func (b *bench) overhead(ctx context.Context, t *candidateRun, originals []trace.Trace, leftOut []bool) (
 	cost defense.Overhead, defended []trace.Trace, rows []int, err error,
 ) {
 	for row := range originals {
@@ -136,16 +136,18 @@ func (b *bench) measure(ctx context.Context, t *trial, originals []trace.Trace, 
 			rows, defended = append(rows, slices.Repeat([]int{row}, len(t.copies[row]))...), append(defended, t.copies[row]...)
 		}
 	}
-	if t.Defense == nil {
+	if rows == nil { // there are more folds than pages
+		return defense.Overhead{Data: result.Undefined(), Time: result.Undefined(), Latency: result.Undefined()}, nil, nil, nil
+	} else if t.Defense == nil {
 		return defense.Measure(visit.Pick(originals, rows), defended, b.Seed), defended, rows, nil
 	}
 	defended, cost, err = defense.Run(ctx, t.Defense, visit.Pick(originals, rows), b.Seed)
 	return cost, defended, rows, err
 }
 
-// weigh finds out all about a candidate that takes no attack.
-func (b *bench) weigh(ctx context.Context, t *trial, originals []trace.Trace, missing []bool) error {
-	cost, defended, rows, err := b.measure(ctx, t, originals, missing)
+// measureCandidate finds out all about a candidate that takes no attack.
+func (b *bench) measureCandidate(ctx context.Context, t *candidateRun, originals []trace.Trace, missing []bool) error {
+	cost, defended, rows, err := b.overhead(ctx, t, originals, missing)
 	if err != nil {
 		return err
 	}
@@ -158,40 +160,40 @@ func (b *bench) weigh(ctx context.Context, t *trial, originals []trace.Trace, mi
 	return err
 }
 
-func (b *bench) compare(ctx context.Context, c *Comparison, trials []*trial, originals []trace.Trace, budget *Budget) (err error) {
+func (b *bench) compare(ctx context.Context, c *Comparison, runs []*candidateRun, originals []trace.Trace, budget *Budget) (err error) {
 	b.work.total += b.effort(len(b.main))
-	for _, t := range trials {
+	for _, t := range runs {
 		b.work.total += (1 + len(t.leads)) * b.effort(len(b.main))
 	}
 	if budget != nil {
-		if c.Choice, err = b.choose(ctx, trials, originals, *budget); err != nil {
+		if c.Choice, err = b.choose(ctx, runs, originals, *budget); err != nil {
 			return err
 		}
 	}
 	if c.Before.Scores, err = b.attack(ctx, b.undefended(), b.main); err != nil {
 		return err
 	}
-	for _, t := range trials {
+	for _, t := range runs {
 		if t.Scores, err = b.attackDefended(ctx, t, originals, b.main); err != nil {
 			return err
 		}
 	}
 	if budget != nil {
-		return b.confirm(ctx, c.Choice, trials, originals)
+		return b.confirm(ctx, c.Choice, runs, originals)
 	}
 	return nil
 }
 
 // attackDefended gives each attacker's better score: on the whole traces, or without a lead-in.
-func (b *bench) attackDefended(ctx context.Context, t *trial, originals []trace.Trace, splits []split) ([]Score, error) {
-	v := version{defense: t.Defense, copies: func(v member) []trace.Trace { return t.copies[v.Row] }}
+func (b *bench) attackDefended(ctx context.Context, t *candidateRun, originals []trace.Trace, splits []split) ([]Score, error) {
+	v := variant{defense: t.Defense, copies: func(v labeledVisit) []trace.Trace { return t.copies[v.Row] }}
 	if t.Defense != nil {
 		// It is simulated again, since a sweep's traces would not all fit in memory.
 		defended, err := defense.Apply(ctx, t.Defense, originals, b.Seed)
 		if err != nil {
 			return nil, err
 		}
-		v.copies = func(v member) []trace.Trace { return defended[v.Row : v.Row+1] }
+		v.copies = func(v labeledVisit) []trace.Trace { return defended[v.Row : v.Row+1] }
 	}
 	scores, err := b.attack(ctx, v, splits)
 	for _, v.skipped = range t.leads {
@@ -205,13 +207,13 @@ func (b *bench) attackDefended(ctx context.Context, t *trial, originals []trace.
 		}
 	}
 	if err != nil {
-		return nil, t.blame(err)
+		return nil, t.named(err)
 	}
 	return scores, nil
 }
 
-// blame puts the candidate's name before an error that lacks it.
-func (c Candidate) blame(err error) error {
+// named puts the candidate's name before an error that lacks it.
+func (c Candidate) named(err error) error {
 	if strings.HasPrefix(err.Error(), c.Name+":") {
 		return err
 	}

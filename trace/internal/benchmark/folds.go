@@ -13,18 +13,18 @@ const noFold = -1
 // A split lists the visits to train on and those to test on, by their places in a world.
 type split struct{ train, test []int }
 
-// deal gives each group a fold, so that the folds get about as many visits to each site, and as many in all.
-func (w *world) deal(folds int) {
-	members := map[int][]int{}
+// assignFolds gives each group a fold, so that the folds get about as many visits to each site, and as many in all.
+func (w *world) assignFolds(folds int) {
+	ofGroup := map[int][]int{}
 	var groups []int
 	for i, v := range w.visits {
-		if members[v.group] == nil {
+		if ofGroup[v.group] == nil {
 			groups = append(groups, v.group)
 		}
-		members[v.group] = append(members[v.group], i)
+		ofGroup[v.group] = append(ofGroup[v.group], i)
 	}
-	site := func(group int) int { return w.visits[members[group][0]].site }
-	slices.SortStableFunc(groups, func(a, b int) int { return cmp.Or(site(b)-site(a), len(members[b])-len(members[a])) })
+	site := func(group int) int { return w.visits[ofGroup[group][0]].site }
+	slices.SortStableFunc(groups, func(a, b int) int { return cmp.Or(site(b)-site(a), len(ofGroup[b])-len(ofGroup[a])) })
 
 	ofSite, total := make([]int, folds), make([]int, folds)
 	for i, group := range groups {
@@ -37,8 +37,8 @@ func (w *world) deal(folds int) {
 				emptiest = fold
 			}
 		}
-		for _, member := range members[group] {
-			w.visits[member].fold = emptiest
+		for _, i := range ofGroup[group] {
+			w.visits[i].fold = emptiest
 			ofSite[emptiest]++
 			total[emptiest]++
 		}
@@ -61,13 +61,13 @@ func (w *world) splits(tested, used, shots int) []split {
 		}
 		// Each fold starts elsewhere, or all would take the same few visits.
 		start := len(s.train) * fold / used
-		s.train = w.fewest(slices.Concat(s.train[start:], s.train[:start]), shots)
+		s.train = w.limitShots(slices.Concat(s.train[start:], s.train[:start]), shots)
 	}
 	return splits
 }
 
-// fewest keeps the first few visits to each site, and the same share of the unmonitored ones. With 0, it keeps all.
-func (w *world) fewest(visits []int, shots int) []int {
+// limitShots keeps the first few visits to each site, and the same share of the unmonitored ones. With 0, it keeps all.
+func (w *world) limitShots(visits []int, shots int) []int {
 	if shots == 0 {
 		return visits
 	}

@@ -75,7 +75,7 @@ func stamp(path string) string {
 }
 
 // stateNames returns the name of the file for each split.
-func (b *bench) stateNames(s *sheet, a Attacker, splits []split) []string {
+func (b *bench) stateNames(s *dataset, a Attacker, splits []split) []string {
 	names := make([]string, len(splits))
 	if b.state.dir == "" {
 		return names

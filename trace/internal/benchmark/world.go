@@ -28,11 +28,11 @@ type World struct {
 // A world is the visits of a benchmark, in seeded random order.
 type world struct {
 	World
-	visits []member
+	visits []labeledVisit
 	sites  []visit.Site
 }
 
-type member struct {
+type labeledVisit struct {
 	visit.Visit
 	site      int
 	group     int // equal for visits that must stay on one side
@@ -48,9 +48,9 @@ func newWorld(train, test []visit.Visit, folds int, seed uint64) *world {
 		switch {
 		case !passes:
 		case i < len(train):
-			w.visits = append(w.visits, member{Visit: train[i], fold: noFold})
+			w.visits = append(w.visits, labeledVisit{Visit: train[i], fold: noFold})
 		default:
-			w.visits = append(w.visits, member{Visit: test[i-len(train)]})
+			w.visits = append(w.visits, labeledVisit{Visit: test[i-len(train)]})
 		}
 	}
 	w.groupPages()
@@ -60,7 +60,7 @@ func newWorld(train, test []visit.Visit, folds int, seed uint64) *world {
 	w.dropUnlearnable(len(test) > 0)
 	w.numberSites()
 	if len(test) == 0 {
-		w.deal(folds)
+		w.assignFolds(folds)
 	}
 	return w
 }
@@ -133,7 +133,7 @@ func (w *world) dividePages() {
 			pages[side{v.Site, tested[i]}]++
 		}
 	}
-	w.SharedPages = w.drop(func(v member) bool { return shared(v.group) && tested[v.group] != (v.fold != noFold) })
+	w.SharedPages = w.drop(func(v labeledVisit) bool { return shared(v.group) && tested[v.group] != (v.fold != noFold) })
 }
 
 // dropUnlearnable leaves out the visits that every attack would get wrong for lack of an example.
@@ -148,10 +148,10 @@ func (w *world) dropUnlearnable(givenSplit bool) {
 			learnable[v.Site] = true
 		}
 	}
-	w.Unlearnable = w.drop(func(v member) bool { return !learnable[v.Site] })
+	w.Unlearnable = w.drop(func(v labeledVisit) bool { return !learnable[v.Site] })
 }
 
-func (w *world) drop(unwanted func(member) bool) (dropped int) {
+func (w *world) drop(unwanted func(labeledVisit) bool) (dropped int) {
 	before := len(w.visits)
 	w.visits = slices.DeleteFunc(w.visits, unwanted)
 	return before - len(w.visits)
