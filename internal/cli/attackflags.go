@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +54,6 @@ type attackFlags struct {
 // register offers all attacks, or for a live stream those that keep sums.
 func (f *attackFlags) register(cmd *cobra.Command, live bool) {
 	f.model.register(cmd)
-	defer section(cmd, modelSection)()
 	var names []string
 	for _, a := range fingerprint.Attacks() {
 		if a.Live || !live {
@@ -61,6 +61,11 @@ func (f *attackFlags) register(cmd *cobra.Command, live bool) {
 		}
 	}
 	choiceFlag(cmd, &f.name, "attack", "the attack to run (default "+names[0]+", or nearest-mean with a flag that asks about the model or the means)", names...)
+}
+
+// withAttacks ends a command's description with the list of attacks.
+func withAttacks(text string) string {
+	return text + " The attacks are:\n\n" + strings.TrimRight(attackList(), "\n")
 }
 
 // attack returns the attack that the flags name or imply, or "" to leave it to the library.

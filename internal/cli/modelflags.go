@@ -73,6 +73,6 @@ func (f *modelFlags) recordSettings(r *result.Result, e *extractor.Extractor) {
 // record is recordSettings, with a warning if the model could not use all of its views.
 func (f *modelFlags) record(r *result.Result, e *extractor.Extractor) {
 	if f.recordSettings(r, e); f.options.View == "" && e.View() != e.Model().View() {
-		r.Warnf("some or all traces have no cell times, so the model saw only the directions of every trace; times would tell it more")
+		r.Warnf("these traces have no cell times, so the model saw only directions; times would tell it more")
 	}
 }

@@ -20,11 +20,9 @@ func newTracesAudit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit PATH...",
 		Short: "Measure how well sites can be told from their traces",
-		Long: `Run the online protocol of Cherubin, Jansen and Troncoso (2022). For each trace,
+		Long: withAttacks(`Run the online protocol of Cherubin, Jansen and Troncoso (2022). For each trace,
 guess a site, or "unmonitored" past a threshold; score the guess against the
-trace's label; and only then learn from the trace. The attacks are:
-
-` + attackList(),
+trace's label; and only then learn from the trace.`),
 		Example: `  telltale traces audit traces/ --html report.html
   telltale traces audit traces/ --attack kfp
   telltale traces audit exit.log --monitored top:100 --set-sizes 1,5,25,100

@@ -21,11 +21,9 @@ func newTracesFewShot() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fewshot PATH...",
 		Short: "Measure how few visits it takes to learn a site, in a closed world",
-		Long: `Let an attack learn a few traces of each site, and name the sites of the others.
+		Long: withAttacks(`Let an attack learn a few traces of each site, and name the sites of the others.
 Where a site has several pages, it is enrolled and tested on different ones.
-Unmonitored traces play no part. The attacks are:
-
-` + attackList(),
+Unmonitored traces play no part.`),
 		Example: `  telltale traces fewshot traces/
   telltale traces fewshot traces/ --shots 1,2,5,10 --figures figures`,
 		Args: needPaths,

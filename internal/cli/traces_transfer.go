@@ -23,11 +23,9 @@ func newTracesTransfer() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "transfer --exit PATH --entry PATH",
 		Short: "Measure what an attacker loses by learning at the exit and guessing at the entry",
-		Long: `Take the same visits as seen at the exit and at the entry, paired by file name or
+		Long: withAttacks(`Take the same visits as seen at the exit and at the entry, paired by file name or
 by row. Learn each site from half of its visits at one end, and test on the other
-half at either end. Circuits that did not opt in are dropped. The attacks are:
-
-` + attackList(),
+half at either end. Circuits that did not opt in are dropped.`),
 		Example: `  telltale traces transfer --exit exit/ --entry entry/ --html transfer.html`,
 		Args:    noArgs,
 	}

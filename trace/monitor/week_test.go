@@ -63,7 +63,7 @@ func BenchmarkWeekWithoutModel(b *testing.B) {
 func sendWeek(b *testing.B, model fingerprint.Model) float64 {
 	const backlog = 5000
 	config, q := using(model), newQueue(queueBytes)
-	config.Exit, config.Options.Monitored.Top = socketPath(b), 100
+	config.Exit, config.Options.Attack, config.Options.Monitored.Top = socketPath(b), "best", 100
 	exit := listen(b, config.Exit, eventName)
 	s := start(b, config, q)
 	publish(b, exit)

@@ -58,10 +58,15 @@ func (r *Reservoir) Add(s attack.Sample, truth visit.Truth, page string) {
 	r.entries[place] = entry{s, truth, page}
 }
 
-// Estimate returns the bound in the space where a compares visits. It returns nil if a has no such space, or if there are
-// too few visits. If a itself is an [attack.Embedder], its space takes no training. Otherwise a learns from some of the visits,
-// and the others are measured.
-func (r *Reservoir) Estimate(ctx context.Context, a attack.Attack) (*Bound, error) {
+// Estimate returns the bound in the space where the attack compares visits. It returns nil if it has no such space, or if there
+// are too few visits. If the attack itself is an [attack.Embedder], its space takes no training. Otherwise it learns from some
+// of the visits, and the others are measured. An ensemble then leaves out its networks, which would take longer than an audit.
+func (r *Reservoir) Estimate(ctx context.Context, attacker visit.Attacker) (*Bound, error) {
+	attacker.Config.NoNetworks = true
+	a, err := attacker.Kind.New(attacker.Config)
+	if err != nil {
+		return nil, err
+	}
 	embedder, untrained := a.(attack.Embedder)
 	if untrained {
 		return r.measure(ctx, embedder, r.entries)
@@ -79,14 +84,6 @@ func (r *Reservoir) Estimate(ctx context.Context, a attack.Attack) (*Bound, erro
 		return r.measure(ctx, embedder, measured)
 	}
 	return nil, err
-}
-
-// In returns the bound for a classifier that has learned from none of the reservoir's visits, or nil as Estimate does.
-func (r *Reservoir) In(ctx context.Context, c attack.Classifier) (*Bound, error) {
-	if embedder, ok := c.(attack.Embedder); ok {
-		return r.measure(ctx, embedder, r.entries)
-	}
-	return nil, nil
 }
 
 // halves gives every other visit of a site to the training, until that has enough.

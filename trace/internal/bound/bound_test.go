@@ -53,7 +53,8 @@ func TestALearnedSpaceIsMeasuredOnOtherVisits(t *testing.T) {
 	for i := range 400 {
 		r.Add(attack.Sample{Features: []float32{float32(i)}}, visit.Truth{Site: i % 4}, "")
 	}
-	b, err := r.Estimate(t.Context(), memorizer{})
+	kind := attack.Kind{New: func(attack.Config) (attack.Attack, error) { return memorizer{}, nil }}
+	b, err := r.Estimate(t.Context(), visit.Attacker{Kind: kind})
 	if err != nil || b.NeighborError.Value < 0.74 || b.NeighborError.N != 200 {
 		t.Errorf("got %+v, %v; want the error of guessing, on half of the visits", b, err)
 	}

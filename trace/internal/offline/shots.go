@@ -86,7 +86,7 @@ func FewShot(ctx context.Context, data *trace.Dataset, c Config, shots []int, sk
 		}
 	}
 	if slices.ContainsFunc(o.Shots, func(s Shots) bool { return s.Accuracy.Defined() }) {
-		o.Bound, err = w.reservoir(samples, c.Seed).Estimate(ctx, a.Attack)
+		o.Bound, err = w.reservoir(samples, c.Seed).Estimate(ctx, a)
 	}
 	return o, err
 }

@@ -67,6 +67,7 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, c Config, sizes [
 	if slices.ContainsFunc(sizes, func(size int) bool { return size < 2 }) {
 		return nil, errors.New("a closed world needs at least 2 sites in each set")
 	}
+	c.Config.NoNetworks = true // an ensemble is trained about a hundred times
 	a, err := c.attacker(len(exit.Traces) + len(entry.Traces))
 	if err != nil {
 		return nil, err

@@ -177,7 +177,7 @@ func (s *stream) finalOutcome(ctx context.Context) (o *Outcome, err error) {
 	}
 	o.Sites, o.Pool = siteScores(s.sites.Sites, s.attackers[0].exit.sites)
 	if s.reservoir != nil {
-		o.Bound, err = s.reservoir.Estimate(ctx, s.views[0].Attack)
+		o.Bound, err = s.reservoir.Estimate(ctx, s.views[0])
 	}
 	return o, err
 }
