@@ -54,7 +54,7 @@ func (a *attacker) take(ctx context.Context, visits []visit.Visit, truths []visi
 			}
 		}
 	}
-	return ctx.Err()
+	return a.learner.Next(ctx, nil) // so that it lets go of the samples
 }
 
 func (a *attacker) score(role visit.Role, t visit.Truth, answer attack.Guess) {

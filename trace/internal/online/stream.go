@@ -248,7 +248,11 @@ func (s *stream) score(ctx context.Context, visits []visit.Visit) (err error) {
 		case v.Role == visit.Genuine && v.Private:
 			s.private, s.reservoir = s.private+1, nil
 		case v.Role == visit.Genuine && s.reservoir != nil:
-			s.reservoir.Add(samples[0][i], truths[i], "")
+			sample := samples[0][i]
+			if s.Setup.Config.SumsOnly {
+				sample.Trace = trace.Trace{} // only a network would read it
+			}
+			s.reservoir.Add(sample, truths[i], "")
 		case v.Role == visit.Crawled && truths[i].Monitored():
 			s.seeds++
 		}
