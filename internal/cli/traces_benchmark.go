@@ -135,8 +135,7 @@ func (f *benchmarkFlags) prepare(j *job) (err error) {
 			return usagef("--%s takes a number from 1 to 100000, not %d", name, n)
 		}
 	}
-	names, err := o.AttackNames()
-	switch {
+	switch _, err := o.AttackNames(); {
 	case err != nil:
 		return usagef("--attack: %w", err)
 	case o.Folds < 2 || o.Folds > 100:
@@ -158,8 +157,8 @@ func (f *benchmarkFlags) prepare(j *job) (err error) {
 		if err := j.checkDevice(); err != nil {
 			return err
 		}
-		j.notef("only the model's embeddings are computed on the GPU; these attacks train and guess on the processor: %s",
-			strings.Join(slices.DeleteFunc(names, func(name string) bool { return name == "command" }), ", "))
+		j.notef("only the model runs on the GPU, for nearest-mean and as a part of best; " +
+			"all other attacks, and the rest of best, run on the processor")
 	}
 	o.Options, o.Seed = f.model.options, j.seed
 	o.StateDir, o.Version = resumeState()
