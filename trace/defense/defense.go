@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/pack"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -29,8 +31,15 @@ type Defense interface {
 	Defend(t trace.Trace, rng *rand.Rand) trace.Trace
 }
 
-// longestVisit bounds the memory that a constant rate of dummies takes.
-const longestVisit = time.Hour
+// These bound the memory that a constant rate of dummies takes.
+const (
+	longestVisit = time.Hour
+	// mostFloodCells is for all visits together, beyond floodFactor times their own cells.
+	mostFloodCells, floodFactor = 500_000_000, 20
+)
+
+var errFlood = fmt.Errorf("the defense met the cap of %s cells in all visits together, beyond %d times their own",
+	prose.Number(mostFloodCells), floodFactor)
 
 // Apply returns what an observer sees of each trace under a defense.
 // The same traces and seed give the same result.
@@ -61,6 +70,7 @@ func apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64, co
 	}
 	const chunk = 16
 	defended, failures := make([]trace.Trace, len(traces)), make([]error, len(traces)/chunk+1)
+	var flood atomic.Int64
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	err = parallel.Chunks(ctx, len(traces), chunk, func(from, to int) {
@@ -69,6 +79,9 @@ func apply(ctx context.Context, d Defense, traces []trace.Trace, seed uint64, co
 		for i := from; i < to; i++ {
 			before := traces[i].Unpack()
 			after, err := defend(defenseOf(i), before, rng)
+			if flood.Add(int64(max(0, after.seen.Len()-floodFactor*before.Len()))) > mostFloodCells {
+				err = errFlood
+			}
 			if failures[from/chunk] = err; err != nil {
 				stop()
 				return

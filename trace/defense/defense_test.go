@@ -1,6 +1,7 @@
 package defense
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -209,6 +210,20 @@ func TestApply(t *testing.T) {
 	for want, bad := range map[string]trace.Trace{"needs cell times": {Directions: []int8{1}}, "cut the traces": visit("+0 -4000000")} {
 		if _, err := Apply(t.Context(), front, []trace.Trace{bad}, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+// constant shows the same for every visit.
+type constant struct{ seen trace.Trace }
+
+func (c constant) Defend(trace.Trace, *rand.Rand) trace.Trace { return c.seen }
+
+func TestAFloodIsRefusedBeforeItFillsTheMemory(t *testing.T) {
+	d := constant{trace.Trace{Directions: make([]int8, 1_000_020)}}
+	for visits, want := range map[int]error{500: nil, 501: errFlood} {
+		if _, err := Apply(t.Context(), d, slices.Repeat([]trace.Trace{visit("+0")}, visits), 1); !errors.Is(err, want) {
+			t.Errorf("%d visits of a million dummies: got %v, want %v", visits, err, want)
 		}
 	}
 }

@@ -22,10 +22,10 @@ const Never time.Duration = math.MaxInt64
 
 // The caps on one visit, for agents that never stop.
 const (
-	MostDummies = 1_000_000
-	// MostEvents is in addition to the four that each real packet raises.
-	MostEvents = 20_000_000
-	LongestRun = 365 * 24 * time.Hour
+	mostDummies = 1_000_000
+	// mostEvents is in addition to the four that each real packet raises.
+	mostEvents = 20_000_000
+	longestRun = 365 * 24 * time.Hour
 )
 
 // An Event is something that happens at one side. The numbers are Maybenot's.
@@ -75,8 +75,7 @@ type Config struct {
 	AtServer bool
 }
 
-// A source is one thing that can come due at one side. Of those due at once, the lowest goes first.
-// Each is followed by the server's, and so the client wins ties.
+// A source is one thing that can come due at the client. Each is followed by the server's.
 type source uint8
 
 const (
@@ -135,8 +134,8 @@ func Run(t trace.Trace, c Config) (seen trace.Trace, stopped bool, err error) {
 	sim, _ := simulations.Get().(*simulation)
 	defer simulations.Put(sim)
 	sim.reset(t, c)
-	if err := sim.run(MostEvents + 4*len(t.Directions)); err != nil {
-		if sim.unseen > 0 && sim.late > sim.dummies/2 && sim.now > sim.start {
+	if err := sim.run(mostEvents + 4*len(t.Directions)); err != nil {
+		if sim.unseen > 0 && sim.late > sim.dummies/2 {
 			err = hint.Wrap(fmt.Errorf("%w: it sends more than the link's %s packets a second, and the page falls ever further behind",
 				err, prose.Number(sim.PacketsPerSecond)), hint.SlowLink{})
 		}
@@ -208,17 +207,17 @@ func (sim *simulation) reset(t trace.Trace, c Config) {
 	}
 }
 
-func (sim *simulation) run(mostEvents int) error {
+func (sim *simulation) run(allowedEvents int) error {
 	for events := 0; ; events++ {
 		if sim.ready == 0 && !sim.advance() {
 			return nil
 		}
 		switch {
-		case sim.dummies > MostDummies:
-			return fmt.Errorf("the defense met the cap of %s dummies in one visit", prose.Number(MostDummies))
-		case events > mostEvents:
-			return fmt.Errorf("the defense met the cap of %s events in one visit", prose.Number(MostEvents))
-		case sim.now > LongestRun:
+		case sim.dummies > mostDummies:
+			return fmt.Errorf("the defense met the cap of %s dummies in one visit", prose.Number(mostDummies))
+		case events > allowedEvents:
+			return fmt.Errorf("the defense met the cap of %s events in one visit", prose.Number(mostEvents))
+		case sim.now > longestRun:
 			return errors.New("the defense met the cap of a year of simulated time in one visit")
 		}
 		sim.step()

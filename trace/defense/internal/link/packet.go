@@ -142,7 +142,7 @@ func (s *Side) receive() {
 	}
 	if !packet.padding() {
 		if sim.unseen--; sim.unseen == 0 {
-			sim.end = sim.now + min(sim.Tail, LongestRun)
+			sim.end = sim.now + min(sim.Tail, longestRun)
 		}
 	}
 	s.record(s.peer, packet)
@@ -180,7 +180,7 @@ func (s *Side) propagate(delay time.Duration) {
 }
 
 func (s *Side) applyShift() {
-	s.shift = min(s.shift+time.Duration(s.shifts.pop().n), 2*LongestRun) // beyond the cap, and short of overflow
+	s.shift = min(s.shift+time.Duration(s.shifts.pop().n), 2*longestRun) // beyond the cap, and short of overflow
 	s.schedule(dueShift, s.shifts.first().at)
 	s.awaitInput()
 }
