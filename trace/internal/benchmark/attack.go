@@ -9,6 +9,7 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/defense"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
+	"github.com/telltale-privacy/telltale/trace/internal/benchmark/leakage"
 	"github.com/telltale-privacy/telltale/trace/internal/visit"
 )
 
@@ -203,7 +204,7 @@ func (b *bench) test(
 		if err != nil {
 			return t, err
 		}
-		if t.Neighbors, err = searchNeighbors(ctx, vectors, sites, groups, len(b.sites)); err != nil {
+		if t.Neighbors, err = leakage.Search(ctx, vectors, sites, groups, len(b.sites)); err != nil {
 			return t, err
 		}
 	}

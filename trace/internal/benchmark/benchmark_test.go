@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -249,34 +248,6 @@ func TestCurvesLimitWhatTheAttackHas(t *testing.T) {
 	// The shortest site ends just before a second.
 	if got := strings.Join(got, "; "); got != "1 0.25; 2 0.25; 5 1; 0.1 0.25; 0.2 0.25; 0.5 0.25; 1 0.5" {
 		t.Error(got)
-	}
-}
-
-func TestLeakageOfKnownChannels(t *testing.T) {
-	const sites, visits = 8, 60
-	rng := rand.New(rand.NewPCG(1, 2))
-	for _, c := range []struct {
-		told  int // how many kinds of site the vectors tell apart
-		noise float32
-		bits  float64
-	}{{8, 0.01, 3}, {2, 0.01, 1}, {1, 0.01, 0}, {4, 0, 2}, {1, 0, 0}} {
-		var vectors [][]float32
-		var labels, groups []int
-		for i := range sites * visits {
-			v := make([]float32, sites)
-			for k := range v {
-				v[k] = c.noise*rng.Float32() + float32(oneIf(k == i%sites%c.told))
-			}
-			vectors, labels, groups = append(vectors, v), append(labels, i%sites), append(groups, i)
-		}
-		sums, err := searchNeighbors(t.Context(), vectors, labels, groups, sites)
-		var all neighborSums
-		for _, s := range sums {
-			all.add(s)
-		}
-		if got := all.Bits / float64(all.Queries); err != nil || !(math.Abs(got-c.bits) < 0.12) {
-			t.Errorf("%+v: %v bits, %v", c, got, err)
-		}
 	}
 }
 

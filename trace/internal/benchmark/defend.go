@@ -10,6 +10,7 @@ import (
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/defense"
+	"github.com/telltale-privacy/telltale/trace/internal/benchmark/pairing"
 	"github.com/telltale-privacy/telltale/trace/internal/visit"
 )
 
@@ -107,7 +108,7 @@ func pairAll(data *trace.Dataset, candidates []Candidate, o Options) (runs []*ca
 		if o.Test != nil {
 			return nil, nil, errors.New("traces that were defended elsewhere are tested in folds, and take no test set")
 		}
-		if t.copies, t.Orphans, err = findCopies(data, &trace.Dataset{Traces: c.Traces, Gaps: c.Gaps}); err != nil {
+		if t.copies, t.Orphans, err = pairing.Copies(data, &trace.Dataset{Traces: c.Traces, Gaps: c.Gaps}); err != nil {
 			return nil, nil, c.named(err)
 		}
 		for row, copies := range t.copies {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
+	"github.com/telltale-privacy/telltale/trace/internal/benchmark/leakage"
 )
 
 // A tally counts how an attack did on the test visits of some folds. It does not say which visit got which guess.
@@ -16,7 +17,7 @@ type tally struct {
 	Pairs  []pair // of monitored sites
 	// Monitored and Unmonitored count visits, each of which may have been tested in several defended copies.
 	Monitored, Unmonitored int
-	Neighbors              []neighborSums // for each site; nil if the attack has no embedding
+	Neighbors              []leakage.Sums // for each site; nil if the attack has no embedding
 }
 
 // An outcome says how the guess for a visit to a site went, but not what it was.
@@ -76,10 +77,10 @@ func merge(tallies []tally) (all tally) {
 		all.Monitored += t.Monitored
 		all.Unmonitored += t.Unmonitored
 		if all.Neighbors == nil && t.Neighbors != nil {
-			all.Neighbors = make([]neighborSums, len(t.Neighbors))
+			all.Neighbors = make([]leakage.Sums, len(t.Neighbors))
 		}
 		for site, n := range t.Neighbors {
-			all.Neighbors[site].add(n)
+			all.Neighbors[site].Add(n)
 		}
 	}
 	slices.SortFunc(all.Counts, func(a, b count) int { return byDistance(a.outcome, b.outcome) })

@@ -1,4 +1,5 @@
-package benchmark
+// Package pairing finds which visit each of some defended traces is a copy of.
+package pairing
 
 import (
 	"errors"
@@ -13,9 +14,9 @@ import (
 
 const howToName = "name each as its original, and several copies of a visit such as 3-17 as 3-17-0, 3-17-1 and so on"
 
-// findCopies returns, for each original, its copies among traces that were defended elsewhere. It never passes one over silently:
+// Copies returns, for each original, its copies among traces that were defended elsewhere. It never passes one over silently:
 // orphans counts those whose originals were empty.
-func findCopies(originals, defended *trace.Dataset) (copies [][]trace.Trace, orphans int, err error) {
+func Copies(originals, defended *trace.Dataset) (copies [][]trace.Trace, orphans int, err error) {
 	byName, orphans := copiesByName(originals.Traces, defended.Traces)
 	if orphans < len(defended.Traces) && orphans <= len(originals.Gaps)*len(slices.MaxFunc(byName, byCopies)) {
 		return byName, orphans, nil
@@ -99,7 +100,9 @@ func copiesByOrder(originals, defended []trace.Trace) [][]trace.Trace {
 func realCells(t trace.Trace) int {
 	n := t.Len()
 	for _, dummy := range t.Padding {
-		n -= oneIf(dummy)
+		if dummy {
+			n--
+		}
 	}
 	return n
 }
