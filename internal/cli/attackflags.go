@@ -60,7 +60,8 @@ func (f *attackFlags) register(cmd *cobra.Command, live bool) {
 			names = append(names, a.Name)
 		}
 	}
-	choiceFlag(cmd, &f.name, "attack", "the attack to run (default "+names[0]+", or nearest-mean with a flag that asks about the model or the means)", names...)
+	choiceFlag(cmd, &f.name, "attack",
+		"the attack to run (default "+names[0]+", or nearest-mean with a flag that asks about the model or the means)", names...)
 }
 
 // withAttacks ends a command's description with the list of attacks.

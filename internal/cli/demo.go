@@ -86,7 +86,8 @@ func (f *demoFlags) auditTraces(ctx context.Context, j *job) (*result.Result, er
 		return nil, err
 	}
 	r, err := fingerprint.Audit(ctx, data, fingerprint.Options{
-		Attack: f.attack.attack(j), Models: []fingerprint.Model{model}, IgnoreTimes: f.attack.ignoreTimes(), Seed: j.seed, Progress: j.progress("Auditing"),
+		Attack: f.attack.attack(j), Models: []fingerprint.Model{model}, IgnoreTimes: f.attack.ignoreTimes(),
+		Seed: j.seed, Progress: j.progress("Auditing"),
 	})
 	if err != nil {
 		return nil, err

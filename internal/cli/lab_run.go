@@ -104,6 +104,9 @@ func (f *labFlags) check(j *job) (err error) {
 	if err := f.config.Check(); err != nil {
 		return usagef("%w", err)
 	}
+	if err := (fingerprint.Options{Attack: f.attack.attack(j), IgnoreTimes: f.attack.ignoreTimes()}).Check(); err != nil {
+		return usagef("%w", err)
+	}
 	if j.cmd.Flags().Changed("out") {
 		if err := output.CheckFolder(f.out); err != nil {
 			return err

@@ -32,12 +32,14 @@ func (f *protocolFlags) register(cmd *cobra.Command, monitored fingerprint.Monit
 	flags.Var(&f.monitored, "monitored", "the `SITES` to watch for: all, top:N, sampled:N, or a file with one a line")
 	flags.Var((*stretchFlag)(&o.CountFor), "count-for",
 		"choose top:N or sampled:N from the first `TRACES|DURATION`, such as 24h (default 50 traces a site, at most 5000)")
-	flags.Float64Var(&o.Threshold, "threshold", 0, "name no site past this `DISTANCE`, a cosine one for nearest-mean (default: the best on the stream so far)")
+	flags.Float64Var(&o.Threshold, "threshold", 0,
+		"name no site past this `DISTANCE`, a cosine one for nearest-mean (default: the best on the stream so far)")
 	flags.Float64Var(&o.HalfLife, "half-life", 0, "follow drift: halve a visit's weight every `N` later visits to its site")
 	flags.Float64Var(&o.BaseRate, "base-rate", 0, "add the precision if this `SHARE` of all visits were monitored, such as 0.01")
 	flags.IntVar(&o.Window, "window", 0, "take instant accuracy over `N` traces (default 10000, or a tenth of a shorter stream)")
 	flags.BoolVar(&o.SkipRepeats, "skip-repeats", false, "score each direction sequence only once")
-	flags.IntSliceVar(&o.SetSizes, "set-sizes", nil, "also score nested subsets of the monitored sites that were visited, of these `SIZES`, such as 1,5,25")
+	flags.IntSliceVar(&o.SetSizes, "set-sizes", nil,
+		"also score nested subsets of the monitored sites that were visited, of these `SIZES`, such as 1,5,25")
 	flags.IntVar(&o.RandomSets, "random-sets", 0, "also score `N` random subsets of the monitored sites")
 	flags.IntVar(&o.RandomSetSize, "random-set-size", 5, "draw `N` sites for each random subset")
 	flags.StringArrayVar(&f.compare, "compare-model", nil, "also score the model in `FILE` on the same stream; may be repeated")

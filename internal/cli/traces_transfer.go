@@ -66,7 +66,9 @@ func (f *transferFlags) run(ctx context.Context, j *job) (*result.Result, error)
 }
 
 // transfer completes the options, and runs the experiment.
-func (f *attackFlags) transfer(ctx context.Context, j *job, exit, entry *trace.Dataset, o fingerprint.TransferOptions) (r *result.Result, err error) {
+func (f *attackFlags) transfer(
+	ctx context.Context, j *job, exit, entry *trace.Dataset, o fingerprint.TransferOptions,
+) (r *result.Result, err error) {
 	o.Attack, o.IgnoreTimes, o.Seed, o.Progress = f.attack(j), f.ignoreTimes(), j.seed, j.progress("Attacking")
 	defer f.close()
 	if o.Model, err = f.open(ctx, slices.Concat(exit.Traces, entry.Traces)); err != nil {

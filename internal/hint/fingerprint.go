@@ -14,9 +14,10 @@ type (
 	OtherAttack struct{}
 	// CutAlike says to cut all traces at one time.
 	CutAlike struct{}
-	// CountTraces says to count a number of traces, and no length of time. CountLess says to count fewer.
+	// CountTraces says to count a number of traces, and no length of time.
 	CountTraces struct{}
-	CountLess   struct{}
+	// CountLess says to count fewer traces.
+	CountLess struct{}
 	// SeeSiteNames says to look at how the traces name their sites.
 	SeeSiteNames struct{}
 	// MonitorFewer says to monitor the most visited sites only.

@@ -7,7 +7,11 @@ import (
 )
 
 // The metrics of the closed-world experiments, and those that a run of the lab adds to Transfer.
-var FewShot, Transfer, Lab Set
+var (
+	FewShot  Set
+	Transfer Set
+	Lab      Set
+)
 
 // What a few-shot experiment counts.
 var (

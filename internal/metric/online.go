@@ -1,8 +1,12 @@
 package metric
 
-// The metrics of the online protocol: of every run, of one with a base rate, and of one with an entry relay.
-// Monitor holds those that only a live stream has.
-var Online, OnlineAtBaseRate, OnlineAtEntry, Monitor Set
+// The metrics of the online protocol.
+var (
+	Online           Set
+	OnlineAtBaseRate Set
+	OnlineAtEntry    Set // with an entry relay
+	Monitor          Set // on a live stream
+)
 
 // The scores of the online protocol.
 var (

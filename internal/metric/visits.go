@@ -1,7 +1,10 @@
 package metric
 
 // The metrics that several experiments on traces share: what was left out, and the estimate of the lowest error.
-var Filtered, Bound Set
+var (
+	Filtered Set
+	Bound    Set
+)
 
 // What was left out.
 var (

@@ -264,7 +264,7 @@ func TestFirstConnectionErrorsSayWhatToDo(t *testing.T) {
 			_ = conn.Close()
 		}
 	}()
-	for path, want := range map[string]string{plainTor: "only a measuring relay", socketPath(t): "ControlSocket", mute: "connection is closed"} {
+	for path, want := range map[string]string{plainTor: "measuring relay", socketPath(t): "ControlSocket", mute: "connection is closed"} {
 		config := using(fingerprint.Given(nil))
 		config.Exit = path
 		if _, err := Run(t.Context(), config); err == nil || !strings.Contains(err.Error(), want) {

@@ -102,10 +102,12 @@ func refused(err error) bool {
 
 func (r *relay) explain(err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return hint.Wrap(fmt.Errorf("cannot reach the %s at %s (%w); check the relay's ControlSocket", r.position, r.path, op.Err), hint.WaitForRelay{})
+		return hint.Wrap(fmt.Errorf("cannot reach the %s at %s (%w); check the relay's ControlSocket", r.position, r.path, op.Err),
+			hint.WaitForRelay{})
 	}
 	if errors.Is(err, torctl.ErrUnknownEvent) {
-		return hint.Wrap(fmt.Errorf("the tor at %s does not know the %s event, which only a measuring relay has", r.path, eventName), hint.UseLab{})
+		return hint.Wrap(fmt.Errorf("the tor at %s does not know the %s event, which only a measuring relay has", r.path, eventName),
+			hint.UseLab{})
 	}
 	return fmt.Errorf("the %s at %s: %w", r.position, r.path, err)
 }

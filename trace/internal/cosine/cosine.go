@@ -63,9 +63,6 @@ func Normalize[T float32 | float64](unit []float32, v []T) {
 	}
 }
 
-// Dot is [vec.Dot], which sums in one order wherever the vectors lie in memory. Gonum's does not.
-func Dot(x, y []float32) float32 { return vec.Dot(x, y) }
-
 // A Match is one of some unit vectors, with its similarity to a query.
 type Match struct {
 	Row        int
@@ -75,6 +72,7 @@ type Match struct {
 // NoMatch is the answer where there is no row to choose from.
 var NoMatch = Match{Row: math.MaxInt, Similarity: -2}
 
+// match sums in one order wherever the vectors lie in memory, which gonum's dot product does not.
 func (u Units) match(row int, query []float32) Match { return Match{row, vec.Dot(u.At(row), query)} }
 
 // or returns the nearer of two matches, or the first row if they are equally near.

@@ -94,7 +94,7 @@ func (u Units) searchParts(block Units, hidden func(query, row int) bool) [][Blo
 	return parts
 }
 
-// searchPart goes through the rows [from, to). The matrix product only picks out candidates, since it rounds otherwise than Dot.
+// searchPart goes through the rows [from, to). The matrix product only picks out candidates, since it rounds otherwise than match.
 func (u Units) searchPart(from, to int, block Units, columns []float32, hidden func(query, row int) bool) (best [Block]Match) {
 	tile, _ := tiles.Get().(*[rowsPerTile * Block]float32)
 	defer tiles.Put(tile)

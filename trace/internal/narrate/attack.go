@@ -28,7 +28,9 @@ func addAttack(r *result.Result, s visit.Setup) {
 }
 
 // addMembers adds a table of an ensemble and its members. Each list of scores fills a column, and has the ensemble's first.
-func addMembers(r *result.Result, kind attack.Kind, members []attack.Member, caption string, columns []result.Column, scores ...[]result.Estimate) {
+func addMembers(
+	r *result.Result, kind attack.Kind, members []attack.Member, caption string, columns []result.Column, scores ...[]result.Estimate,
+) {
 	if len(members) == 0 || len(scores) == 0 {
 		return
 	}

@@ -133,7 +133,8 @@ func auditWarnings(r *result.Result, o *online.Outcome) {
 	case s.Monitored == 0:
 		r.Warnf("no trace is of a monitored site, so precision, recall and average precision are undefined")
 	case s.Closed():
-		hint.Warn(r, hint.OpenTheWorld{}, "no trace is unmonitored, so average precision, false positives and precision at a base rate are undefined")
+		hint.Warn(r, hint.OpenTheWorld{},
+			"no trace is unmonitored, so average precision, false positives and precision at a base rate are undefined")
 	}
 	if s.Monitored > 0 && s.Named == 0 {
 		r.Warnf("the attacker never named a site, so precision is undefined")
@@ -164,7 +165,8 @@ func auditStageWarnings(r *result.Result, o *online.Outcome) {
 		r.Warnf("only %s came up while counting, not %d", prose.Count(o.Monitored, "site"), wanted)
 	}
 	if o.Overflowed {
-		hint.Warn(r, hint.MonitorFewer{}, "only the first %s sites are monitored, and later ones count as unmonitored", prose.Number(visit.MaxSites))
+		hint.Warn(r, hint.MonitorFewer{}, "only the first %s sites are monitored, and later ones count as unmonitored",
+			prose.Number(visit.MaxSites))
 	}
 	if len(c.Monitored.List) > 0 && scored && o.Exit.Sites < o.Monitored {
 		r.Warnf("%s of the %s on the list had no visit", prose.Number(o.Monitored-o.Exit.Sites), prose.Count(o.Monitored, "site"))
@@ -182,6 +184,7 @@ func auditStageWarnings(r *result.Result, o *online.Outcome) {
 		r.Warnf("%s came before the scoring began, with nothing learned to compare with", prose.Count(o.EntriesBeforeScores, "entry trace"))
 	}
 	if o.LostCrawl > 0 {
-		r.Warnf("dropped %s: only %s can wait for the scoring to begin", prose.Count(o.LostCrawl, "crawled trace"), prose.Number(online.MaxEarlyCrawl))
+		r.Warnf("dropped %s: only %s can wait for the scoring to begin",
+			prose.Count(o.LostCrawl, "crawled trace"), prose.Number(online.MaxEarlyCrawl))
 	}
 }

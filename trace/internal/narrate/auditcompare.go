@@ -42,13 +42,15 @@ func auditComparison(r *result.Result, o *online.Outcome, c online.Comparison) {
 	}
 	table.Columns = []result.Column{
 		table.Columns[0], rateColumn("accuracy", "Accuracy"), rateColumn("baseline_accuracy", "Baseline"),
-		rateColumn("generalized_precision", "Precision"), rateColumn("generalized_recall", "Recall"), rateColumn("average_precision", "Average precision"),
+		rateColumn("generalized_precision", "Precision"), rateColumn("generalized_recall", "Recall"),
+		rateColumn("average_precision", "Average precision"),
 	}
 	var instant, curves []result.Series
 	for i, s := range c.Scores {
 		label := auditRowLabel(o, c, i)
 		table.Rows = append(table.Rows, []any{label, s.Accuracy, s.Baseline, s.Precision, s.Recall, s.AveragePrecision})
-		instant, curves = append(instant, curveSeries(label, mark, s.Timeline.Accuracy)), append(curves, curveSeries(label, mark, s.PrecisionRecall))
+		instant = append(instant, curveSeries(label, mark, s.Timeline.Accuracy))
+		curves = append(curves, curveSeries(label, mark, s.PrecisionRecall))
 	}
 	r.Tables = append(r.Tables, table)
 	addFigure(r, instantFigure(table.Name+"_instant_accuracy", table.Title+": instant accuracy", o.Exit.Timeline.Width, instant...))

@@ -31,7 +31,8 @@ func FewShot(o *offline.FewShotOutcome) *result.Result {
 	}
 	shotFinding(r, lead)
 	addBound(r, o.Bound, best)
-	r.Metrics = append(r.Metrics, metric.ShotTraces.Exactly(o.Traces), metric.ShotSites.Exactly(o.Sites), metric.ShotUnmonitored.Exactly(o.Unmonitored))
+	r.Metrics = append(r.Metrics,
+		metric.ShotTraces.Exactly(o.Traces), metric.ShotSites.Exactly(o.Sites), metric.ShotUnmonitored.Exactly(o.Unmonitored))
 	addFiltered(r, o.Filtered)
 	shotMembers(r, o)
 	shotSites(r, lead)
@@ -56,7 +57,8 @@ func shotFinding(r *result.Result, s *offline.Shots) {
 	}
 	grade := riskOf(s.Accuracy, s.Guessing.Value)
 	r.Finding = fmt.Sprintf("%s: after seeing %s to each of %s, an observer names the right one for %s other visits. Guessing gets %s.",
-		grade, prose.Count(s.N, "visit"), prose.Count(s.Sites, "site"), ofHundred(s.Accuracy.Value), ofHundred(s.Guessing.Value)) + caveat(s.Accuracy.N)
+		grade, prose.Count(s.N, "visit"), prose.Count(s.Sites, "site"), ofHundred(s.Accuracy.Value), ofHundred(s.Guessing.Value))
+	r.Finding += caveat(s.Accuracy.N)
 	if grade.advise(r); grade.shown() {
 		hint.Advise(r, hint.TryOpenWorld{})
 	}

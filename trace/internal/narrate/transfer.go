@@ -22,7 +22,8 @@ func Transfer(o *offline.TransferOutcome) *result.Result {
 	var members [][]result.Estimate
 	for p, pairing := range transferPairings {
 		r.Metrics = append(r.Metrics, headline(pairing.Against(metric.TransferGuessing, all.Accuracy[p])))
-		columns, members = append(columns, rateColumn(pairing.Name, pairing.Label)), append(members, append([]result.Estimate{all.Accuracy[p]}, all.Members[p]...))
+		columns = append(columns, rateColumn(pairing.Name, pairing.Label))
+		members = append(members, append([]result.Estimate{all.Accuracy[p]}, all.Members[p]...))
 	}
 	r.Metrics = append(r.Metrics,
 		metric.TransferGuessing.Of(o.Guessing), metric.TransferLoss.Of(o.Loss),

@@ -26,7 +26,8 @@ func editsPerCell(a, b visit.Visit) float64 {
 	return float64(trace.EditDistance(a.FirstDirections(n), b.FirstDirections(n))) / float64(max(n, 1))
 }
 
-// distances compares each visit's exit trace with its own entry trace, and with the exit trace of the site's next visit in the random order.
+// distances compares each visit's exit trace with its own entry trace,
+// and with the exit trace of the site's next visit in the random order.
 func (t *transfer) distances(ctx context.Context) (d Distances, err error) {
 	across, between, visits := make([]float64, len(t.sites)), make([]float64, len(t.sites)), make([]float64, len(t.sites))
 	exits, entries := t.visits[atExit], t.visits[atEntry]

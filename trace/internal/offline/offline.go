@@ -22,10 +22,9 @@ const usualSplits = 10
 // A Config is what both experiments need.
 type Config struct {
 	visit.Setup
-	Model visit.Model // zero for an attack that reads no embedding
-	Seed  uint64
-	// Progress may be nil. It follows the embedding, and then the splits.
-	Progress func(done, total int)
+	Model    visit.Model // zero for an attack that reads no embedding
+	Seed     uint64
+	Progress func(done, total int) // may be nil
 }
 
 // attacker sets up the attack for datasets of n traces in all.
@@ -37,16 +36,25 @@ func (c Config) attacker(n int) (visit.Attacker, error) {
 	return a, err
 }
 
-// stepper returns a function that reports one more of some steps as done. It is safe for concurrent use.
-func (c Config) stepper(steps int) func() {
+// stage returns the progress of the embedding, which is stage 0, or of the splits, which are stage 1. Each counts for half.
+func (c Config) stage(number int) func(done, total int) {
+	const steps = 1000
+	return func(done, total int) {
+		if c.Progress != nil && total > 0 {
+			c.Progress(steps*number+steps*done/total, 2*steps)
+		}
+	}
+}
+
+// stepper returns a function that reports one more split as done. It is safe for concurrent use.
+func (c Config) stepper(splits int) func() {
 	var mutex sync.Mutex
 	done := 0
 	return func() {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if done++; c.Progress != nil {
-			c.Progress(done, steps)
-		}
+		done++
+		c.stage(1)(done, splits)
 	}
 }
 

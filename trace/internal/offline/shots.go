@@ -70,7 +70,7 @@ func FewShot(ctx context.Context, data *trace.Dataset, c Config, shots []int, sk
 	if err != nil {
 		return nil, err
 	}
-	samples, err := a.Samples(ctx, kept, c.Progress)
+	samples, err := a.Samples(ctx, kept, c.stage(0))
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,8 @@ func (w *World) bySite(sites []int, t *tally) (rows []SiteAccuracy) {
 	for i, site := range sites {
 		own := SiteAccuracy{Name: w.Sites[site].Name, Traces: len(slices.Concat(w.pages[site]...)), right: t.right[0][i], tests: t.tests[i]}
 		if w.Sites[site].Private && own.Traces < pseudonym.MinAggregate {
-			pool = SiteAccuracy{Pooled: pool.Pooled + 1, Traces: pool.Traces + own.Traces, right: pool.right + own.right, tests: pool.tests + own.tests}
+			pool.Pooled, pool.Traces = pool.Pooled+1, pool.Traces+own.Traces
+			pool.right, pool.tests = pool.right+own.right, pool.tests+own.tests
 		} else {
 			rows = append(rows, own)
 		}

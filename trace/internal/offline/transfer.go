@@ -86,7 +86,7 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, c Config, sizes [
 		return nil, fmt.Errorf("a transfer needs 2 sites with 2 different visits each, seen from both sides; these traces have %d", len(t.sites))
 	}
 	// Vectors that were given cannot follow a shift.
-	if err := t.represent(ctx, !noShift && c.Model.Vectors == nil && t.visits[atExit][0].Timed(), c.Progress); err != nil {
+	if err := t.represent(ctx, !noShift && c.Model.Vectors == nil && t.visits[atExit][0].Timed(), c.stage(0)); err != nil {
 		return nil, err
 	}
 	if err := t.run(ctx, sizes, c.stepper(usualSplits)); err != nil {

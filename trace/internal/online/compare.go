@@ -27,7 +27,8 @@ type comparison struct {
 
 // addAttackers sets up the attacker that is reported on, and those that it is compared with.
 func (s *stream) addAttackers() error {
-	main := s.addAttacker(s.views[0].Attack, &attacker{})
+	own := s.views[0].Attack
+	main := s.addAttacker(own, &attacker{})
 	if len(s.views) > 1 {
 		all := []*attacker{main}
 		for i, view := range s.views[1:] {
@@ -36,7 +37,7 @@ func (s *stream) addAttackers() error {
 		s.compare(Models, all...)
 	}
 	if s.crawls {
-		s.compare(Crawl, s.addAttacker(s.views[0].Attack, &attacker{frozen: true}), main, s.addAttacker(s.views[0].Attack, &attacker{unseeded: true}))
+		s.compare(Crawl, s.addAttacker(own, &attacker{frozen: true}), main, s.addAttacker(own, &attacker{unseeded: true}))
 	}
 	if config := s.views[0].Config; config.HalfLife > 0 {
 		config.HalfLife = 0

@@ -187,7 +187,8 @@ func siteScores(sites []visit.Site, tallies []siteTally) (rows []Site, pool Site
 		switch {
 		case t.traces == 0:
 		case sites[number].Private && t.traces < minAggregate:
-			pool = Site{Pooled: pool.Pooled + 1, Traces: pool.Traces + t.traces, Right: pool.Right + t.right, FalseAlarms: pool.FalseAlarms + t.mistakenFor}
+			pool.Pooled, pool.Traces = pool.Pooled+1, pool.Traces+t.traces
+			pool.Right, pool.FalseAlarms = pool.Right+t.right, pool.FalseAlarms+t.mistakenFor
 		default:
 			rows = append(rows, Site{sites[number].Name, 0, t.traces, t.right, t.mistakenFor, result.Proportion(t.traces-t.right, t.traces)})
 		}

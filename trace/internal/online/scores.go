@@ -162,7 +162,9 @@ func (s sample) statistics(draws []int, members int, baseRates []float64) []floa
 
 func (y *tally) scores(seed uint64, baseRates []float64) Scores {
 	sample, members := y.sample(), y.members+min(y.members, 1)
-	estimates := result.Bootstrap(seed, len(sample.groups), func(draws []int) []float64 { return sample.statistics(draws, members, baseRates) })
+	estimates := result.Bootstrap(seed, len(sample.groups), func(draws []int) []float64 {
+		return sample.statistics(draws, members, baseRates)
+	})
 	next := func(trials float64) result.Estimate {
 		e := estimates[0]
 		estimates = estimates[1:]

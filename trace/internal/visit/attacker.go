@@ -97,9 +97,7 @@ func (a Attacker) SamplesWith(ctx context.Context, visits []Visit, embeddings []
 	for i, v := range visits {
 		t := v.Trace
 		if a.Config.Untimed && t.Timed() {
-			t = t.Unpack()
-			t.Times = nil
-			t = pack.Trace(t)
+			t = pack.Trace(trace.Trace{Directions: t.FirstDirections(t.Len()), Sizes: t.Sizes})
 		}
 		if samples[i] = attack.NewSample(t); a.Kind.Embeds {
 			samples[i].Embedding = embeddings[i]

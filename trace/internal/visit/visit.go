@@ -30,7 +30,8 @@ const (
 )
 
 // ErrNoLabels refuses a dataset that has no monitored site.
-var ErrNoLabels = hint.Wrap(errors.New("no trace has a site's label, and guesses are only made to be scored against labels"), hint.NoLabeledTrace{})
+var ErrNoLabels = hint.Wrap(errors.New("no trace has a site's label, and guesses are only made to be scored against labels"),
+	hint.NoLabeledTrace{})
 
 // Of returns a visit for each trace.
 func Of(traces []trace.Trace, role Role) []Visit {

@@ -30,7 +30,8 @@ func TestVectorsThatSayNothingAreRefused(t *testing.T) {
 		"subtract their mean":             {{1e4, 1e4}, {1e4 + 1, 1e4}, {1e4, 1e4 + 1}},
 		"":                                {{1, 2}, {0, 0}, {1, 2.1}},
 	} {
-		if err := (Model{Vectors: vectors}).Check(len(vectors)); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		err := Model{Vectors: vectors}.Check(len(vectors))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", vectors, err, want)
 		}
 	}
