@@ -3,9 +3,9 @@ package linkage
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
+	"github.com/telltale-privacy/telltale/hostlog/internal/narrate"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -28,29 +28,15 @@ type Options struct {
 // A log that cannot be measured gives an error that wraps [ErrNoGroundTruth]. One whose names may not follow
 // people gives a result that is marked as inconclusive.
 func Audit(ctx context.Context, sessions *hostlog.Sessions, options Options) (*result.Result, error) {
-	if err := options.Validate(); err != nil {
+	lineup, err := options.lineup()
+	if err != nil {
 		return nil, err
 	}
-	c := newContest(options.Attacker, sessions.Cut, options.Learning, options.Seed)
-	c.staying = []Attacker{{Paper, TFN}} // to compare with
-	links := newLinkability(sessions.Cut)
-	for period, err := range sessions.Periods {
-		if err != nil {
-			return nil, err
-		}
-		c.add(period)
-		var group errgroup.Group
-		group.Go(func() error { return c.follow(ctx, period) })
-		group.Go(func() error { return links.add(ctx, period) })
-		if err := group.Wait(); err != nil {
-			return nil, err
-		}
-		if options.Progress != nil {
-			options.Progress(c.periods, 0)
-		}
-	}
-	if err := c.check(sessions.Cut, c.players[0].tally.Total); err != nil {
+	outcome, err := audit.Run(ctx, sessions, audit.Options{
+		Lineup: lineup, Learning: options.Learning, ShowNames: options.ShowNames, Seed: options.Seed, Progress: options.Progress,
+	})
+	if err != nil {
 		return nil, err
 	}
-	return auditReport(c, links, sessions, options), nil
+	return narrate.Audit(outcome), nil
 }

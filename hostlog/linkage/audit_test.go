@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,32 +14,14 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
+	"github.com/telltale-privacy/telltale/hostlog/internal/logtest"
 	"github.com/telltale-privacy/telltale/hostlog/logfile"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/result"
 )
 
-// logOf makes a log from lines such as "26 ann a a b": the hour since the start, the user and the hosts.
-func logOf(lines ...string) *hostlog.Log {
-	var users, hosts []string
-	var requests []hostlog.Request
-	number := func(names *[]string, name string) uint32 {
-		if !slices.Contains(*names, name) {
-			*names = append(*names, name)
-		}
-		return uint32(slices.Index(*names, name))
-	}
-	for _, line := range lines {
-		fields := strings.Fields(line)
-		hour, _ := strconv.ParseInt(fields[0], 10, 64)
-		for _, host := range fields[2:] {
-			requests = append(requests, hostlog.Request{Time: 3600 * hour, User: number(&users, fields[1]), Host: number(&hosts, host)})
-		}
-	}
-	return hostlog.NewLog(users, hosts, requests)
-}
-
-func audit(t testing.TB, log *hostlog.Log, options Options) *result.Result {
+func runAudit(t testing.TB, log *hostlog.Log, options Options) *result.Result {
 	t.Helper()
 	r, err := Audit(t.Context(), log.Sessions(hostlog.Cut{}), options)
 	if err != nil {
@@ -59,7 +40,7 @@ func rows(r *result.Result, name string) [][]any {
 }
 
 func TestAuditByHand(t *testing.T) {
-	r := audit(t, logOf(
+	r := runAudit(t, logtest.Of(
 		"1 ann a", "1 bob b", "1 cem c", "1 dee d", "1 eva e", "1 fay f",
 		"25 ann a",             // case 1; bob is gone, case 2
 		"25 cem f",             // goes to fay, who is absent: case 6
@@ -78,11 +59,33 @@ func TestAuditByHand(t *testing.T) {
 	}
 }
 
+func TestLinkabilityByHand(t *testing.T) {
+	r := runAudit(t, logtest.Of(
+		"1 ann own shared", "9 ann shared", "25 ann own", // own is hers alone, on both days but in two of three hours
+		"1 bob shared mostly mostly", "25 bob shared mostly", "49 bob shared", // 3 of 4 requests for mostly, on 2 of 3 days
+		"25 cem mostly once", // one session makes any private host distinctive
+	), Options{ShowNames: true})
+	want := "[[1h 1 1 0] [6h 1 1 0] [24h 2 2 1] [48h 2 2 0]]"
+	var got [][]any
+	for _, row := range rows(r, "linkability") {
+		got = append(got, row[:4])
+	}
+	if fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	// For bob, shared has 3/5 × 3/3, and mostly has 3/4 × 2/3.
+	for _, row := range rows(r, "most_exposed") {
+		if want := map[any]string{"ann": "[1 own]", "bob": "[0.6 shared]", "cem": "[1 once]"}[row[0]]; fmt.Sprint(row[3:]) != want {
+			t.Errorf("got %v, want %s", row, want)
+		}
+	}
+}
+
 func TestLearningRemembersOlderHosts(t *testing.T) {
 	// On the third day, zoe is back on a host of her first. Without learning it is unknown, and the tie goes to ann.
-	log := logOf("1 ann a", "1 zoe y z", "25 ann a", "25 zoe z", "49 ann a", "49 zoe y")
+	log := logtest.Of("1 ann a", "1 zoe y z", "25 ann a", "25 zoe z", "49 ann a", "49 zoe y")
 	for learning, want := range map[bool]float64{false: 2, true: 4} {
-		if got := value(audit(t, log, Options{Attacker: Attacker{Linker: Paper}, Learning: learning}), "case_1"); got != want {
+		if got := value(runAudit(t, log, Options{Attacker: Attacker{Linker: Paper}, Learning: learning}), "case_1"); got != want {
 			t.Errorf("learning %v: %v users linked, want %v", learning, got, want)
 		}
 	}
@@ -102,7 +105,7 @@ func TestAuditRefusesPoorGroundTruth(t *testing.T) {
 		"same name (1 of 31)":     daily,
 		"is nobody to tell apart": {"1 ann a", "25 ann a", "99 bob a"},
 	} {
-		_, err := Audit(t.Context(), logOf(lines...).Sessions(hostlog.Cut{}), Options{})
+		_, err := Audit(t.Context(), logtest.Of(lines...).Sessions(hostlog.Cut{}), Options{})
 		if !errors.Is(err, ErrNoGroundTruth) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -110,23 +113,32 @@ func TestAuditRefusesPoorGroundTruth(t *testing.T) {
 }
 
 func TestNamesThatChangeHandsAreInconclusive(t *testing.T) {
-	for changing, want := range map[uint32]string{0: "", 20: namesRefuted, 40: namesRefuted} {
-		log := loggen.Office(40, 12, 1).Log()
-		for i, r := range log.Requests {
-			if r.User < changing {
-				log.Requests[i].User = (r.User + uint32(r.Time/86400)) % changing
+	// The larger log is too long for a referee to check in full at once.
+	for _, users := range []uint32{30, 130} {
+		for _, changing := range []uint32{0, users / 2, users * 4 / 5} {
+			log := loggen.Office(int(users), 12, 1).Log()
+			for i, r := range log.Requests {
+				if r.User < changing {
+					log.Requests[i].User = (r.User + uint32(r.Time/86400)) % changing
+				}
 			}
-		}
-		for i := range log.Users {
-			log.Users[i] = fmt.Sprint("192.0.2.", 100+i)
-		}
-		r := audit(t, log, Options{})
-		if doubt, _, _ := strings.Cut(r.Inconclusive, ";"); doubt != want || strings.Contains(r.Advice, "users are addresses") != (want != "") {
-			t.Errorf("%d names change hands: got %q, %q", changing, r.Inconclusive, r.Advice)
-		}
-		paper, simulated := audit(t, log, Options{Attacker: Attacker{Linker: Paper}}), simulate(t, log, Simulation{Repeats: 2})
-		if changing != 20 && (paper.Inconclusive != "" != (want != "") || simulated.Inconclusive != "" != (want != "")) {
-			t.Errorf("%d names change hands: got %q and %q", changing, paper.Inconclusive, simulated.Inconclusive)
+			for i := range log.Users {
+				log.Users[i] = fmt.Sprint("192.0.2.", i)
+			}
+			paper := Attacker{Linker: Paper}
+			for name, r := range map[string]*result.Result{
+				"default":              runAudit(t, log, Options{}),
+				"paper":                runAudit(t, log, Options{Attacker: paper}),
+				"all transforms":       runAudit(t, log, Options{Attacker: Attacker{Transform: AllTransforms}}),
+				"simulation":           simulate(t, log, Simulation{Repeats: 2}),
+				"simulation for paper": simulate(t, log, Simulation{Attacker: paper, Repeats: 2}),
+			} {
+				doubted := changing > 0
+				if strings.Contains(r.Inconclusive, "bear different names") != doubted || strings.Contains(r.Finding, "count as wrong") != doubted ||
+					!doubted && r.Inconclusive != "" || name == "default" && strings.Contains(r.Advice, "users are addresses") != doubted {
+					t.Errorf("%s, %d of %d names change hands: got %q, %q", name, changing, users, r.Finding, r.Inconclusive)
+				}
+			}
 		}
 	}
 }
@@ -138,7 +150,7 @@ func ratioLog(users, days int) *hostlog.Log {
 		user := i / days
 		lines = append(lines, fmt.Sprint(i%days*24, " u", user, strings.Repeat(" a", 5+10*user), strings.Repeat(" b", 10*(users-user)-5)))
 	}
-	return logOf(lines...)
+	return logtest.Of(lines...)
 }
 
 func TestNoTransformBeatsTheBestLinker(t *testing.T) {
@@ -146,19 +158,33 @@ func TestNoTransformBeatsTheBestLinker(t *testing.T) {
 	rare.Pages, rare.Habit, rare.Favorites, rare.Sites, rare.Routine = 200, 0.01, 1, 100_000, false
 	logs := map[string]*hostlog.Log{"ratios": ratioLog(30, 25), "rare hosts": rare.Log(), "office": loggen.Office(80, 16, 1).Log()}
 	for name, log := range logs {
-		best := audit(t, log, Options{})
-		exposure, err := Expose(t.Context(), log.Sessions(hostlog.Cut{}), ExposeOptions{})
-		if err != nil || exposure.Best.Value != value(best, "forced_link_rate") {
+		best := runAudit(t, log, Options{})
+		exposure, err := audit.Expose(t.Context(), log.Sessions(hostlog.Cut{}), audit.ExposeOptions{})
+		if err != nil || exposure.Found.Value != value(best, "forced_link_rate") {
 			t.Errorf("%s: got %+v, %v", name, exposure, err)
 		}
 		for _, transform := range Transforms() {
-			paper := audit(t, log, Options{Attacker: Attacker{Transform: transform}})
+			paper := runAudit(t, log, Options{Attacker: Attacker{Transform: transform}})
 			for _, metric := range []string{"link_rate", "forced_link_rate"} {
 				if value(paper, metric) > value(best, metric) {
 					t.Errorf("%s: %s is %v with %s, and %v by default", name, metric, value(paper, metric), transform, value(best, metric))
 				}
 			}
 		}
+	}
+}
+
+func TestSteadyVolumesAreFoundWhereNoHostIsShared(t *testing.T) {
+	var lines []string
+	for i := range 20 * 4 {
+		line := fmt.Sprint(24*(i/20), " device", i%20)
+		for host := range 30 * (1 + i%20) {
+			line += fmt.Sprint(" ", i, "-", host)
+		}
+		lines = append(lines, line)
+	}
+	if r := runAudit(t, logtest.Of(lines...), Options{}); value(r, "forced_link_rate") != 1 || r.Inconclusive != "" {
+		t.Errorf("found %v: %s", value(r, "forced_link_rate"), r.Inconclusive)
 	}
 }
 
@@ -190,26 +216,16 @@ func TestRenamingHostsAndReorderingRowsChangesNothing(t *testing.T) {
 			attackers = append(attackers, Attacker{Transform: transform}, Attacker{})
 		}
 		options := Options{Attacker: rapid.SampledFrom(attackers).Draw(rt, "attacker"), Learning: rapid.Bool().Draw(rt, "learning")}
-		if want, got := fmt.Sprint(audit(t, log, options)), fmt.Sprint(audit(t, renamed, options)); got != want {
+		if want, got := fmt.Sprint(runAudit(t, log, options)), fmt.Sprint(runAudit(t, renamed, options)); got != want {
 			rt.Fatalf("got  %s\nwant %s", got, want)
 		}
 	})
 }
 
-func TestExposeScoresOnlyItsPeriods(t *testing.T) {
-	crowd := loggen.Office(10, 6, 1)
-	crowd.Presence = 1
-	within := func(index int64) bool { return index != loggen.Start/86400+2 }
-	e, err := Expose(t.Context(), crowd.Log().Sessions(hostlog.Cut{}), ExposeOptions{Within: within})
-	if err != nil || e.Best.N != 30 || e.Best.High < e.Paper.High {
-		t.Errorf("got %+v, %v; want three pairs of days with ten users each", e, err)
-	}
-}
-
 func TestRealLog(t *testing.T) {
 	dir := os.Getenv("TELLTALE_DATA")
-	if dir == "" {
-		t.Skip("set TELLTALE_DATA to the folder that holds pascal-150.csv.xz")
+	if dir == "" || testing.Short() {
+		t.Skip("set TELLTALE_DATA to the folder that holds pascal-150.csv.xz and checkins.csv.xz")
 	}
 	log, err := logfile.Open([]string{filepath.Join(dir, "pascal-150.csv.xz")}, logfile.Options{}).Log(t.Context())
 	text, errRead := os.ReadFile(filepath.Join(dir, "pascal-150.expected.json"))
@@ -217,14 +233,23 @@ func TestRealLog(t *testing.T) {
 	if err := errors.Join(err, errRead, json.Unmarshal(text, &expected)); err != nil {
 		t.Fatal(err)
 	}
-	for _, row := range rows(audit(t, log, Options{Attacker: Attacker{Transform: AllTransforms}}), "transforms") {
+	for _, row := range rows(runAudit(t, log, Options{Attacker: Attacker{Transform: AllTransforms}}), "transforms") {
 		if got, want := fmt.Sprint(row[len(row)-6:]), fmt.Sprint(expected[row[0].(string)].Cases); got != want {
 			t.Errorf("%s: got %s, want %s", row[0], got, want)
 		}
 	}
-	// The model was fitted on this log, so this guards against damage and measures nothing.
-	if f1 := value(audit(t, log, Options{Seed: 1}), "link_f1"); f1 < 0.42 {
-		t.Errorf("the best linker's F1 is %v", f1)
+	// The model was fitted on both logs, so this guards against damage and measures nothing.
+	checkins, err := logfile.Open([]string{filepath.Join(dir, "checkins.csv.xz")}, logfile.Options{}).Log(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for least, log := range map[float64]*hostlog.Log{0.49: log, 0.72: checkins} {
+		for _, attacker := range []Attacker{{Linker: Paper}, {}} {
+			r := runAudit(t, log, Options{Attacker: attacker, Seed: 1})
+			if found := value(r, "forced_link_rate"); attacker.Linker == "" && found < least || r.Inconclusive != "" {
+				t.Errorf("%+v finds %v, want %v by default: %s", attacker, found, least, r.Inconclusive)
+			}
+		}
 	}
 }
 

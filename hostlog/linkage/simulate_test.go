@@ -10,9 +10,8 @@ import (
 	"testing"
 
 	"github.com/telltale-privacy/telltale/hostlog"
-	"github.com/telltale-privacy/telltale/hostlog/remedy"
+	"github.com/telltale-privacy/telltale/hostlog/internal/logtest"
 	"github.com/telltale-privacy/telltale/internal/loggen"
-	"github.com/telltale-privacy/telltale/internal/splitmix"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -27,7 +26,7 @@ func simulate(t testing.TB, log *hostlog.Log, s Simulation) *result.Result {
 
 func TestSimulateByHand(t *testing.T) {
 	// Ann and bob keep their hosts. Cem and dee swap theirs. Eva never returns.
-	log := logOf("1 ann a", "25 ann a", "1 bob b", "25 bob b", "73 cem c", "97 cem d", "73 dee d", "97 dee c", "1 eva e")
+	log := logtest.Of("1 ann a", "25 ann a", "1 bob b", "25 bob b", "73 cem c", "97 cem d", "73 dee d", "97 dee c", "1 eva e")
 	r := simulate(t, log, Simulation{Attacker: Attacker{Linker: Paper}})
 	if m, _ := r.Metric("accuracy"); m.Value != 0.5 || m.N != 1000 || m.Low > 0.16 || value(r, "baseline_accuracy") != 0.25 {
 		t.Errorf("got %+v, want half of 25 × 10 × 4, as unsure as four cases are", r.Metrics)
@@ -99,23 +98,6 @@ func TestNoTransformBeatsTheBestLinkerInASimulation(t *testing.T) {
 	}
 }
 
-func TestAProxySeesItsShare(t *testing.T) {
-	var s hostlog.Session
-	var marks []splitmix.Hash
-	for host := range uint32(200) {
-		s.Visits, marks = append(s.Visits, hostlog.Visit{Host: host, Count: 6, Slots: 7 << (host % 20)}), append(marks, splitmix.Hash(host))
-	}
-	for _, by := range []remedy.Strategy{remedy.AtRandom, remedy.ByTime, remedy.ByHost} {
-		l, seen := &lens{view: view{proxies: 4, splitBy: by}, hidden: make([]bool, len(marks)), marks: marks}, 0
-		for draw := range splitmix.Hash(200) {
-			seen += (&hostlog.Session{Visits: l.see(&s, draw)}).Requests()
-		}
-		if share := float64(seen) / (200 * 1200); math.Abs(share-0.25) > 0.02 {
-			t.Errorf("%s: saw %v", by, share)
-		}
-	}
-}
-
 func BenchmarkSimulate(b *testing.B) {
 	log := loggen.Office(150, 30, 1).Log()
 	for _, linker := range []Linker{Paper, Best} {
@@ -133,9 +115,9 @@ func TestFewReturningUsersAreDoubted(t *testing.T) {
 		for i := range drifters {
 			lines = append(lines, fmt.Sprint("1 address", i, " c"))
 		}
-		return logOf(lines...)
+		return logtest.Of(lines...)
 	}
-	for _, r := range []*result.Result{audit(t, logWith(10), Options{}), simulate(t, logWith(10), Simulation{Repeats: 1})} {
+	for _, r := range []*result.Result{runAudit(t, logWith(10), Options{}), simulate(t, logWith(10), Simulation{Repeats: 1})} {
 		if !strings.Contains(fmt.Sprint(r.Warnings), "only 2 of 12 users ever return") {
 			t.Errorf("got the warnings %q", r.Warnings)
 		}

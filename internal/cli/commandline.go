@@ -2,10 +2,8 @@ package cli
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/spf13/pflag"
@@ -18,24 +16,8 @@ func (j *job) commandLine(r *result.Result) string {
 	return strings.Join(append([]string{j.cmd.CommandPath()}, j.words(r, func(string) bool { return true })...), " ")
 }
 
-// advisedCommand matches a command that advice quotes, in which LOG stands for the job's own input.
-var advisedCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"telltale ([a-z ]+) LOG([^"]*)"`) })
-
-// completeAdvice makes each such command ready to run, with the job's arguments and those of its flags that apply.
-func (j *job) completeAdvice(r *result.Result) string {
-	return advisedCommand().ReplaceAllStringFunc(r.Advice, func(quoted string) string {
-		parts := advisedCommand().FindStringSubmatch(quoted)
-		advised, _, err := j.cmd.Root().Find(strings.Fields(parts[1]))
-		if err != nil || len(j.args) == 0 {
-			return quoted
-		}
-		words := j.words(r, func(name string) bool {
-			// A key that the job has made is no longer new.
-			return advised.Flags().Lookup(name) != nil && !slices.Contains(strings.Fields(parts[2]), "--"+name) && name != "new-key"
-		})
-		return `"` + advised.CommandPath() + " " + strings.Join(words, " ") + parts[2] + `"`
-	})
-}
+// completeAdvice returns the advice of r, to which wordHints then adds the commands.
+func (*job) completeAdvice(r *result.Result) string { return r.Advice }
 
 // advise returns a command in quotes, ready to run on the job's own input: with the job's arguments, those of its flags
 // that the command also has, and then some more words. It is for wording a hint.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
 	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -16,6 +18,9 @@ func init() {
 	word(func(j *job, _ hint.ShareTotals) string {
 		return "Share only totals, such as the report of " + j.advise("logs inspect", "--html", "totals.html") + "."
 	})
+	say[hint.ShorterSession]("or choose a shorter --session")
+	say[hint.LongerSession]("or choose a longer --session")
+	say[hint.ShorterGap]("or choose a shorter --idle-gap")
 }
 
 func newLogsAudit() *cobra.Command {
@@ -53,18 +58,23 @@ The report names no user and no host, unless you add --show-names.`,
 		if err != nil {
 			return nil, err
 		}
+		isDefault := options.Transform == "" && cmp.Or(options.Linker, linkage.Best) == linkage.Best
 		options.Seed, options.Progress = j.seed, j.progress("Linking periods")
 		r, err := auditSessions(ctx, source, cut, func(s *hostlog.Sessions) (*result.Result, error) {
 			collectOften()
-			return linkage.Audit(ctx, s, options)
+			r, err := linkage.Audit(ctx, s, options)
+			if err == nil && isDefault { // the advice takes another audit with that linker
+				adviseSanitize(ctx, j, source, s, r)
+			}
+			return r, err
 		})
 		return annotated(j, source, r, err)
-	})
+	}, always(metric.LogsAudit), always(metric.Cluster))
 }
 
 // attackerFlags adds the flags that choose a linker.
 func attackerFlags(cmd *cobra.Command, a *linkage.Attacker) {
-	choiceFlag(cmd, &a.Linker, "linker", "the strongest linker, or the 2010 paper's (default best)", linkage.Best, linkage.Paper)
+	choiceFlag(cmd, &a.Linker, "linker", "the strongest linker, the 2010 paper's, or one that sees only sizes and hours (default best)", linkage.Linkers()...)
 	choiceFlag(cmd, &a.Transform, "transform", "how the paper's linker weighs counts; implies --linker paper (default tfn)",
 		append(linkage.Transforms(), linkage.AllTransforms)...)
 }

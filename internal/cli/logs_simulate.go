@@ -7,8 +7,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 )
+
+func init() {
+	word(func(j *job, _ hint.AuditLog) string {
+		return "For the risk in this log as it is, run " + j.advise("logs audit") + "."
+	})
+	say[hint.VaryFactors]("Add --vary all to see the effect of session length, crowd size, time and remedies.")
+	say[hint.SmallerCrowd]("a smaller --crowd may do")
+	say[hint.FinishedSpan]("limit it to a time that is over, with --until")
+}
 
 func newLogsSimulate() *cobra.Command {
 	cmd := &cobra.Command{
@@ -63,5 +74,5 @@ and a warning.`,
 		s.Seed, s.Progress = j.seed, j.progress("Simulating")
 		r, err = linkage.Simulate(ctx, source, s)
 		return annotated(j, source, r, err)
-	})
+	}, always(metric.LogsSimulate), always(metric.Cluster))
 }

@@ -1,4 +1,4 @@
-// Package loggen makes up host logs for the demo, tests and benchmarks. They say nothing about real people.
+// Package loggen generates synthetic host logs for the demo, tests and benchmarks. They say nothing about real people.
 package loggen
 
 import (
@@ -14,17 +14,18 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 )
 
-// Start is when every made-up log begins: midnight UTC on Monday, March 2, 2026.
+// Start is when every synthetic log begins: midnight UTC on Monday, March 2, 2026.
 const Start = 1_772_409_600
 
 const day = 24 * 60 * 60
 
-// A Crowd describes made-up users. Begin with [Office] and change what you need.
+// A Crowd describes synthetic users. Begin with [Office] and change what you need.
 type Crowd struct {
 	Users, Days int
 	Presence    float64 // the chance that a user is there on a given day
 	Pages       int     // page loads in a typical session
 	Spread      float64 // how much that varies between users and between days, as the deviation of its logarithm
+	Steadiness  float64 // the share by which it varies less than that between days
 	Sites       int     // how many there are; their popularity follows Zipf's law
 	Favorites   int     // sites that each user keeps coming back to
 	Habit       float64 // the share of page loads that go to favorites
@@ -101,7 +102,7 @@ func (g *generator) session(user uint32, p person, midnight int64) {
 		from, hours = min(max(p.arrival+1.5*g.random.NormFloat64(), 0), 16), 1+7*g.random.Float64()
 	}
 	g.from, g.seconds = float64(midnight)+from*3600, hours*3600-10
-	for range 1 + int(p.pages*g.variation()) {
+	for range 1 + int(p.pages*math.Pow(g.variation(), 1-g.Steadiness)) {
 		site := zipf(g.random, g.Sites)
 		if g.Favorites > 0 && g.random.Float64() < g.Habit {
 			site = p.favorites[zipf(g.random, g.Favorites)]
@@ -151,7 +152,7 @@ func zipf(random *rand.Rand, n int) int {
 	return min(int(math.Pow(float64(n+1), random.Float64()))-1, n-1)
 }
 
-// WriteCSV writes a made-up log with the columns time, user and host.
+// WriteCSV writes a synthetic log with the columns time, user and host.
 func WriteCSV(w io.Writer, log *hostlog.Log) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintln(out, "time,user,host")

@@ -3,27 +3,15 @@
 package narrate
 
 import (
-	"time"
-
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/registry"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
 
 // periodName returns what a report calls one period of a cut, such as "day".
-func periodName(cut hostlog.Cut) string {
-	switch length := cut.WithDefaults().Length; length {
-	case time.Hour:
-		return "hour"
-	case 24 * time.Hour:
-		return "day"
-	case 7 * 24 * time.Hour:
-		return "week"
-	default:
-		return prose.Duration(length) + " period"
-	}
-}
+var periodName = audit.PeriodName
 
 // recordCut adds to r the settings that say where sessions end.
 func recordCut(r *result.Result, cut hostlog.Cut) {
@@ -51,4 +39,19 @@ func Doubt(d audit.Doubt) string {
 func markInconclusive(r *result.Result, reason string) {
 	r.Inconclusive = reason + "; that does not show that the log is safe, so use a longer one in which users keep their names"
 	r.Warnf("%s", r.Inconclusive)
+}
+
+// recordLineup adds to r the settings that choose the linker.
+func recordLineup(r *result.Result, lineup registry.Lineup) {
+	if r.Set("linker", lineup.Name); lineup.Variant != "" {
+		r.Set("transform", lineup.Variant)
+	}
+}
+
+// warnFewReturn says if the rates rest on few of a log's users.
+func warnFewReturn(r *result.Result, returning, all int) {
+	if 2*returning < all {
+		r.Warnf("only %d of %s ever return under the same name, and the rates say nothing of the others, "+
+			"who may be people whose address changes", returning, prose.Count(all, "user"))
+	}
 }

@@ -1,0 +1,133 @@
+package learned
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/vec"
+)
+
+// Exhaustive is the built-in linker with no budget on its index.
+var Exhaustive = linker.Kind{New: func(cut hostlog.Cut, seed uint64) linker.Linker {
+	l := newLinker(Builtin(), cut, seed)
+	l.budget = math.MaxInt32
+	return l
+}}
+
+func TestDecideLinksOneToOne(t *testing.T) {
+	// Profile 1 likes session 0 best, but profile 0 has a far better claim to it. Profile 2 resembles nobody.
+	m := matching{profiles: 3, sessions: 3}
+	for _, c := range [][3]float64{{0, 0, 1e6}, {1, 0, 1e3}, {0, 1, 1}, {1, 1, 1e2}, {2, 2, 1e-3}} {
+		m.candidates = append(m.candidates, candidate{profile: int32(c[0]), session: int32(c[1]), odds: c[2]})
+	}
+	if g := m.decide(); fmt.Sprint(g.Claimed, g.Forced) != "[{0 0} {1 1}] [{0 0} {1 1} {2 2}]" {
+		t.Errorf("got %+v", g)
+	}
+}
+
+func TestIndexFindsTheHighestProducts(t *testing.T) {
+	const words = 12
+	vector := rapid.Custom(func(t *rapid.T) (terms []term) {
+		for word, weight := range rapid.SliceOfN(rapid.IntRange(-6, 9), words, words).Draw(t, "weights") {
+			if weight > 0 {
+				terms = append(terms, term{uint32(word), float32(weight)})
+			}
+		}
+		return terms
+	})
+	var x index // reused, as it is by the linker
+	rapid.Check(t, func(t *rapid.T) {
+		rows, query, k := rapid.SliceOfN(vector, 1, 30).Draw(t, "rows"), vector.Draw(t, "query"), rapid.IntRange(1, 5).Draw(t, "k")
+		products := make([]float32, len(rows))
+		for i, row := range rows[1:] { // the first is skipped
+			for _, a := range row {
+				if j := slices.IndexFunc(query, func(b term) bool { return a.word == b.word }); j >= 0 {
+					products[1+i] += a.weight * query[j].weight
+				}
+			}
+		}
+		want := slices.DeleteFunc(slices.Sorted(slices.Values(products)), func(p float32) bool { return p == 0 })
+		slices.Reverse(want)
+		x.build(len(rows), words, func(i int) []term { return rows[i] })
+		var found []term
+		s := search{1, func(int) []term { return query }, k, words * len(rows), func(int) (int32, int32) { return 0, 1 }}
+		if err := x.run(t.Context(), s, func(_ int, rows []term) { found = slices.Clone(rows) }); err != nil ||
+			!slices.EqualFunc(found, want[:min(k, len(want))], func(f term, w float32) bool { return f.weight == w && products[f.word] == w }) {
+			t.Fatalf("got %v, %v; the products are %v", found, err, products)
+		}
+	})
+}
+
+func TestAQueryReadsItsRarerWordsWithinItsBudget(t *testing.T) {
+	const rows, budget = 1000, 100
+	var x index
+	x.build(rows, 1+rows, func(i int) []term { return []term{{0, 1}, {uint32(1 + i/30), 1}} })
+	for want, query := range map[int][]term{30: {{0, 1}, {7, 1}}, budget: {{0, 1}}} {
+		var sums accumulator
+		sums.reserve(rows)
+		if x.multiply(&sums, query, budget, 1); sums.n != want {
+			t.Errorf("%v reached %d rows, want %d", query, sums.n, want)
+		}
+	}
+}
+
+// checkGradient compares each layer's gradient with the slope of the loss along it.
+func checkGradient(t *testing.T, layers, gradient network, loss func() float64) {
+	t.Helper()
+	for i, slopes := range gradient {
+		const step = 1e-3
+		length := sqrt(vec.Dot(slopes, slopes))
+		lossAfter := func(step float32) float64 {
+			vec.AddScaled(layers[i], step/length, slopes)
+			return loss()
+		}
+		measured := (lossAfter(step) - lossAfter(-2*step)) / (2 * step)
+		if lossAfter(step); !(math.Abs(measured/float64(length)-1) < 0.05) {
+			t.Errorf("layer %d: the slope is %v, and the gradient says %v", i, measured, length)
+		}
+	}
+}
+
+func TestGradientsMatchFiniteDifferences(t *testing.T) {
+	var set TrainingSet
+	if err := set.Add(t.Context(), "", loggen.Office(16, 3, 1).Log().Sessions(hostlog.Cut{}), 1, 3); err != nil {
+		t.Fatal(err)
+	}
+	w, random := set.windows[0], rand.New(rand.NewPCG(1, 1))
+	m, sides := newModel(random), periodPair{w, [2]int{0, 1}}.batch(random)
+	blank := func() *Model { return &Model{m.Visits.zeros(), m.Pairs.zeros(), m.Links.zeros()} }
+	sum := blank()
+	new(trainer).gradient(sum, m, w, sides)
+	checkGradient(t, slices.Concat(m.Visits, m.Pairs), slices.Concat(sum.Visits, sum.Pairs),
+		func() float64 { return new(trainer).gradient(blank(), m, w, sides) })
+
+	examples, err := w.examples(t.Context(), m, []int{0, 1}, 100, random)
+	if err != nil {
+		t.Fatal(err)
+	}
+	linkGradient(sum.Links, m.Links, examples, new(pass), new(backprop))
+	checkGradient(t, m.Links, sum.Links, func() float64 { return linkGradient(blank().Links, m.Links, examples, new(pass), new(backprop)) })
+}
+
+func TestTheBuiltinModelHasTheShapeThatFitMakes(t *testing.T) {
+	layers := func(m *Model) network { return slices.Concat(m.Visits, m.Pairs, m.Links) }
+	if !slices.EqualFunc(layers(Builtin()), layers(newModel(rand.New(rand.NewPCG(1, 1)))), func(a, b []float32) bool { return len(a) == len(b) }) {
+		t.Error("fit the model again, see ./fit")
+	}
+}
+
+func TestQuickLogarithms(t *testing.T) {
+	for x := -30.0; x < 30; x += 0.013 {
+		if power := float32(math.Exp(x)); math.Abs(float64(log(power))-x) > 1e-5 || math.Abs(float64(ln(power))-x) > 0.06 {
+			t.Fatalf("%v: log gives %v, and ln %v", x, log(power), ln(power))
+		}
+	}
+}
