@@ -8,6 +8,9 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// ahead is how many bytes early a batch's values are fetched. They do not fit in cache, and the processor's own guess ends at each page.
+const ahead = 4096
+
 // bases loads the addresses of slices.
 func bases(names ...string) (pointers []reg.Register) {
 	for _, name := range names {
@@ -32,6 +35,7 @@ func (s isa) combine(name string, sources ...string) {
 		VMOVUPS(Mem{Base: c[0]}, sum)
 		for i := range sources {
 			VMOVUPS(Mem{Base: p[i+1]}, x)
+			PREFETCHT1(Mem{Base: p[i+1], Disp: ahead})
 			VFMADD231PS(Mem{Base: c[i+1]}, x, sum)
 		}
 		VMOVUPS(sum, Mem{Base: p[0]})

@@ -1940,7 +1940,7 @@ DATA x3e2aaaab<>+56(SB)/8, $0x3e2aaaab3e2aaaab
 GLOBL x3e2aaaab<>(SB), RODATA|NOPTR, $64
 
 // func scaleAVX2(dst []float32, x []float32, offsets []float32, xFactors []float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·scaleAVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1959,6 +1959,7 @@ L71:
 L72:
 	VMOVUPS     (SI), Y0
 	VMOVUPS     (CX), Y1
+	PREFETCHT1  4096(CX)
 	VFMADD231PS (DI), Y1, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        $+32, AX
@@ -1976,7 +1977,7 @@ L73:
 	RET
 
 // func blendAVX2(dst []float32, x []float32, y []float32, offsets []float32, xFactors []float32, yFactors []float32)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·blendAVX2(SB), NOSPLIT, $0-144
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1997,8 +1998,10 @@ L74:
 L75:
 	VMOVUPS     (DI), Y0
 	VMOVUPS     (CX), Y1
+	PREFETCHT1  4096(CX)
 	VFMADD231PS (R8), Y1, Y0
 	VMOVUPS     (DX), Y1
+	PREFETCHT1  4096(DX)
 	VFMADD231PS (R9), Y1, Y0
 	VMOVUPS     Y0, (AX)
 	ADDQ        $+32, AX
@@ -3785,7 +3788,7 @@ L155:
 	RET
 
 // func scaleAVX512(dst []float32, x []float32, offsets []float32, xFactors []float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·scaleAVX512(SB), NOSPLIT, $0-96
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3804,6 +3807,7 @@ L156:
 L157:
 	VMOVUPS     (SI), Z0
 	VMOVUPS     (CX), Z1
+	PREFETCHT1  4096(CX)
 	VFMADD231PS (DI), Z1, Z0
 	VMOVUPS     Z0, (AX)
 	ADDQ        $+64, AX
@@ -3821,7 +3825,7 @@ L158:
 	RET
 
 // func blendAVX512(dst []float32, x []float32, y []float32, offsets []float32, xFactors []float32, yFactors []float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·blendAVX512(SB), NOSPLIT, $0-144
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3842,8 +3846,10 @@ L159:
 L160:
 	VMOVUPS     (DI), Z0
 	VMOVUPS     (CX), Z1
+	PREFETCHT1  4096(CX)
 	VFMADD231PS (R8), Z1, Z0
 	VMOVUPS     (DX), Z1
+	PREFETCHT1  4096(DX)
 	VFMADD231PS (R9), Z1, Z0
 	VMOVUPS     Z0, (AX)
 	ADDQ        $+64, AX
