@@ -11,20 +11,20 @@ import (
 	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
-	"github.com/telltale-privacy/telltale/trace/internal/augment"
 	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
-// These were chosen on wang14-train and queries22, undefended and under FRONT and RegulaTor.
-var (
+// These were chosen on wang14-train and queries22, under FRONT and RegulaTor. Accuracy hardly moves with them.
+// Neither jittering the traces nor a margin in the loss helped.
+const (
 	tunedBatch     = 32
-	tunedRate      = 5e-4
+	tunedRate      = 1e-3
 	tunedHeadRate  = 1e-2
-	tunedScale     = float32(16)
-	tunedMargin    = float32(0)
-	tunedSmoothing = float32(0.1)
-	tunedJitter    = 0.5
-	tunedDecay     = float32(0.05)
+	tunedScale     = 16 // from cosines to logits
+	tunedSmoothing = 0.1
+	tunedDecay     = 0.05
+	// firstThreshold is the cosine below which a visit counts as unmonitored, until the head learns better.
+	firstThreshold = 0.6
 )
 
 // tuned is the extractor's networks, fine-tuned as classifiers. It is safe for concurrent use.
@@ -48,7 +48,7 @@ func trainTuned(ctx context.Context, config Config, set TrainingSet, passes int)
 			return nil, err
 		}
 		defer engines[i].Close()
-		vectors, err := embedAll(ctx, engines[i], n.View, traces)
+		vectors, err := unitVectors(ctx, engines[i], n.View, traces)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func trainTuned(ctx context.Context, config Config, set TrainingSet, passes int)
 		rows := order[:size]
 		order = order[size:]
 		for i, engine := range engines {
-			inputs := jittered(networks[i].View, traces, rows, rng)
+			inputs := networks[i].Inputs(gather(traces, rows))
 			if err := cmp.Or(ctx.Err(), t.heads[i].train(engine, inputs, gather(classes, rows), rng.Uint64(), step, steps)); err != nil {
 				return nil, err
 			}
@@ -134,34 +134,13 @@ func pretrained(config Config) ([]view.Network, error) {
 	return e.Networks(), e.Close()
 }
 
-func jittered(seen view.View, traces []trace.Trace, rows []int, rng *rand.Rand) [][]int8 {
-	var visit augment.Visit
-	inputs := make([][]int8, len(rows))
-	for i, row := range rows {
-		if traces[row].Len() > 0 {
-			visit.Reset()
-			visit.Add(traces[row])
-			visit.Jitter(tunedJitter, rng)
-			inputs[i] = visit.AppendInput(nil, seen, tunedJitter, rng)
-		}
-	}
-	return inputs
-}
-
-// embedAll returns the unit vectors of the traces, end to end.
-func embedAll(ctx context.Context, engine nn.Engine, seen view.View, traces []trace.Trace) ([]float32, error) {
-	const chunk = 1024
-	vectors := make([]float32, len(traces)*nn.VectorSize)
-	for from := 0; from < len(traces); from += chunk {
-		to := min(from+chunk, len(traces))
-		if err := cmp.Or(ctx.Err(), engine.Embed(seen.Inputs(traces[from:to]), vectors[from*nn.VectorSize:to*nn.VectorSize])); err != nil {
-			return nil, err
-		}
-	}
-	for vector := range slices.Chunk(vectors, nn.VectorSize) {
+// unitVectors returns a network's output for each trace, scaled to length 1.
+func unitVectors(ctx context.Context, engine nn.Engine, seen view.View, traces []trace.Trace) ([][]float32, error) {
+	vectors, err := outputsOf(ctx, engine, seen.Inputs(traces), nn.VectorSize)
+	for _, vector := range vectors {
 		vec.Normalize(vector, vector)
 	}
-	return vectors, nil
+	return vectors, err
 }
 
 // predict returns two rows for each sample. Its scores are the probabilities of the sites, and then of being unmonitored.
@@ -177,12 +156,11 @@ func (t *tuned) predict(ctx context.Context, samples []Sample) (scores, embeddin
 		if err != nil {
 			return nil, nil, err
 		}
-		vectors, err := embedAll(ctx, engine, n.View, tracesOf(samples))
+		vectors, err := unitVectors(ctx, engine, n.View, tracesOf(samples))
 		if err = cmp.Or(err, engine.Close()); err != nil {
 			return nil, nil, err
 		}
-		for i := range samples {
-			unit := vectors[i*nn.VectorSize:][:nn.VectorSize]
+		for i, unit := range vectors {
 			embeddings[i] = append(embeddings[i], unit...)
 			t.heads[v].logits(logits, unit)
 			for class, logit := range logits {
@@ -203,15 +181,15 @@ type cosineHead struct {
 	known    []bool // whether a class has any visit
 }
 
-func newCosineHead(vectors []float32, classes []int, sites int) cosineHead {
+func newCosineHead(vectors [][]float32, classes []int, sites int) cosineHead {
 	size := sites*nn.VectorSize + 1
 	h := cosineHead{nn.State{Params: make([]float32, size), Velocity: make([]float32, size), Variance: make([]float32, size)}, make([]bool, sites+1)}
 	for i, class := range classes {
 		if h.known[class] = true; class < sites {
-			vec.AddScaled(h.site(class), 1, vectors[i*nn.VectorSize:][:nn.VectorSize])
+			vec.AddScaled(h.site(class), 1, vectors[i])
 		}
 	}
-	h.Params[size-1] = 0.6
+	h.Params[size-1] = firstThreshold
 	h.normalize()
 	return h
 }
@@ -243,22 +221,21 @@ func (h cosineHead) train(engine nn.Engine, inputs [][]int8, classes []int, seed
 	if err := engine.Forward(inputs, seed, vectors); err != nil {
 		return err
 	}
-	own, errs, sites := make([]float32, len(h.Params)), make([]float32, len(h.known)), len(h.known)-1
+	own, misses, sites := make([]float32, len(h.Params)), make([]float32, len(h.known)), len(h.known)-1
 	for i, class := range classes {
 		unit, gradient := vectors[i*nn.VectorSize:][:nn.VectorSize], gradients[i*nn.VectorSize:][:nn.VectorSize]
 		factor := vec.Normalize(unit, unit)
-		h.logits(errs, unit)
-		errs[class] -= tunedScale * tunedMargin
-		softmax(errs)
-		errs[class] -= 1 - tunedSmoothing
-		for c := range errs {
-			errs[c] -= tunedSmoothing / float32(len(errs))
+		h.logits(misses, unit)
+		softmax(misses)
+		misses[class] -= 1 - tunedSmoothing
+		for c := range misses {
+			misses[c] -= tunedSmoothing / float32(len(misses))
 		}
-		for site, e := range errs[:sites] {
+		for site, e := range misses[:sites] {
 			vec.AddScaled(gradient, e*factor, h.site(site))
 			vec.AddScaled(own[site*nn.VectorSize:][:nn.VectorSize], e, unit)
 		}
-		own[len(own)-1] += errs[sites]
+		own[len(own)-1] += misses[sites]
 		vec.AddScaled(gradient, -vec.Dot(gradient, unit), unit) // only the part across a vector changes its cosines
 	}
 	if err := engine.Backward(gradients); err != nil {

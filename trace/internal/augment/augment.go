@@ -61,9 +61,9 @@ func appendCells(cells []cell, t *trace.Trace, from, to int) []cell {
 	return cells
 }
 
-// AppendInput appends what a view sees of the visit, at a pace that varies as far as the strength says.
-func (v *Visit) AppendInput(input []int8, seen view.View, strength float64, rng *rand.Rand) []int8 {
-	pace := spread(rng, strength*visitPaceSpread)
+// AppendInput appends what a view sees of the visit, at a pace that varies a little.
+func (v *Visit) AppendInput(input []int8, seen view.View, rng *rand.Rand) []int8 {
+	pace := spread(rng, visitPaceSpread)
 	v.directions, v.times = v.directions[:0], v.times[:0]
 	for _, c := range v.cells {
 		v.directions = append(v.directions, c.direction)
@@ -84,19 +84,19 @@ func spread(rng *rand.Rand, s float64) float32 {
 	return float32(math.Exp(s * float64(2*rng.Float32()-1)))
 }
 
-// Jitter changes the visit as another to its site might differ, with a strength from 0 to 1. It leaves at least one cell.
-func (v *Visit) Jitter(strength float64, rng *rand.Rand) {
+// Jitter changes the visit as another to its site might differ. It leaves at least one cell.
+func (v *Visit) Jitter(rng *rand.Rand) {
 	cells := v.cells
 	if rng.IntN(3) == 0 {
-		cells = cells[:len(cells)-int(strength*mostTruncated*rng.Float64()*float64(len(cells)))]
+		cells = cells[:len(cells)-int(mostTruncated*rng.Float64()*float64(len(cells)))]
 	}
-	cells = dropCells(cells, strength*mostDropped*rng.Float64(), rng)
+	cells = dropCells(cells, mostDropped*rng.Float64(), rng)
 	shift := rng.IntN(2*mostShifted+1) - mostShifted
 	for ; shift > 0; shift-- {
 		cells = slices.Insert(cells, 0, cell{direction: int8(2*rng.IntN(2) - 1)})
 	}
 	cells = slices.Delete(cells, 0, min(-shift, len(cells)-1))
-	for range int(strength * swappedShare * float64(len(cells))) {
+	for range int(swappedShare * float64(len(cells))) {
 		i := rng.IntN(len(cells))
 		k := min(i+1+rng.IntN(swapReach), len(cells)-1)
 		cells[i].direction, cells[k].direction = cells[k].direction, cells[i].direction

@@ -102,11 +102,11 @@ func (c *fast) fill(b *Batch, step int) {
 			for i, p := range parts {
 				b.visit.AddPart(p, drawn[i][visit], rng)
 			}
-			if b.visit.Jitter(1, rng); padded {
+			if b.visit.Jitter(rng); padded {
 				b.visit.Pad(rng)
 			}
 			start := len(b.storage)
-			b.storage = b.visit.AppendInput(b.storage, c.View, 1, rng)
+			b.storage = b.visit.AppendInput(b.storage, c.View, rng)
 			b.Inputs, b.classes = append(b.Inputs, b.storage[start:]), append(b.classes, class)
 		}
 	}
