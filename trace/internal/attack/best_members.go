@@ -51,6 +51,8 @@ type members struct {
 	sites   []int       // by class
 	classes map[int]int // by site
 	rng     *rand.Rand
+	// jittered is how many sites show the discriminant how visits may vary, before it has seen any site twice.
+	jittered int
 
 	model  *discriminant.Model
 	places []int // of each of its views among the scores
@@ -63,7 +65,8 @@ type members struct {
 
 func (b *best) newMembers(example Sample, seed uint64) *members {
 	from, to := b.handMade(), b.handMade()+len(example.Embedding)
-	m := &members{best: b, classes: map[int]int{}, rng: rand.New(rand.NewPCG(seed, 4)), places: []int{wholeScore, embeddingScore, cosineScore}}
+	m := &members{best: b, classes: map[int]int{}, rng: rand.New(rand.NewPCG(seed, 4)), jittered: 48}
+	m.places = []int{wholeScore, embeddingScore, cosineScore}
 	views := []discriminant.View{{To: to}, {From: from, To: to}, {From: from, To: to, Cosine: true}}
 	for _, view := range b.views {
 		views, m.places = append(views, discriminant.View{From: view.from, To: view.to}), append(m.places, view.score)
@@ -71,9 +74,6 @@ func (b *best) newMembers(example Sample, seed uint64) *members {
 	m.model = discriminant.New(views, newSiteMeans(b.HalfLife).decay)
 	return m
 }
-
-// jitteredSites is how many sites show the discriminant how visits may vary, before it has seen any site twice.
-const jitteredSites = 64
 
 // enroll returns the class of a visit's site, or -1 for none. The model must learn the visit next.
 func (m *members) enroll(s Sample, site int) int {
@@ -84,7 +84,7 @@ func (m *members) enroll(s Sample, site int) int {
 	if known {
 		return class
 	}
-	if len(m.sites) < jitteredSites {
+	if len(m.sites) < m.jittered {
 		var v feature.Visit
 		for range 2 {
 			m.model.Suppose(s.Features, append(m.describe(v.Load(feature.Jitter(s.Trace, m.rng)), nil), s.Embedding...))

@@ -167,6 +167,29 @@ func TestWithSumsOnlyNoVisitOutlivesItsBlock(t *testing.T) {
 	runtime.KeepAlive(l)
 }
 
+func TestBestLearnsANetworkWhereItErrsAndHasVisitsEnough(t *testing.T) {
+	page := tracegen.World{Sites: 1, Cells: 60}.Crawl(1, 0)[0]
+	alike := func(t *trace.Trace, _ int) { t.Directions, t.Times = page.Directions, page.Times }
+	for _, c := range []struct {
+		config Config
+		visits int
+		change func(*trace.Trace, int)
+		want   bool
+	}{{Config{}, 24, alike, true}, {Config{}, 23, alike, false}, {Config{NoNetworks: true}, 24, alike, false}, {Config{}, 24, nil, false}} {
+		c.config.Epochs = 1
+		b, reported := newBest(c.config), false
+		set := blindCrawl(t, b, 2, c.visits, 0, c.change)
+		set.Progress = func(int, int) { reported = true }
+		classifier, err := b.Train(t.Context(), set)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := classifier.(*bestClassifier).network != nil; got != c.want || reported != c.want {
+			t.Errorf("%+v with %d visits: a network %v, progress %v", c.config, c.visits, got, reported)
+		}
+	}
+}
+
 func TestFoldsKeepGroupsWholeAndEverySiteInTraining(t *testing.T) {
 	set := TrainingSet{Sites: []int{0, 0, 0, 0, 1, 1, 2, 2}, Groups: []int{0, 0, 1, 2, 3, 3, 4, 5}}
 	f := set.folds(5)

@@ -7,7 +7,7 @@ import (
 
 const (
 	validationFolds = 5
-	enoughHeldOut   = 500
+	enoughHeldOut   = 300
 	// networkVisits is how many visits a site needs on average for a network to repay its training.
 	networkVisits = 24
 )
@@ -17,43 +17,47 @@ func (b *best) Train(ctx context.Context, set TrainingSet) (Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	held, err := b.validate(ctx, set, validationFolds, 0)
+	held, err := b.validate(ctx, set)
 	if err != nil {
 		return nil, err
 	}
 	c := &bestClassifier{weights: validatedWeights(held), open: l.monitored < len(l.sites)}
-	passes := b.networkPasses(set, l, c.weights.errorRate(held))
-	if passes > 0 {
-		first, second := set, set
-		if set.Progress != nil {
-			first.Progress = func(done, total int) { set.Progress(done, 3*total) }
-			second.Progress = func(done, total int) { set.Progress(total/2+done, 3*total/2) }
-		}
-		if held, err = b.validate(ctx, first, 1, passes/2); err != nil {
-			return nil, err
-		}
-		c.weights, set = validatedWeights(held), second
+	if c.members, err = b.trainMembers(ctx, set, 200); err != nil {
+		return nil, err
 	}
-	c.members, err = b.trainMembers(ctx, set, 300, passes)
+	monitored := len(slices.DeleteFunc(slices.Clone(set.Sites), func(site int) bool { return site == Unmonitored }))
+	if !b.NoNetworks && !b.SumsOnly && monitored >= networkVisits*l.monitored && c.weights.errorRate(held) > 0.005 {
+		err = c.addNetwork(ctx, set, monitored)
+	}
 	return c, err
 }
 
-// networkPasses returns how many traces the network trains on, or 0 if it could not help.
-func (b *best) networkPasses(set TrainingSet, l labels, errorRate float64) int {
-	visits := 0
-	for _, site := range set.Sites {
-		if site != Unmonitored {
-			visits++
+// addNetwork fine-tunes the model on most of the set, and weighs all members again on the rest.
+// It would take as long again to train on the whole set afterward.
+func (c *bestClassifier) addNetwork(ctx context.Context, set TrainingSet, monitored int) error {
+	folds := set.folds(max(validationFolds, len(set.Samples)/(4*enoughHeldOut)))
+	training, test := set.split(func(i int) bool { return folds[i] == 0 })
+	m, err := c.trainMembers(ctx, training, 100)
+	if err != nil {
+		return err
+	}
+	spare := monitored / 3 // unmonitored visits teach it least
+	taught, _ := training.split(func(i int) bool {
+		if training.Sites[i] == Unmonitored {
+			spare--
 		}
+		return training.Sites[i] == Unmonitored && spare < 0
+	})
+	passes := max(6*len(taught.Samples), 8000)
+	if c.Epochs > 0 {
+		passes = c.Epochs * len(taught.Samples)
 	}
-	switch {
-	case b.NoNetworks || b.SumsOnly || errorRate < 0.005 || visits < networkVisits*l.monitored:
-		return 0
-	case b.Epochs > 0:
-		return b.Epochs * len(set.Samples)
-	default:
-		return 10 * len(set.Samples)
+	if m.network, err = trainTuned(ctx, c.Config, taught, passes); err != nil {
+		return err
 	}
+	held, err := m.outcomes(ctx, test)
+	c.network, c.weights = m.network, validatedWeights(held)
+	return err
 }
 
 // trees returns the size of a forest, which shrinks for many rows, where each tree is both dearer and better.
@@ -64,42 +68,43 @@ func (b *best) trees(rows, usual int) int {
 	return min(max(usual*4000/rows, usual/3), usual)
 }
 
-func (b *best) trainMembers(ctx context.Context, set TrainingSet, trees, passes int) (m *members, err error) {
-	m = b.newMembers(set.Samples[0], set.Seed)
-	classes := make([]int, len(set.Sites))
+func (b *best) trainMembers(ctx context.Context, set TrainingSet, trees int) (*members, error) {
+	m, classes := b.newMembers(set.Samples[0], set.Seed), make([]int, len(set.Sites))
+	if len(set.Sites) > len(slices.Compact(slices.Sorted(slices.Values(set.Sites))))+100 {
+		m.jittered = 0 // real pairs of visits would outweigh them tenfold
+	}
 	for i, site := range set.Sites {
 		classes[i] = m.enroll(set.Samples[i], site)
 		m.model.Add(set.Samples[i].Features, classes[i])
 	}
 	m.model.Fit()
-	if passes > 0 {
-		if m.network, err = trainTuned(ctx, b.Config, set, passes); err != nil {
-			return nil, err
-		}
-	}
 	return m, m.growForest(ctx, featuresOf(set.Samples), classes, b.trees(len(classes), trees))
 }
 
-// validate scores visits of the set with members that were trained on its other visits. It goes through some of the folds.
-func (b *best) validate(ctx context.Context, set TrainingSet, some, passes int) (held []outcome, err error) {
+// validate scores visits of the set with members that were trained on its other visits.
+func (b *best) validate(ctx context.Context, set TrainingSet) (held []outcome, err error) {
 	folds := set.folds(validationFolds)
-	for fold := 0; fold < some && len(held) < enoughHeldOut; fold++ {
+	for fold := 0; fold < validationFolds && len(held) < enoughHeldOut; fold++ {
 		training, test := set.split(func(i int) bool { return folds[i] == fold })
 		if len(test.Samples) == 0 || !slices.ContainsFunc(training.Sites, func(site int) bool { return site != Unmonitored }) {
 			break
 		}
-		m, err := b.trainMembers(ctx, training, 100, passes)
+		m, err := b.trainMembers(ctx, training, 64)
 		if err != nil {
 			return nil, err
 		}
-		outcomes := make([]outcome, min(len(test.Samples), 4*enoughHeldOut))
-		record := func(i int, s scores) { outcomes[i] = outcome{s, test.Sites[i]} }
-		if err := m.scoreAll(ctx, test.Samples[:len(outcomes)], record); err != nil {
+		outcomes, err := m.outcomes(ctx, test)
+		if err != nil {
 			return nil, err
 		}
 		held = append(held, outcomes...)
 	}
 	return held, nil
+}
+
+func (m *members) outcomes(ctx context.Context, test TrainingSet) ([]outcome, error) {
+	outcomes := make([]outcome, min(len(test.Samples), 4*enoughHeldOut))
+	return outcomes, m.scoreAll(ctx, test.Samples[:len(outcomes)], func(i int, s scores) { outcomes[i] = outcome{s, test.Sites[i]} })
 }
 
 type bestClassifier struct {
