@@ -20,8 +20,10 @@ func parseBIND(line string, e *Entry) Outcome {
 		return BadLine
 	}
 	e.Client = prefix[strings.LastIndexByte(prefix[:port], ' ')+1 : port]
-	_, query = nextField(query)
-	e.Extra[0], _ = nextField(query)
+	if e.wantsExtra() {
+		_, query = nextField(query)
+		e.Extra[0], _ = nextField(query)
+	}
 	e.Time, _ = leadingTime(line)
 	return Request
 }

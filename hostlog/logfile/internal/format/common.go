@@ -31,8 +31,10 @@ func parseCommon(line string, e *Entry) Outcome {
 	e.Time, e.User = when, user
 	e.Host, _ = nextField(target)
 	status, rest := nextField(rest)
-	e.Extra[0], e.Extra[1] = method, status
-	e.Extra[2], _ = nextField(rest)
+	if e.wantsExtra() {
+		e.Extra[0], e.Extra[1] = method, status
+		e.Extra[2], _ = nextField(rest)
+	}
 	v := proxyOutcome(e, status)
 	// A login may hold spaces. Other words in front of the time, or a file's name, belong to an envelope.
 	if v != PathOnly && (ident != "-" && strings.Contains(user, " ") || !isDigit(line[0]) && withoutLabel(line) != line) {

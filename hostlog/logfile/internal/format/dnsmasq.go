@@ -14,7 +14,9 @@ func parseDnsmasq(line string, e *Entry) Outcome {
 		return notARequest(line, "dnsmasq")
 	}
 	kind, query := nextField(query)
-	e.Extra[0] = strings.TrimSuffix(kind, "]")
+	if e.wantsExtra() {
+		e.Extra[0] = strings.TrimSuffix(kind, "]")
+	}
 	e.Host, query = nextField(query)
 	query, ok = strings.CutPrefix(query, "from ")
 	if !ok {

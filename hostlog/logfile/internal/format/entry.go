@@ -34,6 +34,8 @@ func (e *Entry) Reset() {
 	e.Time, e.Date, e.User, e.Client, e.Host, e.Kind, e.Anonymous, e.Repeats = "", "", "", "", "", "", false, 0
 }
 
+func (e *Entry) wantsExtra() bool { return len(e.Picks) > 0 }
+
 // slot returns the field of a role, or for the numbers after the roles, a further value.
 func (e *Entry) slot(n int) *string {
 	switch schema.Role(n) {

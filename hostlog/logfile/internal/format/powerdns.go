@@ -9,6 +9,9 @@ import (
 )
 
 var powerDNS = textFormat("powerdns", func(h *Head, o *Options) (Layout, error) {
+	if o.Format == "" && !strings.Contains(h.text, "uestion") && !strings.Contains(h.text, "subsystem") {
+		return Layout{}, errUnknown // at once, since this format is tried early
+	}
 	l := lineLayout(h, o, parsePowerDNS, []string{"type"})
 	if first := h.lines[0]; strings.HasPrefix(first, "{") && o.Columns == (hostlog.Columns{}) &&
 		gjson.Get(first, "subsystem").Exists() && gjson.Get(first, "msg").Exists() && gjson.Get(first, "ts").Exists() {

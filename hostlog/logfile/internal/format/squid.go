@@ -10,7 +10,8 @@ var squid = lineFormat("squid", enveloped(parseSquid), "method", "status", "byte
 func parseSquid(line string, e *Entry) Outcome {
 	var elapsed, result, status string
 	when, rest := nextField(line)
-	for words := 1; ; words++ {
+	words := 1
+	for ; ; words++ {
 		afterTime := rest
 		elapsed, rest = nextField(rest)
 		e.Client, rest = nextField(rest)
@@ -23,14 +24,16 @@ func parseSquid(line string, e *Entry) Outcome {
 		_, rest = nextField(afterTime)
 		when = strings.TrimSpace(line[:len(line)-len(rest)])
 	}
-	if e.Time = when; when == "" || !isDigit(when[0]) || strings.IndexByte(when, ' ') >= 0 {
+	if e.Time = when; words > 1 || !isDigit(when[0]) {
 		if e.Time = readableTime(when); e.Time == "" || !isDigits(elapsed) {
 			return BadLine
 		}
 	}
-	e.Extra[1], e.Extra[3] = status, result
-	e.Extra[2], rest = nextField(rest)
-	e.Extra[0], rest = nextField(rest)
+	size, rest := nextField(rest)
+	method, rest := nextField(rest)
+	if e.wantsExtra() {
+		e.Extra[0], e.Extra[1], e.Extra[2], e.Extra[3] = method, status, size, result
+	}
 	e.Host, rest = nextField(rest)
 	if e.User = squidLogin(rest); e.User == "" {
 		return BadLine
@@ -55,6 +58,9 @@ func readableTime(words string) string {
 // squidLogin returns all before HIERARCHY/PEER, since Squid leaves the spaces in a login as they are.
 func squidLogin(s string) string {
 	login, rest := nextField(s)
+	if strings.HasPrefix(rest, "HIER_") {
+		return login
+	}
 	for rest != "" {
 		word, after := nextField(rest)
 		if slash := strings.IndexByte(word, '/'); slash > 0 && (word[0] == '-' || word[0]-'A' < 26 && word[slash-1]-'A' < 26) {

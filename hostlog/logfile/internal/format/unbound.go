@@ -1,10 +1,6 @@
 package format
 
-import (
-	"strings"
-
-	"github.com/telltale-privacy/telltale/hostlog"
-)
+import "strings"
 
 var unbound = lineFormat("unbound", parseUnbound, "type")
 
@@ -26,12 +22,19 @@ func parseUnbound(line string, e *Entry) Outcome {
 	e.Client, message = nextField(message)
 	name, message := nextField(message)
 	// Lines such as "resolving NAME. A IN" have four fields too.
-	if e.Host, ok = strings.CutSuffix(name, "."); !ok || e.Client == "resolving" || !hostlog.IsAddress(e.Client) {
+	if e.Host, ok = strings.CutSuffix(name, "."); !ok || !looksLikeAddress(e.Client) {
 		return notARequest(line, "unbound")
 	}
-	e.Extra[0], _ = nextField(message)
+	if e.wantsExtra() {
+		e.Extra[0], _ = nextField(message)
+	}
 	if e.Time, _ = leadingTime(line); spaces > 3 {
 		return Reply
 	}
 	return Request
+}
+
+// looksLikeAddress tells an address from the words that start Unbound's other messages.
+func looksLikeAddress(s string) bool {
+	return len(s) > 1 && (isDigit(s[0]) && strings.IndexByte(s, '.') > 0 || strings.Count(s, ":") > 1)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 )
@@ -32,6 +33,9 @@ type backlog struct {
 }
 
 func (b *backlog) add(h held) error {
+	if len(b.memory) > 1<<16 { // growing by steps would copy it several times over
+		b.memory = slices.Grow(b.memory, backlogMemory+heldSize-len(b.memory))
+	}
 	b.memory = binary.LittleEndian.AppendUint64(b.memory, uint64(h.Time))
 	b.memory = binary.LittleEndian.AppendUint32(b.memory, h.User)
 	b.memory = binary.LittleEndian.AppendUint32(b.memory, h.Host)
