@@ -27,14 +27,14 @@ var envelopes = map[string]string{
 func TestEnvelopes(t *testing.T) {
 	var trials []trial
 	for format, message := range map[string]string{
-		"squid":                     "1709539200.208     40 192.0.2.1 TCP_MISS/200 1396 GET http://a.example/ - HIER_DIRECT/192.0.2.200 text/html",
-		"common":                    `192.0.2.1 - - [04/Mar/2024:08:00:00 +0000] "CONNECT a.example:443 HTTP/1.1" 200 700`,
-		"dnsmasq":                   "query[A] a.example from 192.0.2.1",
-		"bind":                      "client @0x7f 192.0.2.1#41000 (a.example): query: a.example IN A + (192.0.2.53)",
-		"squid with readable times": "04/Mar/2024:08:00:00 +0000     40 192.0.2.1 TCP_MISS/200 1396 GET a.example:443 - HIER_NONE/- text/html",
-		"coredns":                   `[INFO] 192.0.2.1:53246 - 9440 "A IN a.example. udp 44 false 1232" NOERROR qr,rd,ra 92 0.0021s`,
-		"powerdns":                  `msg="Question" subsystem="syncres" ts="1709539200.735" qname="a.example" qtype="A" remote="192.0.2.1:56405"`,
-		"unbound":                   "[7:0] info: 192.0.2.1 a.example. A IN",
+		"squid":     "1709539200.208     40 192.0.2.1 TCP_MISS/200 1396 GET http://a.example/ - HIER_DIRECT/192.0.2.200 text/html",
+		"common":    `192.0.2.1 - - [04/Mar/2024:08:00:00 +0000] "CONNECT a.example:443 HTTP/1.1" 200 700`,
+		"dnsmasq":   "query[A] a.example from 192.0.2.1",
+		"bind":      "client @0x7f 192.0.2.1#41000 (a.example): query: a.example IN A + (192.0.2.53)",
+		"squid %tl": "04/Mar/2024:08:00:00 +0000     40 192.0.2.1 TCP_MISS/200 1396 GET a.example:443 - HIER_NONE/- text/html",
+		"coredns":   `[INFO] 192.0.2.1:53246 - 9440 "A IN a.example. udp 44 false 1232" NOERROR qr,rd,ra 92 0.0021s`,
+		"powerdns":  `msg="Question" subsystem="syncres" ts="1709539200.735" qname="a.example" qtype="A" remote="192.0.2.1:56405"`,
+		"unbound":   "[7:0] info: 192.0.2.1 a.example. A IN",
 	} {
 		for name, envelope := range envelopes {
 			text := fmt.Sprintf(envelope, message)

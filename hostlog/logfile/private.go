@@ -40,6 +40,7 @@ func (r *reading) withoutPaths(ctx context.Context, err error, unread []input.So
 			if found, err := format.Recognize(f.Head, f.Options); err == nil {
 				_ = found.Read(ctx, f, preview{&r.private})
 			}
+			r.private = r.private || f.Head.InNamedPartition()
 			return errPreviewed
 		})
 	}

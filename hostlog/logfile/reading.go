@@ -35,7 +35,7 @@ type reading struct {
 	formatNames, columns  []string
 	skipped               []error // copies, and files in folders and archives that are no logs
 	zoneless, anonymous   bool
-	private               bool // a format puts users in the names of files
+	private               bool // the names of files or folders can be users'
 }
 
 func newReading(o *Options, columns []string) *reading {
@@ -79,6 +79,7 @@ func (r *reading) readFile(ctx context.Context, in *input.File) error {
 	r.notePath(in.Path)
 	f := &file{File: in, reading: r, head: format.NewHead(in), user: fileUser(in.Path), times: r.calendar.Options}
 	head := f.head.Text()
+	r.private = r.private || f.head.InNamedPartition()
 	if strings.TrimSpace(head) == "" && len(head) < input.HeadSize {
 		_, err := io.Copy(io.Discard, f.Reader)
 		return err

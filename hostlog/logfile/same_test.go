@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"testing"
@@ -82,9 +83,12 @@ func TestThreadsChangeNothing(t *testing.T) {
 
 func BenchmarkRead(b *testing.B) {
 	log := loggen.Office(1000, 10, 1).Log()
-	for _, format := range filegen.LogFormats() {
+	for _, format := range append(filegen.LogFormats(), "pattern") {
 		b.Run(format, func(b *testing.B) {
-			path := filepath.Join(b.TempDir(), "log")
+			path, options := filepath.Join(b.TempDir(), "log"), Options{LastDay: madeUpEnd}
+			if format == "pattern" {
+				format, options.LinePattern = "squid", regexp.MustCompile(`^(?P<time>\S+) +\d+ (?P<user>\S+) \S+ \d+ \S+ (?P<host>\S+)`)
+			}
 			if err := filegen.WriteLog(format, path, log); err != nil {
 				b.Fatal(err)
 			}
@@ -94,7 +98,7 @@ func BenchmarkRead(b *testing.B) {
 			}
 			b.SetBytes(info.Size())
 			for b.Loop() {
-				if _, err := Open([]string{path}, Options{LastDay: madeUpEnd}).Sessions(b.Context(), hostlog.Cut{}); err != nil {
+				if _, err := Open([]string{path}, options).Sessions(b.Context(), hostlog.Cut{}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -55,7 +55,7 @@ func TestFurtherColumnsOfEachFormat(t *testing.T) {
 func TestFurtherColumnsStayWithTheirRequests(t *testing.T) {
 	text := "time,user,host,note\n"
 	for i := range 3000 { // a third wait for their dates, and a third are left out
-		text += fmt.Sprintf("%s,avery,%d.%s,%[2]d\n", []string{"03/04/2024", "13/04/2024", "13/04/2024"}[i%3], i, []string{"a", "a", "ip6.arpa"}[i%3])
+		text += fmt.Sprintf("%d/04/2024,avery,%d.%s,%[2]d\n", 12+i%3, i, []string{"a", "a", "ip6.arpa"}[i%3])
 	}
 	folder(t, "1", text, "2", header+goodRow)
 	notes := map[uint32]string{}

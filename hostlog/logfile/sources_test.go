@@ -73,7 +73,8 @@ func TestMoreServers(t *testing.T) {
 		return "04.03.2024 08:00:00 0A1C PACKET  000001D2A4C0F000 " + packet + " [0001   D   NOERROR] A      (1)a(7)example(0)\r\n\r\n"
 	}
 	umbrella := func(identity, rest string) string {
-		return `"2024-03-04 08:00:00","` + identity + `","Office","192.0.2.1","192.0.2.9","Allowed","1 (A)","NOERROR","a.example.",""` + rest + "\n"
+		return `"2024-03-04 08:00:00","` + identity + `","Office","192.0.2.1","192.0.2.9",` +
+			`"Allowed","1 (A)","NOERROR","a.example.",""` + rest + "\n"
 	}
 	const oldPowerDNS = "Mar  4 08:00:00 box pdns_recursor[7]: 1 "
 	const cached = oldPowerDNS + "question answered from packet cache tag=0 from 192.0.2.1:4000\n"
@@ -94,7 +95,8 @@ func TestMoreServers(t *testing.T) {
 		{name: "Umbrella without a header", options: Options{Zone: time.FixedZone("", 3600)}, want: byAddress + "\n" + byName,
 			text: umbrella("avery", `,"AD Users","AD Users,Networks",""`) + umbrella("Office", `,"Networks","Networks",""`)},
 		{name: "Umbrella's first version", text: umbrella("Office", ""), want: byAddress},
-		{name: "old blocky", text: "2024-03-04 08:00:00\t192.0.2.1\tavery\t3\tCACHED\tTXT (a.example.)\t\"TXT (\"\"x\"\")\"\tNOERROR\n", want: byAddress},
+		{name: "old blocky", want: byAddress,
+			text: "2024-03-04 08:00:00\t192.0.2.1\tavery\t3\tCACHED\tTXT (a.example.)\t\"TXT (\"\"x\"\")\"\tNOERROR\n"},
 		{name: "CoreDNS without times", text: `[INFO] 192.0.2.1:4000 - 9 "A IN a.example. udp 44 false 1232" NOERROR qr 92 0.1s`,
 			refusal: "--timestamps"},
 		{name: "old PowerDNS", text: asked + cached, options: in2024, want: byAddress, warning: "packet cache"},
@@ -163,11 +165,16 @@ func TestErrorsHideFilesThatAreNamedForUsers(t *testing.T) {
 	for name, files := range map[string][]string{
 		"bad lines":            {"al.log", line, "avery.log", line + strings.Repeat("cut off\n", 9)},
 		"the first is cut off": {"avery.log.gz", compressed(line)[:20], "blake.log", line},
+		"a partition":          {"employee=avery/part", "time,host\n1709539200,a.example\n"},
 		"a late doubt":         {"avery.csv", "time,host\n03/04/2024,a.example\n"},
 	} {
 		folder(t, files...)
 		if _, _, err := read(t.Context(), Options{}, "."); err == nil || strings.Contains(err.Error(), "avery") || err.Error()[:5] != "file " {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+	if folder(t, "blake.log", line); os.Symlink("nowhere", "avery.log") == nil {
+		_, _, err := read(t.Context(), Options{}, ".")
+		wantError(t, err, "file 1: ")
 	}
 }

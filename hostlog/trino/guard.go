@@ -27,7 +27,7 @@ type guard struct {
 const userHeader = "X-Trino-User"
 
 // A refusal is an error of the guard's, which is worded for the user.
-type refusal struct{ error } //nolint:errname // reads as a statement where it is used
+type refusal struct{ error }
 
 const behindProxy = "; behind a proxy it needs http-server.process-forwarded=true"
 
@@ -123,7 +123,7 @@ func retryAfter(response *http.Response) (wait time.Duration, asked bool) {
 	}
 	value := strings.TrimSpace(response.Header.Get("Retry-After"))
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return max(time.Duration(seconds), 1) * time.Second, true
+		return time.Duration(max(seconds, 1)) * time.Second, true
 	}
 	at, err := http.ParseTime(value)
 	return max(time.Until(at), time.Second), err == nil

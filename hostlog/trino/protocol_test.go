@@ -38,7 +38,9 @@ func newMock(t *testing.T, handler http.HandlerFunc) *mock {
 		handler(w, r)
 	}))
 	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
 		t.Fatal(err)
@@ -159,7 +161,8 @@ func TestQueriesArePlainSQLInANamedZone(t *testing.T) {
 	for want, zone := range map[string]*time.Location{"Europe/Paris": time.Local, "+01:00": time.FixedZone("", 3600), "UTC": nil} {
 		coordinator := newMock(t, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			if got := r.Header.Get("X-Trino-Time-Zone"); r.Method == http.MethodPost && (got != want || string(body) != `SELECT "?" + 7 || 'it''s'`) {
+			got := r.Header.Get("X-Trino-Time-Zone")
+			if r.Method == http.MethodPost && (got != want || string(body) != `SELECT "?" + 7 || 'it''s'`) {
 				t.Errorf("got %s in %s, want %s", body, got, want)
 			}
 			answer(w, r, "[[7]]")

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -79,10 +80,10 @@ func (s Source) list(ancestors []fs.FileInfo) ([]Source, error) {
 			continue
 		}
 		entry, err := Source{Path: filepath.Join(s.Path, e.Name()), name: path.Join(s.name, e.Name()), linked: s.linked}.stat()
-		if err != nil {
-			return nil, err
+		if err != nil { // such as a link that leads nowhere; a reader may have to hide its name
+			entry.err = &ReadError{entry.Path, "cannot be read: " + errors.Unwrap(err).Error()}
 		}
-		if info := entry.info; info.Mode().IsRegular() {
+		if info := entry.info; err != nil || info.Mode().IsRegular() {
 			found = append(found, entry)
 		} else if info.IsDir() && !slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }) {
 			below, err := entry.list(append(ancestors, info))

@@ -205,7 +205,8 @@ func TestAFileIsListedOnceUnderItsOwnName(t *testing.T) {
 	dir := t.TempDir()
 	dated := save(t, dir, "march/day.log", []byte("x"))
 	save(t, dir, "twin.log", []byte("x"))
-	if err := errors.Join(os.Symlink(dated, dir+"/current.log"), os.Symlink("march", dir+"/latest"), os.Link(dated, dir+"/z.log")); err != nil {
+	err := errors.Join(os.Symlink(dated, dir+"/current.log"), os.Symlink("march", dir+"/latest"), os.Link(dated, dir+"/z.log"))
+	if err != nil {
 		t.Skip("cannot make links:", err)
 	}
 	got, err := contents(t.Context(), dir, dir+"/current.log")

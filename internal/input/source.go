@@ -42,16 +42,19 @@ type Source struct {
 	Arg    int         // which of the paths given to Find led here
 	name   string      // the path below that one, or "" if it was named itself
 	info   fs.FileInfo // nil for standard input
+	err    error       // why it cannot be walked
 	linked bool        // a symbolic link led here
 }
 
 // IsStream reports whether the source is standard input, a pipe or a device, which can be read only once.
-func (s Source) IsStream() bool { return s.info == nil || !s.info.Mode().IsRegular() }
+func (s Source) IsStream() bool { return s.Path == Stdin || s.err == nil && !s.info.Mode().IsRegular() }
 
 // Walk calls visit for the source itself or, if it is an archive, for each plain file inside it.
 func (s Source) Walk(ctx context.Context, visit func(*File) error) error {
 	w := walker{ctx: ctx, visit: visit}
-	if s.Path == Stdin {
+	if s.err != nil {
+		return s.err
+	} else if s.Path == Stdin {
 		f, stdin := File{Path: "standard input", Name: "stdin", Size: -1, named: true}, io.NopCloser(os.Stdin)
 		return w.stream(f, func() (io.ReadCloser, error) { return stdin, nil })
 	}

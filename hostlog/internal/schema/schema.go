@@ -51,8 +51,8 @@ type Layout [Roles]int
 // None returns the layout in which no role has a column.
 func None() Layout { return Layout{-1, -1, -1, -1, -1, -1} }
 
-func isCommon(role Role, folded string) bool {
-	return slices.Contains(strings.Fields(common[role]), folded)
+func isClient(folded string) bool {
+	return slices.Contains(strings.Fields(common[Client]), folded)
 }
 
 // Match finds the columns among names: those that were asked for, and the others by their common names.

@@ -30,13 +30,14 @@ func (l Layout) userCandidates(names []string, asked hostlog.Columns) []int {
 	}
 	candidates, chosen := []int{l[User]}, fold(names[l[User]])
 	vague := slices.Contains(vagueUsers, chosen)
-	if !vague && !isCommon(Client, chosen) {
+	if !vague && !isClient(chosen) {
 		return nil
 	}
 	for i, name := range names {
 		name = fold(name)
-		isID := strings.HasSuffix(name, "id") || isCommon(Client, name)
-		if free := i == l[Client] || !slices.Contains(l[:], i); free && !hasAny(name, thingWords) && (vague && isID || hasAny(name, personWords)) {
+		isID := strings.HasSuffix(name, "id") || isClient(name)
+		free := i == l[Client] || !slices.Contains(l[:], i)
+		if free && !hasAny(name, thingWords) && (vague && isID || hasAny(name, personWords)) {
 			candidates = append(candidates, i)
 		}
 	}
@@ -61,7 +62,7 @@ func chooseUser(names []string, candidates []int, values [][]string) (int, error
 		case rival.distinct == 0 || rival.rows >= 8 && rival.distinct*10 > rival.rows*9: // empty, or one for each request
 		case chosen.areKinds(),
 			chosen.distinct == 1 && rival.distinct > 2, // such as a proxy's address, or the one customer
-			chosen.addresses == 0 && chosen.distinct > 0 && !isCommon(Client, rivalName) && rival.distinct != chosen.distinct &&
+			chosen.addresses == 0 && chosen.distinct > 0 && !isClient(rivalName) && rival.distinct != chosen.distinct &&
 				(rival.distinct > 1 || hasAny(rivalName, personWords)):
 			rivals = append(rivals, column)
 		}
@@ -72,10 +73,10 @@ func chooseUser(names []string, candidates []int, values [][]string) (int, error
 		return candidates[0], nil
 	case len(rivals) == 0:
 		err = fmt.Errorf("the column %q holds kinds of device, not people, and no other is known to name the user", name)
-	case len(rivals) == 1 && chosen.areKinds() && isCommon(Client, fold(names[rivals[0]])):
+	case len(rivals) == 1 && chosen.areKinds() && isClient(fold(names[rivals[0]])):
 		return rivals[0], nil
 	default:
-		rival := slices.IndexFunc(rivals, func(column int) bool { return !isCommon(Client, fold(names[column])) })
+		rival := slices.IndexFunc(rivals, func(column int) bool { return !isClient(fold(names[column])) })
 		err = fmt.Errorf("the user could be in the column %q or in %q", name, names[rivals[max(rival, 0)]])
 	}
 	return 0, hint.Wrap(err, hint.LogColumn{Role: "user"})

@@ -13,7 +13,7 @@ import (
 
 // Columns say where the values of a file's records belong in an Entry.
 type Columns struct {
-	// PathNamesUser is set if the name of the file or of its folder can be a user's.
+	// PathNamesUser is set if the name of the file can be a user's.
 	PathNamesUser bool
 	// UTC is set if the writer's times are in UTC although they name no zone.
 	UTC bool
@@ -73,7 +73,7 @@ func matchColumns(own []string, h *Head, o *Options) (Columns, error) {
 		}
 	}
 	c.slots = trimSlots(c.slots[:min(len(own), len(c.slots))])
-	c.matched, c.PathNamesUser = true, max(at[schema.User], at[schema.Client], at[schema.Host]) >= len(own) || at[schema.User] < 0
+	c.matched, c.PathNamesUser = true, at[schema.User] < 0
 	return c, err
 }
 

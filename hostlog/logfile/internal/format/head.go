@@ -1,6 +1,7 @@
 package format
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/telltale-privacy/telltale/internal/input"
@@ -33,6 +34,11 @@ func NewHead(f *input.File) *Head {
 
 // Text returns the start of the file.
 func (h *Head) Text() string { return h.text }
+
+// InNamedPartition reports whether a folder above the file stands for a column other than a date.
+func (h *Head) InNamedPartition() bool {
+	return slices.ContainsFunc(h.partitions, func(p partition) bool { return isNoDate(p.key) })
+}
 
 // Titles counts the lines with text above a header that ends after skip lines.
 func (h *Head) Titles(skip int) int {

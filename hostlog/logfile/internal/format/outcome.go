@@ -69,6 +69,6 @@ var Reasons = [Outcomes]struct {
 	},
 	BadTime:   {What: "lines whose time is not understood", Hint: hint.TimeFormat{}},
 	ShortYear: {What: "dates with a two-digit year", Hint: hint.DateOrder{}},
-	Rounded:   {What: "times or users that a spreadsheet has rounded", Advice: "use the file as it was before, or import these columns as text"},
+	Rounded:   {What: "times or users that a spreadsheet has rounded", Advice: "use the original, or import these columns as text"},
 	LongName:  {What: "lines with a user or host above the limit of 1,024 bytes", Advice: "check the columns"},
 }

@@ -23,7 +23,8 @@ func CheckPattern(re *regexp.Regexp, userPerFile bool) error {
 
 func patternRoles(re *regexp.Regexp) schema.Layout {
 	at := schema.None()
-	for role, name := range [...]string{schema.Time: "time", schema.Date: "date", schema.User: "user", schema.Client: "client", schema.Host: "host"} {
+	groups := [...]string{schema.Time: "time", schema.Date: "date", schema.User: "user", schema.Client: "client", schema.Host: "host"}
+	for role, name := range groups {
 		at[role] = re.SubexpIndex(name)
 	}
 	if at[schema.User] < 0 {
