@@ -174,7 +174,7 @@ func (b *batch) flush() {
 	for i := range rows {
 		userDigests[i], hostDigests[i] = digestOf(rows[i].user), digestOf(rows[i].host)
 	}
-	users, hosts, extras := *b.file.users.index.Load(), *b.file.hosts.index.Load(), len(b.file.formats.Extras) > 0
+	users, hosts, extras := *b.file.users.index.Load(), *b.file.hosts.index.Load(), len(b.file.asked.Extras) > 0
 	hosts.warm(hostDigests[:len(rows)])
 	for i := range rows {
 		r := &rows[i]

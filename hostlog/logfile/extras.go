@@ -36,7 +36,7 @@ func (x *extras) number(rows []string) []uint32 {
 // checkExtras refuses a further column that has a role in this file. One that the file lacks is empty in it,
 // and an error only if no file has it.
 func (r *reading) checkExtras(c *format.Columns) error {
-	for i, name := range r.formats.Extras {
+	for i, name := range r.asked.Extras {
 		found, err := c.CheckExtra(name)
 		if err != nil && (found || r.onePlainFile) {
 			return err

@@ -34,13 +34,13 @@ type file struct {
 }
 
 func (f *file) read(ctx context.Context) error {
-	found, err := format.Recognize(f.head, &f.formats)
+	found, err := format.Recognize(formats, f.head, &f.asked)
 	if book, _, ok := strings.Cut(f.Path, ".xlsx/"); err != nil && ok {
 		return format.NotALog{Err: fmt.Errorf("%s.xlsx: a workbook is not read; save it as CSV, with dates and times in full", book)}
 	} else if err != nil {
 		return format.NotALog{Err: fmt.Errorf("%s: %w", f.Path, err)}
 	}
-	if err := found.Read(ctx, &format.File{File: f.File, Head: f.head, Options: &f.formats}, f); err != nil {
+	if err := found.Read(ctx, &format.File{File: f.File, Head: f.head, Options: &f.asked}, f); err != nil {
 		return err
 	}
 	if f.tooManyUnreadable() {

@@ -8,8 +8,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
@@ -49,6 +51,8 @@ type Options struct {
 // Validate reports whether o can be used.
 func (o Options) Validate() error {
 	switch {
+	case o.Format != "" && !slices.Contains(Formats(), o.Format):
+		return fmt.Errorf("unknown format %q; use one of %s", o.Format, strings.Join(Formats(), ", "))
 	case o.LinePattern == nil:
 		return nil
 	case o.Format != "" || o.Columns != hostlog.Columns{}:
@@ -66,9 +70,6 @@ const (
 	DayFirst
 	MonthFirst
 )
-
-// Formats lists the names that Options.Format takes.
-func Formats() []string { return format.Names() }
 
 // Files is a log that lies in files. It is a [hostlog.Source], and not safe for concurrent use.
 type Files struct {

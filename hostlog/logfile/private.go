@@ -36,8 +36,8 @@ func (r *reading) withoutPaths(ctx context.Context, err error, unread []input.So
 			break
 		}
 		_ = source.Walk(ctx, func(in *input.File) error { // one that cannot be read says nothing
-			f := &format.File{File: in, Head: format.NewHead(in), Options: &r.formats}
-			if found, err := format.Recognize(f.Head, f.Options); err == nil {
+			f := &format.File{File: in, Head: format.NewHead(in), Options: &r.asked}
+			if found, err := format.Recognize(formats, f.Head, f.Options); err == nil {
 				_ = found.Read(ctx, f, preview{&r.private})
 			}
 			r.private = r.private || f.Head.InNamedPartition()

@@ -18,7 +18,7 @@ import (
 // A reading is one pass over the files of a log.
 type reading struct {
 	options      *Options
-	formats      format.Options
+	asked        format.Options
 	sink         logtime.Sink
 	users, hosts *nameTable
 	extras       extras
@@ -41,7 +41,7 @@ type reading struct {
 func newReading(o *Options, columns []string) *reading {
 	return &reading{
 		options: o, users: newNameTable(), hosts: newNameTable(), lengths: map[fileStart]int64{},
-		formats: format.Options{
+		asked: format.Options{
 			Format: o.Format, Pattern: o.LinePattern, Columns: o.Columns, UserPerFile: o.UserPerFile, Extras: columns, Settled: format.Settled{},
 		},
 		extras: extras{numbers: map[string]uint32{}, found: make([]bool, len(columns)), missing: make([]error, len(columns))},
@@ -78,7 +78,7 @@ func (r *reading) run(ctx context.Context, sources []input.Source) error {
 func (r *reading) readFile(ctx context.Context, in *input.File) error {
 	r.notePath(in.Path)
 	f := &file{File: in, reading: r, head: format.NewHead(in), user: fileUser(in.Path), times: r.calendar.Options}
-	head := f.head.Text()
+	head := f.head.Text
 	r.private = r.private || f.head.InNamedPartition()
 	if strings.TrimSpace(head) == "" && len(head) < input.HeadSize {
 		_, err := io.Copy(io.Discard, f.Reader)
@@ -146,7 +146,7 @@ func (r *reading) finish(ctx context.Context) error {
 			}
 		}
 		r.omitted[format.OutsideSpan].count += len(requests) - n
-		if r.total -= len(requests) - n; len(r.formats.Extras) == 0 {
+		if r.total -= len(requests) - n; len(r.asked.Extras) == 0 {
 			return r.sink(requests[:n], nil)
 		}
 		return r.sink(requests[:n], extras[:n])

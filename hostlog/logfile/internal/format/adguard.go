@@ -2,7 +2,8 @@ package format
 
 import "github.com/telltale-privacy/telltale/hostlog/internal/schema"
 
-var adGuard = textFormat("adguard", openAdGuard)
+// AdGuard is AdGuard Home's query log.
+var AdGuard = Text("adguard", openAdGuard)
 
 // openAdGuard opens AdGuard Home's querylog.json, which is JSON lines. The id that a client chose for itself comes
 // before its address, because it outlives a change of address.

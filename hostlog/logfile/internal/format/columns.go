@@ -109,8 +109,8 @@ func trimSlots(slots []int) []int {
 	return slots
 }
 
-// fieldColumns returns the columns of a format that puts the named fields in Entry.Extra itself.
-func fieldColumns(fields []string, o *Options) Columns {
+// FieldColumns returns the columns of a format that puts the named fields in Entry.Extra itself.
+func FieldColumns(fields []string, o *Options) Columns {
 	c := Columns{names: fields, at: schema.None()}
 	for _, name := range o.Extras {
 		c.picks = append(c.picks, schema.Find(fields, name))

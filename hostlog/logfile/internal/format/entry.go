@@ -34,7 +34,8 @@ func (e *Entry) Reset() {
 	e.Time, e.Date, e.User, e.Client, e.Host, e.Kind, e.Anonymous, e.Repeats = "", "", "", "", "", "", false, 0
 }
 
-func (e *Entry) wantsExtra() bool { return len(e.Picks) > 0 }
+// WantsExtra reports whether Extra is worth filling in.
+func (e *Entry) WantsExtra() bool { return len(e.Picks) > 0 }
 
 // slot returns the field of a role, or for the numbers after the roles, a further value.
 func (e *Entry) slot(n int) *string {
@@ -71,6 +72,19 @@ func outcomeOfKind(kind string) Outcome {
 		return Reply
 	case slices.ContainsFunc(schema.Upstream, same):
 		return OwnLookup
+	}
+	return Request
+}
+
+// ByProxy says whether what a proxy logged is a visit. Cache hits and denied requests are.
+func (e *Entry) ByProxy(status string) Outcome {
+	switch {
+	case strings.HasPrefix(e.Host, "error:"):
+		return OtherMessage
+	case strings.HasPrefix(e.Host, "/") || e.Host == "*":
+		return PathOnly
+	case status == "407" && e.User == "-":
+		return Challenge
 	}
 	return Request
 }

@@ -1,12 +1,12 @@
-// Package format knows the ways in which logs are written down. Each format is one file, and one line of the list below.
+// Package format says what a format of logs is, and holds those with named columns. Package server has the others.
 //
-// A format finds the fields of records as the file spells them. Its caller reads the times, normalizes the names and counts.
+// Each is one file, and one line of the list in package logfile. A format finds the fields of records as the file spells them.
+// Its caller reads the times, normalizes the names and counts.
 package format
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,38 +17,14 @@ import (
 	"github.com/telltale-privacy/telltale/internal/input"
 )
 
-// formats are tried in this order. The first that is certain wins, or else the first of the best.
-var formats = []Format{
-	parquet,
-	pihole,
-	dnstap,
-	zeek,
-	zeekJSON,
-	adGuard,
-	suricata,
-	powerDNS,
-	jsonLines,
-	umbrella,
-	csv,
-	tsv,
-	squid,
-	common,
-	privoxy,
-	dnsmasq,
-	bind,
-	unbound,
-	coreDNS,
-	windowsDNS,
-	blocky,
-}
-
 // A Format is one way of writing a log down.
 type Format struct {
 	Name string
-	// match says how much the start of a file looks like this format, from 0 for not at all.
+	// Match says how much the start of a file looks like this format, from 0 for not at all.
 	// A file that looks like it but cannot be read gets an error as well.
-	match func(*Head, *Options) (score int, err error)
-	read  func(context.Context, *File, Sink) error
+	Match func(*Head, *Options) (score int, err error)
+	// Read passes the records of a file to the sink.
+	Read func(context.Context, *File, Sink) error
 }
 
 // Scores. A line that holds a request outweighs any number of other messages, and a header outweighs any lines.
@@ -62,8 +38,9 @@ const (
 
 const (
 	// MaxLine is the length of the longest line or record.
-	MaxLine   = 1 << 20
-	batchRows = 4096 // of a format that is not text
+	MaxLine = 1 << 20
+	// BatchRows is how many records to add between commits.
+	BatchRows = 4096
 )
 
 // Options settle what the files cannot say.
@@ -101,21 +78,6 @@ type Sink interface {
 	Commit() error
 }
 
-// Read passes the records of a file to sink.
-func (f Format) Read(ctx context.Context, file *File, sink Sink) error {
-	return f.read(ctx, file, sink)
-}
-
-// Names lists the formats.
-func Names() []string {
-	var names []string
-	for _, f := range formats {
-		names = append(names, f.Name)
-	}
-	slices.Sort(names)
-	return names
-}
-
 // NotALog marks the error of a file that may be skipped if it was only found in a folder or an archive.
 type NotALog struct{ Err error } //nolint:errname // reads as a statement where it is used
 
@@ -123,25 +85,22 @@ func (e NotALog) Error() string { return e.Err.Error() }
 
 func (e NotALog) Unwrap() error { return e.Err }
 
-var errUnknown = hint.Wrap(errors.New("not in a known log format; a table needs a header that names its time, user and host"),
+// ErrUnknown says that a file is in no known format.
+var ErrUnknown = hint.Wrap(errors.New("not in a known log format; a table needs a header that names its time, user and host"),
 	hint.LogFormat{})
 
-// Recognize returns the format of the file that starts with h.
-func Recognize(h *Head, o *Options) (Format, error) {
+// Recognize returns the format of the file that starts with h. The first that is certain wins, or else the first of the best.
+func Recognize(formats []Format, h *Head, o *Options) (Format, error) {
 	if o.Pattern != nil {
 		return pattern, nil
 	}
-	if o.Format != "" {
-		i := slices.IndexFunc(formats, func(f Format) bool { return f.Name == o.Format })
-		if i < 0 {
-			return Format{}, fmt.Errorf("unknown format %q; use one of %s", o.Format, strings.Join(Names(), ", "))
-		}
-		_, err := formats[i].match(h, o)
+	if i := slices.IndexFunc(formats, func(f Format) bool { return f.Name == o.Format }); i >= 0 {
+		_, err := formats[i].Match(h, o)
 		return formats[i], err
 	}
-	best, bestScore, bestErr := Format{}, 0, errUnknown
+	best, bestScore, bestErr := Format{}, 0, ErrUnknown
 	for _, f := range formats {
-		if score, err := f.match(h, o); score > bestScore {
+		if score, err := f.Match(h, o); score > bestScore {
 			best, bestScore, bestErr = f, score, err
 		}
 		if bestScore >= sampleSize*requestScore {
@@ -149,16 +108,16 @@ func Recognize(h *Head, o *Options) (Format, error) {
 		}
 	}
 	// A stray word, such as "client" in a README, does not make a log.
-	if bestErr == nil && bestScore < requestScore && bestScore*2 < len(h.lines)-1 {
-		return best, errUnknown
+	if bestErr == nil && bestScore < requestScore && bestScore*2 < len(h.Lines)-1 {
+		return best, ErrUnknown
 	}
 	return best, bestErr
 }
 
-// byMagic matches the files that start in one of the given ways.
-func byMagic(what string, starts ...string) func(*Head, *Options) (int, error) {
+// ByMagic matches the files that start in one of the given ways.
+func ByMagic(what string, starts ...string) func(*Head, *Options) (int, error) {
 	return func(h *Head, _ *Options) (int, error) {
-		if !slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(h.text, start) }) {
+		if !slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(h.Text, start) }) {
 			return 0, hint.Wrap(errors.New("not "+what), hint.LogFormat{})
 		}
 		return magicScore, nil

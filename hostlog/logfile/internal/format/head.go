@@ -9,31 +9,28 @@ import (
 
 // A Head is the start of a file, by which its format is recognized.
 type Head struct {
-	OldMac bool // lines end in a carriage return alone
+	Name   string // of the file
+	Text   string
+	Lines  []string // without their ends
+	InJSON bool     // each line is a message that a collector wrapped in JSON
+	OldMac bool     // lines end in a carriage return alone
 
-	name       string // of the file
-	text       string
-	lines      []string // without their ends
-	inJSON     bool     // each line is a message that a collector wrapped in JSON
 	partitions []partition
 }
 
 // NewHead looks at the start of a file.
 func NewHead(f *input.File) *Head {
-	h := &Head{name: f.Name, text: string(f.Head()), partitions: partitionsOf(f.Path)}
+	h := &Head{Name: f.Name, Text: string(f.Head()), partitions: partitionsOf(f.Path)}
 	end := "\n"
-	if h.OldMac = !strings.Contains(h.text, "\n") && strings.Contains(h.text, "\r"); h.OldMac {
+	if h.OldMac = !strings.Contains(h.Text, "\n") && strings.Contains(h.Text, "\r"); h.OldMac {
 		end = "\r"
 	}
-	for line := range strings.SplitSeq(h.text, end) {
-		h.lines = append(h.lines, TrimLine(line))
+	for line := range strings.SplitSeq(h.Text, end) {
+		h.Lines = append(h.Lines, TrimLine(line))
 	}
-	h.inJSON = lineFromJSON(h.lines[0]) != ""
+	h.InJSON = LineFromJSON(h.Lines[0]) != ""
 	return h
 }
-
-// Text returns the start of the file.
-func (h *Head) Text() string { return h.text }
 
 // InNamedPartition reports whether a folder above the file stands for a column other than a date.
 func (h *Head) InNamedPartition() bool {
@@ -43,7 +40,7 @@ func (h *Head) InNamedPartition() bool {
 // Titles counts the lines with text above a header that ends after skip lines.
 func (h *Head) Titles(skip int) int {
 	n := 0
-	for _, line := range h.lines[:max(skip-1, 0)] {
+	for _, line := range h.Lines[:max(skip-1, 0)] {
 		if line != "" {
 			n++
 		}
@@ -51,10 +48,10 @@ func (h *Head) Titles(skip int) int {
 	return n
 }
 
-// parse yields the outcome of each line under a layout, with its fields in e.
-func (h *Head) parse(l Layout, e *Entry) func(yield func(Outcome) bool) {
+// Parse yields the outcome of each line under a layout, with its fields in e.
+func (h *Head) Parse(l Layout, e *Entry) func(yield func(Outcome) bool) {
 	return func(yield func(Outcome) bool) {
-		for _, line := range h.lines[min(l.Skip, len(h.lines)):] {
+		for _, line := range h.Lines[min(l.Skip, len(h.Lines)):] {
 			if e.Reset(); line != "" && !yield(l.Parser.Parse(line, e)) {
 				return
 			}

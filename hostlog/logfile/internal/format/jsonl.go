@@ -15,19 +15,20 @@ import (
 // maxDepth is how deep in nested objects a key is looked for.
 const maxDepth = 8
 
-var jsonLines = textFormat("jsonl", openJSONLines)
+// JSONLines is a table with a JSON object on each line.
+var JSONLines = Text("jsonl", openJSONLines)
 
 // openJSONLines takes the keys from the file's first objects, since any one object may lack some.
 func openJSONLines(h *Head, o *Options) (Layout, error) {
-	if start := strings.TrimSpace(h.text); strings.HasPrefix(start, "[") && strings.HasPrefix(strings.TrimSpace(start[1:]), "{") ||
-		h.lines[0] == "{" {
+	if start := strings.TrimSpace(h.Text); strings.HasPrefix(start, "[") && strings.HasPrefix(strings.TrimSpace(start[1:]), "{") ||
+		h.Lines[0] == "{" {
 		return Layout{score: headerScore}, errors.New("this is one JSON document, not an object on each line; " +
 			"convert it with jq -c '.[]', or with jq -c if it is no array")
 	}
 	objects := firstObjects(h)
 	keys := keysOf(objects)
 	columns, err := matchColumns(keys.names, h, o)
-	if err != nil && h.inJSON { // the format is that of the messages inside
+	if err != nil && h.InJSON { // the format is that of the messages inside
 		return Layout{}, err
 	} else if err != nil {
 		return Layout{score: min(len(objects), sampleSize) * requestScore}, err
@@ -37,7 +38,7 @@ func openJSONLines(h *Head, o *Options) (Layout, error) {
 
 func firstObjects(h *Head) []string {
 	var objects []string
-	for _, line := range h.lines {
+	for _, line := range h.Lines {
 		if strings.HasPrefix(line, "{") {
 			objects = append(objects, withoutNaN(line))
 		}

@@ -11,7 +11,8 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/parquetfile"
 )
 
-var parquet = Format{Name: "parquet", match: byMagic("a Parquet file", "PAR1", "PARE\x00"), read: readParquet}
+// Parquet is a table in Parquet.
+var Parquet = Format{Name: "parquet", Match: ByMagic("a Parquet file", "PAR1", "PARE\x00"), Read: readParquet}
 
 func readParquet(ctx context.Context, f *File, sink Sink) (err error) {
 	defer func() {

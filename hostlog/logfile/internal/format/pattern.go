@@ -10,7 +10,7 @@ import (
 )
 
 // pattern is any format whose lines Options.Pattern describes. It is never recognized.
-var pattern = textFormat("pattern", openPattern)
+var pattern = Text("pattern", openPattern)
 
 // CheckPattern returns an error if a pattern lacks a group that it needs.
 func CheckPattern(re *regexp.Regexp, userPerFile bool) error {
@@ -51,9 +51,9 @@ type patternParser struct {
 }
 
 func (p *patternParser) Parse(line string, e *Entry) Outcome {
-	line, times := unfold(line)
+	line, times := Unfold(line)
 	groups := p.re.FindStringSubmatch(line)
-	if times > maxRepeats {
+	if times > MaxRepeats {
 		return BadLine
 	} else if groups == nil {
 		return Unmatched
@@ -65,7 +65,7 @@ func (p *patternParser) Parse(line string, e *Entry) Outcome {
 		}
 	}
 	if e.Repeats = max(times-1, 0); p.status < 0 {
-		return proxyOutcome(e, "")
+		return e.ByProxy("")
 	}
-	return proxyOutcome(e, groups[p.status])
+	return e.ByProxy(groups[p.status])
 }

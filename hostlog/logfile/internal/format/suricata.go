@@ -8,7 +8,8 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
-var suricata = textFormat("suricata", openSuricata)
+// Suricata is Suricata's EVE JSON.
+var Suricata = Text("suricata", openSuricata)
 
 // openSuricata opens Suricata's EVE JSON, which mixes many kinds of event. A visit shows as a DNS event and again
 // as a TLS or HTTP one, so the latter are read only where there are none of the former.

@@ -14,18 +14,19 @@ const (
 	maxColumns   = 10_000
 )
 
+// The tables in text.
 var (
-	csv = textFormat("csv", openTable(",;|"))
-	tsv = textFormat("tsv", openTable("\t"))
+	CSV = Text("csv", openTable(",;|"))
+	TSV = Text("tsv", openTable("\t"))
 )
 
 var errNoHeader = hint.Wrap(errors.New("found no header that names the time, user and host"), hint.LogColumnNumbers{})
 
 // openTable opens CSV whose separator is one of those given. The header decides which.
-func openTable(separators string) opener {
+func openTable(separators string) Opener {
 	return func(h *Head, o *Options) (Layout, error) {
 		closest, closestErr := Layout{}, errNoHeader
-		for i, line := range h.lines[:min(len(h.lines), headerSearch)] {
+		for i, line := range h.Lines[:min(len(h.Lines), headerSearch)] {
 			for _, separator := range []byte(separators) {
 				if strings.IndexByte(line, separator) < 0 {
 					continue
@@ -59,7 +60,7 @@ type Table struct {
 func splitRow(line string, separator byte) (values []string) {
 	for more := true; more && len(values) < maxColumns; {
 		var value string
-		value, line, more, _ = cutValue(line, separator)
+		value, line, more, _ = CutValue(line, separator)
 		values = append(values, strings.Clone(value))
 	}
 	return values
@@ -121,7 +122,7 @@ func (p *Table) Parse(line string, e *Entry) Outcome {
 		value := line
 		if quotes {
 			var v Outcome
-			if value, line, more, v = cutValue(line, p.Separator); v != Request {
+			if value, line, more, v = CutValue(line, p.Separator); v != Request {
 				return v
 			}
 		} else if i := strings.IndexByte(line, p.Separator); i >= 0 {
@@ -145,9 +146,9 @@ func (p *Table) Parse(line string, e *Entry) Outcome {
 	return e.ByKind()
 }
 
-// cutValue returns the first value of a row without its quotes, and whether more follow.
+// CutValue returns the first value of a row without its quotes, and whether more follow.
 // A quote means nothing unless the value starts with it.
-func cutValue(row string, separator byte) (value, rest string, more bool, v Outcome) {
+func CutValue(row string, separator byte) (value, rest string, more bool, v Outcome) {
 	inner, quoted := strings.CutPrefix(strings.TrimLeft(row, " "), `"`)
 	if !quoted {
 		value, rest = cutByte(row, separator)

@@ -29,20 +29,23 @@ type Layout struct {
 	score int // the evidence in the header, if any
 }
 
-// An opener looks at the start of a file. It returns an error for one that it cannot read,
+// Certain says that the file has a header that only this format has.
+func (l *Layout) Certain() { l.score = headerScore }
+
+// An Opener looks at the start of a file. It returns an error for one that it cannot read,
 // with a score if the file is in its format all the same.
-type opener func(*Head, *Options) (Layout, error)
+type Opener func(*Head, *Options) (Layout, error)
 
-// textFormat returns a format with a record on each line.
-func textFormat(name string, open opener) Format { return Format{name, open.match, open.read} }
+// Text returns a format with a record on each line.
+func Text(name string, open Opener) Format { return Format{name, open.match, open.read} }
 
-func (open opener) match(h *Head, o *Options) (int, error) {
+func (open Opener) match(h *Head, o *Options) (int, error) {
 	l, err := open(h, o)
 	if err != nil || l.score > 0 {
 		return l.score, err
 	}
 	score := 0
-	for v := range h.parse(l, l.NewEntry()) {
+	for v := range h.Parse(l, l.NewEntry()) {
 		switch v {
 		case Request, Reply, PathOnly, Challenge, Hidden, Nameless:
 			score += requestScore
@@ -57,7 +60,7 @@ func (open opener) match(h *Head, o *Options) (int, error) {
 	return score, nil
 }
 
-func (open opener) read(_ context.Context, f *File, sink Sink) error {
+func (open Opener) read(_ context.Context, f *File, sink Sink) error {
 	l, err := open(f.Head, f.Options)
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.Path, err)
@@ -71,7 +74,7 @@ func (open opener) read(_ context.Context, f *File, sink Sink) error {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}
-	for v := range f.Head.parse(l, l.NewEntry()) {
+	for v := range f.Head.Parse(l, l.NewEntry()) {
 		if l.HasQueries = v == Request; l.HasQueries {
 			break
 		}
@@ -79,53 +82,17 @@ func (open opener) read(_ context.Context, f *File, sink Sink) error {
 	return sink.Lines(l)
 }
 
-func (open opener) sample(h *Head, o *Options, take func(*Entry)) error {
+func (open Opener) sample(h *Head, o *Options, take func(*Entry)) error {
 	l, err := open(h, o)
 	if err != nil {
 		return err
 	}
 	e, rows := l.NewEntry(), 0
-	for v := range h.parse(l, e) {
+	for v := range h.Parse(l, e) {
 		if (v == Request || v == Reply) && rows < schema.SampleRows {
 			take(e)
 			rows++
 		}
 	}
 	return nil
-}
-
-type parseFunc func(line string, e *Entry) Outcome
-
-// lineFormat returns a format whose lines all speak for themselves. parse puts the named fields in Entry.Extra.
-func lineFormat(name string, parse parseFunc, fields ...string) Format {
-	return textFormat(name, func(h *Head, o *Options) (Layout, error) { return lineLayout(h, o, parse, fields), nil })
-}
-
-func lineLayout(h *Head, o *Options, parse parseFunc, fields []string) Layout {
-	return Layout{Parser: &lineParser{parse, h.inJSON}, Columns: fieldColumns(fields, o)}
-}
-
-type lineParser struct {
-	parse  parseFunc
-	inJSON bool
-}
-
-func (p *lineParser) Parse(line string, e *Entry) Outcome {
-	if p.inJSON {
-		if line = lineFromJSON(line); line == "" {
-			return BadLine
-		}
-	}
-	if len(line) < 20 { // too short for a time and a message, which makes quick work of a file of numbers
-		return unknownLine(line)
-	} else if line[len(line)-1] != ']' {
-		return p.parse(line, e)
-	}
-	line, times := unfold(line)
-	if times > maxRepeats {
-		return BadLine
-	}
-	v := p.parse(line, e)
-	e.Repeats = max(times-1, 0)
-	return v
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
-var umbrella = textFormat("umbrella", openUmbrella)
+// Umbrella is Cisco Umbrella's DNS log.
+var Umbrella = Text("umbrella", openUmbrella)
 
 // umbrellaColumns are the first of Cisco Umbrella's DNS logs. Later versions add more, and may add a header.
 var umbrellaColumns = []string{
@@ -18,7 +19,7 @@ var umbrellaColumns = []string{
 }
 
 func openUmbrella(h *Head, o *Options) (Layout, error) {
-	first := splitRow(h.lines[0], ',')
+	first := splitRow(h.Lines[0], ',')
 	header := len(first) > 9 && strings.EqualFold(first[1], umbrellaColumns[1]) && strings.EqualFold(first[8], umbrellaColumns[8])
 	if o.Columns != (hostlog.Columns{}) || !header && (len(first) <= 9 || !isUmbrellaType(first[6])) {
 		return Layout{}, hint.Wrap(errors.New("the first row is not that of an Umbrella DNS log, or columns were named"), hint.LogFormat{})

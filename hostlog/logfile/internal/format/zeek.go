@@ -9,9 +9,10 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 )
 
+// Zeek's logs of DNS, HTTP and TLS.
 var (
-	zeek     = textFormat("zeek", openZeek)
-	zeekJSON = textFormat("zeek-json", openZeekJSON)
+	Zeek     = Text("zeek", openZeek)
+	ZeekJSON = Text("zeek-json", openZeekJSON)
 )
 
 // zeekHosts are the columns that hold the host in dns.log, http.log and ssl.log. The user is always id.orig_h:
@@ -32,7 +33,7 @@ type zeekParser struct {
 func openZeek(h *Head, o *Options) (Layout, error) {
 	start := &zeekParser{options: o, separator: '\t', unset: "-", empty: "(empty)"}
 	p, fields := start, false
-	for _, line := range h.lines {
+	for _, line := range h.Lines {
 		if next, ok := p.Header(line).(*zeekParser); ok {
 			if p = next; p.width > 0 && p.at[schema.Host] >= 0 {
 				return Layout{Parser: start, Columns: p.Columns, score: headerScore}, nil

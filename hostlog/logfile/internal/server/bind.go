@@ -1,13 +1,18 @@
-package format
+package server
 
-import "strings"
+import (
+	"strings"
 
-var bind = lineFormat("bind", parseBIND, "type")
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
+)
+
+// BIND is BIND's query log.
+var BIND = lineFormat("bind", parseBIND, "type")
 
 // parseBIND reads BIND 9's query log, where most parts depend on the version or on an option:
 //
 //	TIME [queries:] [info:] client [@0xHEX] CLIENT#PORT[/key KEY] [(NAME)]: [view VIEW:] query: NAME CLASS TYPE ...
-func parseBIND(line string, e *Entry) Outcome {
+func parseBIND(line string, e *format.Entry) format.Outcome {
 	prefix, query, ok := strings.Cut(line, ": query: ")
 	if !ok {
 		return notARequest(line, "client ")
@@ -17,13 +22,13 @@ func parseBIND(line string, e *Entry) Outcome {
 		return notARequest(line, "client ")
 	}
 	if e.Host, query = nextField(query); query == "" {
-		return BadLine
+		return format.BadLine
 	}
 	e.Client = prefix[strings.LastIndexByte(prefix[:port], ' ')+1 : port]
-	if e.wantsExtra() {
+	if e.WantsExtra() {
 		_, query = nextField(query)
 		e.Extra[0], _ = nextField(query)
 	}
 	e.Time, _ = leadingTime(line)
-	return Request
+	return format.Request
 }

@@ -1,13 +1,18 @@
-package format
+package server
 
-import "strings"
+import (
+	"strings"
 
-var squid = lineFormat("squid", enveloped(parseSquid), "method", "status", "bytes", "result")
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
+)
+
+// Squid is Squid's native log.
+var Squid = lineFormat("squid", enveloped(parseSquid), "method", "status", "bytes", "result")
 
 // parseSquid reads Squid's native format, whose TIME is EPOCH.mmm or, with %tl or %tg, a readable one:
 //
 //	TIME ELAPSED CLIENT RESULT/STATUS BYTES METHOD URL USER HIERARCHY/PEER TYPE
-func parseSquid(line string, e *Entry) Outcome {
+func parseSquid(line string, e *format.Entry) format.Outcome {
 	var elapsed, result, status string
 	when, rest := nextField(line)
 	words := 1
@@ -19,26 +24,26 @@ func parseSquid(line string, e *Entry) Outcome {
 		if result, status = cutByte(result, '/'); len(status) == 3 && isDigit(status[0]) && result != "" && !isDigit(result[0]) {
 			break
 		} else if words == 6 || rest == "" {
-			return BadLine
+			return format.BadLine
 		}
 		_, rest = nextField(afterTime)
 		when = strings.TrimSpace(line[:len(line)-len(rest)])
 	}
 	if e.Time = when; words > 1 || !isDigit(when[0]) {
 		if e.Time = readableTime(when); e.Time == "" || !isDigits(elapsed) {
-			return BadLine
+			return format.BadLine
 		}
 	}
 	size, rest := nextField(rest)
 	method, rest := nextField(rest)
-	if e.wantsExtra() {
+	if e.WantsExtra() {
 		e.Extra[0], e.Extra[1], e.Extra[2], e.Extra[3] = method, status, size, result
 	}
 	e.Host, rest = nextField(rest)
 	if e.User = squidLogin(rest); e.User == "" {
-		return BadLine
+		return format.BadLine
 	}
-	return proxyOutcome(e, status)
+	return e.ByProxy(status)
 }
 
 // readableTime returns the time that some words spell, or "" if they hold an envelope too.
@@ -73,17 +78,4 @@ func squidLogin(s string) string {
 		rest = after
 	}
 	return ""
-}
-
-// proxyOutcome says whether what a proxy logged is a visit. Cache hits and denied requests are.
-func proxyOutcome(e *Entry, status string) Outcome {
-	switch {
-	case strings.HasPrefix(e.Host, "error:"):
-		return OtherMessage
-	case strings.HasPrefix(e.Host, "/") || e.Host == "*":
-		return PathOnly
-	case status == "407" && e.User == "-":
-		return Challenge
-	}
-	return Request
 }

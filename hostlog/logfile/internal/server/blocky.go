@@ -1,10 +1,15 @@
-package format
+package server
 
-import "strings"
+import (
+	"strings"
 
-var blocky = textFormat("blocky", func(h *Head, o *Options) (Layout, error) {
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
+)
+
+// Blocky is blocky's query log.
+var Blocky = format.Text("blocky", func(h *format.Head, o *format.Options) (format.Layout, error) {
 	l := lineLayout(h, o, parseBlocky, []string{"type", "rcode", "result"})
-	l.PathNamesUser = !strings.HasSuffix(h.name, "_ALL.log") // the csv-client type writes DATE_CLIENT.log
+	l.PathNamesUser = !strings.HasSuffix(h.Name, "_ALL.log") // the csv-client type writes DATE_CLIENT.log
 	return l, nil
 })
 
@@ -12,14 +17,14 @@ var blocky = textFormat("blocky", func(h *Head, o *Options) (Layout, error) {
 // the question as "TYPE (NAME.)".
 //
 //	TIME CLIENT CLIENT-NAMES MILLISECONDS REASON NAME. ANSWER RCODE RESULT TYPE INSTANCE
-func parseBlocky(line string, e *Entry) Outcome {
+func parseBlocky(line string, e *format.Entry) format.Outcome {
 	var fields [10]string
 	n := 0
 	for more := true; more && n < len(fields); n++ {
-		fields[n], line, more, _ = cutValue(line, '\t')
+		fields[n], line, more, _ = format.CutValue(line, '\t')
 	}
 	if n < 8 || len(fields[0]) != len("2006-01-02 15:04:05") || !isDigit(fields[0][0]) || !isDigits(fields[3]) {
-		return BadLine
+		return format.BadLine
 	}
 	name := fields[5]
 	e.Extra[0], e.Extra[1], e.Extra[2] = fields[9], fields[7], fields[8]
@@ -30,9 +35,9 @@ func parseBlocky(line string, e *Entry) Outcome {
 	host, dotted := strings.CutSuffix(name, ".")
 	switch e.Time, e.Client, e.Host = fields[0], fields[1], host; {
 	case e.Client == "0.0.0.0" || name == "" || strings.HasPrefix(name, "*"): // as its settings for privacy write them
-		return Hidden
+		return format.Hidden
 	case !dotted:
-		return BadLine
+		return format.BadLine
 	}
-	return Request
+	return format.Request
 }

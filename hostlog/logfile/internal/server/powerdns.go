@@ -1,4 +1,4 @@
-package format
+package server
 
 import (
 	"strings"
@@ -6,16 +6,18 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 )
 
-var powerDNS = textFormat("powerdns", func(h *Head, o *Options) (Layout, error) {
-	if o.Format == "" && !strings.Contains(h.text, "uestion") && !strings.Contains(h.text, "subsystem") {
-		return Layout{}, errUnknown // at once, since this format is tried early
+// PowerDNS is the log of PowerDNS Recursor.
+var PowerDNS = format.Text("powerdns", func(h *format.Head, o *format.Options) (format.Layout, error) {
+	if o.Format == "" && !strings.Contains(h.Text, "uestion") && !strings.Contains(h.Text, "subsystem") {
+		return format.Layout{}, format.ErrUnknown // at once, since this format is tried early
 	}
 	l := lineLayout(h, o, parsePowerDNS, []string{"type"})
-	if first := h.lines[0]; strings.HasPrefix(first, "{") && o.Columns == (hostlog.Columns{}) &&
+	if first := h.Lines[0]; strings.HasPrefix(first, "{") && o.Columns == (hostlog.Columns{}) &&
 		gjson.Get(first, "subsystem").Exists() && gjson.Get(first, "msg").Exists() && gjson.Get(first, "ts").Exists() {
-		l.score = headerScore // as plain JSON lines, its answers would count too
+		l.Certain() // as plain JSON lines, its answers would count too
 	}
 	return l, nil
 })
@@ -25,7 +27,7 @@ var powerDNS = textFormat("powerdns", func(h *Head, o *Options) (Layout, error) 
 //
 //	TIME msg="Question" subsystem="syncres" ts="EPOCH" qname="NAME" qtype="TYPE" remote="CLIENT:PORT"
 //	TIME THREAD [ID/ID] question for 'NAME|TYPE' from CLIENT:PORT
-func parsePowerDNS(line string, e *Entry) Outcome {
+func parsePowerDNS(line string, e *format.Entry) format.Outcome {
 	value := func(key string) string { return quotedValue(line, key) }
 	if line[0] == '{' {
 		value = func(key string) string { return gjson.Get(line, key).Str }
@@ -34,7 +36,7 @@ func parsePowerDNS(line string, e *Entry) Outcome {
 	case "Question", "Question answered from packet cache", "TCP question answered from packet cache":
 	default:
 		if value("subsystem") != "" {
-			return OtherMessage
+			return format.OtherMessage
 		}
 		return parseOldPowerDNS(line, e)
 	}
@@ -43,13 +45,13 @@ func parsePowerDNS(line string, e *Entry) Outcome {
 		client, _ = nextField(value("remote"))
 	}
 	if client == "" {
-		return BadLine
+		return format.BadLine
 	}
 	e.Client, e.Host, e.Extra[0] = withoutPort(client), value("qname"), value("qtype")
 	if e.Time = value("ts"); e.Time == "" {
 		e.Time, _ = leadingTime(line)
 	}
-	return Request
+	return format.Request
 }
 
 // quotedValue returns VALUE of key="VALUE".
@@ -68,23 +70,23 @@ func quotedValue(line, key string) string {
 	}
 }
 
-func parseOldPowerDNS(line string, e *Entry) Outcome {
+func parseOldPowerDNS(line string, e *format.Entry) format.Outcome {
 	_, question, ok := strings.Cut(line, "question for '")
 	switch {
 	case strings.Contains(line, "question answered from packet cache tag="):
-		return Nameless
+		return format.Nameless
 	case strings.Contains(line, "answer to question '"):
-		return OtherMessage
+		return format.OtherMessage
 	case !ok:
 		return notARequest(line, "PowerDNS")
 	}
 	question, client, ok := strings.Cut(question, "' from ")
 	if !ok {
-		return BadLine
+		return format.BadLine
 	}
 	client, _ = nextField(client)
 	e.Client = withoutPort(client)
 	e.Host, e.Extra[0] = cutByte(question, '|')
 	e.Time, _ = leadingTime(line)
-	return Request
+	return format.Request
 }

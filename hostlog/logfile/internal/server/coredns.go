@@ -1,25 +1,30 @@
-package format
+package server
 
-import "strings"
+import (
+	"strings"
 
-var coreDNS = lineFormat("coredns", parseCoreDNS, "type", "rcode")
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
+)
+
+// CoreDNS is CoreDNS's query log.
+var CoreDNS = lineFormat("coredns", parseCoreDNS, "type", "rcode")
 
 // parseCoreDNS reads the default lines of CoreDNS's log plugin, whose time is that of the container runtime:
 //
 //	TIME [INFO] CLIENT:PORT - ID "TYPE CLASS NAME. PROTOCOL SIZE DO BUFFER" RCODE FLAGS SIZE DURATION
-func parseCoreDNS(line string, e *Entry) Outcome {
+func parseCoreDNS(line string, e *format.Entry) format.Outcome {
 	_, message, _ := strings.Cut(line, "[INFO] ")
 	client, message := nextField(message)
 	_, query, ok := strings.Cut(message, ` "`)
 	if !ok || !strings.HasPrefix(message, "- ") {
 		if strings.HasPrefix(line, "[") || strings.HasPrefix(line, "CoreDNS-") {
-			return OtherProgram // as it would be with a time before it
+			return format.OtherProgram // as it would be with a time before it
 		}
 		return notARequest(line, "plugin/")
 	}
 	query, reply, ok := strings.Cut(query, `" `)
 	if !ok {
-		return BadLine
+		return format.BadLine
 	}
 	e.Extra[0], query = nextField(query)
 	e.Extra[1], _ = nextField(reply)
@@ -27,8 +32,8 @@ func parseCoreDNS(line string, e *Entry) Outcome {
 	name, _ := nextField(query)
 	e.Client, e.Host = withoutPort(client), strings.TrimSuffix(name, ".")
 	if e.Extra[0] == "HINFO" && strings.Trim(name, "0123456789.") == "" { // the loop plugin's probe
-		return OwnLookup
+		return format.OwnLookup
 	}
 	e.Time, _ = leadingTime(line)
-	return Request
+	return format.Request
 }

@@ -1,27 +1,29 @@
-package format
+package server
 
 import (
 	"errors"
 	"strings"
 
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
-var windowsDNS = textFormat("windows-dns", openWindowsDNS)
+// WindowsDNS is the debug log of Windows DNS Server.
+var WindowsDNS = format.Text("windows-dns", openWindowsDNS)
 
 // openWindowsDNS opens the debug log of Windows DNS Server. Its preamble and its dumps of packets have no fixed form.
-func openWindowsDNS(h *Head, o *Options) (Layout, error) {
-	l := Layout{Parser: windowsParser{}, Columns: fieldColumns([]string{"type"}, o)}
-	if strings.HasPrefix(h.lines[0], "DNS Server log file creation at ") {
-		l.score = headerScore
+func openWindowsDNS(h *format.Head, o *format.Options) (format.Layout, error) {
+	l := format.Layout{Parser: windowsParser{}, Columns: format.FieldColumns([]string{"type"}, o)}
+	if strings.HasPrefix(h.Lines[0], "DNS Server log file creation at ") {
+		l.Certain()
 		return l, nil
 	}
-	for v := range h.parse(l, l.NewEntry()) {
-		if v == Request || v == Reply {
+	for v := range h.Parse(l, l.NewEntry()) {
+		if v == format.Request || v == format.Reply {
 			return l, nil
 		}
 	}
-	return Layout{}, hint.Wrap(errors.New("found no PACKET line of a Windows DNS debug log"), hint.LogFormat{})
+	return format.Layout{}, hint.Wrap(errors.New("found no PACKET line of a Windows DNS debug log"), hint.LogFormat{})
 }
 
 type windowsParser struct{}
@@ -29,10 +31,10 @@ type windowsParser struct{}
 // Parse reads a packet's line, whose date and time follow the server's locale:
 //
 //	DATE TIME [AM] THREAD PACKET ID UDP Rcv|Snd ADDRESS XID [R] OPCODE [FLAGS RCODE] TYPE (3)www(7)example(0)
-func (windowsParser) Parse(line string, e *Entry) Outcome {
+func (windowsParser) Parse(line string, e *format.Entry) format.Outcome {
 	start, packet, ok := strings.Cut(line, " PACKET ")
 	if !ok {
-		return OtherMessage
+		return format.OtherMessage
 	}
 	packet, question, _ := strings.Cut(packet, "]")
 	packet, _, _ = strings.Cut(packet, " [")
@@ -48,18 +50,18 @@ func (windowsParser) Parse(line string, e *Entry) Outcome {
 	e.Time = start[:max(strings.LastIndexByte(start, ' '), 0)]
 	switch {
 	case opcode == "":
-		return BadLine
+		return format.BadLine
 	case opcode != "Q":
-		return OtherMessage // an update or a notice
+		return format.OtherMessage // an update or a notice
 	case received == response:
-		return OwnLookup
+		return format.OwnLookup
 	}
 	if e.Host, ok = dottedName(strings.TrimSpace(question)); !ok {
-		return BadLine
+		return format.BadLine
 	} else if response {
-		return Reply
+		return format.Reply
 	}
-	return Request
+	return format.Request
 }
 
 // dottedName turns (3)www(7)example(0) into www.example. Some versions write the dots themselves.

@@ -1,4 +1,4 @@
-package format
+package server
 
 import (
 	"strings"

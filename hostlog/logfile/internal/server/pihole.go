@@ -1,4 +1,4 @@
-package format
+package server
 
 import (
 	"context"
@@ -13,17 +13,18 @@ import (
 	"github.com/ncruces/go-sqlite3/util/ioutil"
 	"github.com/ncruces/go-sqlite3/vfs/readervfs"
 
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/logtime"
 	"github.com/telltale-privacy/telltale/internal/input"
 )
 
-// pihole is Pi-hole's database, pihole-FTL.db. Its queries are a table in old versions and a view in new ones.
-var pihole = Format{Name: "pihole", match: byMagic("a SQLite database", "SQLite format 3\x00"), read: readPihole}
+// Pihole is Pi-hole's database, pihole-FTL.db. Its queries are a table in old versions and a view in new ones.
+var Pihole = format.Format{Name: "pihole", Match: format.ByMagic("a SQLite database", "SQLite format 3\x00"), Read: readPihole}
 
 // piholeFields are the further columns of the queries. Their values are Pi-hole's own numbers.
 var piholeFields = []string{"type", "status"}
 
-func readPihole(ctx context.Context, f *File, sink Sink) error {
+func readPihole(ctx context.Context, f *format.File, sink format.Sink) error {
 	content, err := f.RandomAccess()
 	if err != nil {
 		return err
@@ -47,11 +48,11 @@ func readPihole(ctx context.Context, f *File, sink Sink) error {
 	}
 	defer db.Close()
 	db.SetInterrupt(ctx)
-	db.Limit(sqlite3.LIMIT_LENGTH, MaxLine)
+	db.Limit(sqlite3.LIMIT_LENGTH, format.MaxLine)
 	return explainSQLite(ctx, f, readQueries(db, f.Options, sink, size))
 }
 
-func readQueries(db *sqlite3.Conn, o *Options, sink Sink, size int64) error {
+func readQueries(db *sqlite3.Conn, o *format.Options, sink format.Sink, size int64) error {
 	// A view is a program that the file brings along, so it may neither recurse nor yield more rows than fit in the file.
 	if err := db.SetAuthorizer(denyRecursion); err != nil {
 		return err
@@ -65,7 +66,7 @@ func readQueries(db *sqlite3.Conn, o *Options, sink Sink, size int64) error {
 		return err
 	}
 	defer rows.Close()
-	columns := fieldColumns(piholeFields, o)
+	columns := format.FieldColumns(piholeFields, o)
 	if err := sink.Begin(columns, true); err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func readQueries(db *sqlite3.Conn, o *Options, sink Sink, size int64) error {
 		at, fault := logtime.Epoch(rows.ColumnInt64(0))
 		if sink.AddAt(at, fault, e, piholeOutcome(e)); row > size {
 			return sqlite3.CORRUPT
-		} else if row%batchRows == 0 {
+		} else if row%format.BatchRows == 0 {
 			if err := sink.Commit(); err != nil {
 				return err
 			}
@@ -98,7 +99,7 @@ func denyRecursion(action sqlite3.AuthorizerActionCode, _, _, _, _ string) sqlit
 }
 
 // explainSQLite replaces SQLite's messages, which can quote the file.
-func explainSQLite(ctx context.Context, f *File, err error) error {
+func explainSQLite(ctx context.Context, f *format.File, err error) error {
 	var code sqlite3.ErrorCode
 	switch {
 	case !errors.As(err, &code):
@@ -106,7 +107,7 @@ func explainSQLite(ctx context.Context, f *File, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case code == sqlite3.ERROR || code == sqlite3.AUTH:
-		return NotALog{fmt.Errorf("%s: this SQLite database has no Pi-hole queries; use pihole-FTL.db, or export CSV", f.Path)}
+		return format.NotALog{Err: fmt.Errorf("%s: this SQLite database has no Pi-hole queries; use pihole-FTL.db, or export CSV", f.Path)}
 	}
 	return fmt.Errorf("%s: the database is damaged, cut off or in use (%w); make a copy with sqlite3's .backup", f.Path, code)
 }

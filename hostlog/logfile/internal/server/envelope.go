@@ -1,11 +1,9 @@
-package format
+package server
 
 import (
-	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/logtime"
 )
 
@@ -98,75 +96,35 @@ func openEnvelope(line string) string {
 
 // enveloped lets the parser of a format that counts fields from the start of the line read it from an envelope.
 func enveloped(parse parseFunc) parseFunc {
-	return func(line string, e *Entry) Outcome {
-		if v := parse(line, e); v != BadLine {
+	return func(line string, e *format.Entry) format.Outcome {
+		if v := parse(line, e); v != format.BadLine {
 			return v
 		}
 		e.Reset()
 		if message := strings.TrimLeft(openEnvelope(line), " "); message != "" && len(message) < len(line) {
-			if v := parse(message, e); v != BadLine {
+			if v := parse(message, e); v != format.BadLine {
 				return v
 			}
-			return OtherProgram
+			return format.OtherProgram
 		}
 		return unknownLine(line)
 	}
 }
 
 // notARequest returns the outcome of a line of a resolver's log that holds no request.
-func notARequest(line, program string) Outcome {
+func notARequest(line, program string) format.Outcome {
 	if strings.Contains(line, program) {
-		return OtherMessage
+		return format.OtherMessage
 	}
 	if when, _ := leadingTime(line); when != "" || len(withoutLabel(line)) < len(line) {
-		return OtherProgram
+		return format.OtherProgram
 	}
 	return unknownLine(line)
 }
 
-func unknownLine(line string) Outcome {
+func unknownLine(line string) format.Outcome {
 	if strings.HasPrefix(line, "-- ") { // journalctl marks each boot
-		return OtherProgram
+		return format.OtherProgram
 	}
-	return BadLine
-}
-
-// maxRepeats bounds the requests that one line can stand for.
-const maxRepeats = 100_000
-
-// unfold undoes rsyslog's "message repeated N times: [ MESSAGE]". It returns the line as it was, and N or 0.
-func unfold(line string) (string, int) {
-	envelope, rest, ok := strings.Cut(line, " message repeated ")
-	count, message, found := strings.Cut(rest, " times: [")
-	if n, err := strconv.Atoi(count); ok && found && err == nil && n > 0 {
-		return envelope + " " + strings.TrimSpace(strings.TrimSuffix(message, "]")), n
-	}
-	return line, 0
-}
-
-// RepeatsLast returns N for the "last message repeated N times" of other syslog daemons, and 0 for any other line.
-func RepeatsLast(line string) int {
-	if line = strings.TrimSuffix(line, " ---"); !strings.HasSuffix(line, " times") && !strings.HasSuffix(line, " time") {
-		return 0
-	}
-	_, rest, _ := strings.Cut(line, " last message repeated ")
-	count, _ := nextField(rest)
-	if n, _ := strconv.Atoi(count); n > 0 && n <= maxRepeats {
-		return n
-	}
-	return 0
-}
-
-// lineFromJSON turns an object of Docker's json-file driver or of journalctl -o json into a line with an envelope.
-// It returns "" for anything else.
-func lineFromJSON(object string) string {
-	get := func(key string) string { return gjson.Get(object, key).Str }
-	if !strings.HasPrefix(object, "{") || !strings.HasSuffix(object, "}") {
-		return ""
-	} else if strings.HasPrefix(object, `{"log":`) && get("stream") != "" {
-		return strings.TrimSpace(get("time") + " " + get("log"))
-	} else if when := get("__REALTIME_TIMESTAMP"); when != "" {
-		return strings.TrimSpace(when + " " + get("SYSLOG_IDENTIFIER") + ": " + get("MESSAGE"))
-	}
-	return ""
+	return format.BadLine
 }

@@ -1,18 +1,21 @@
-package format
+package server
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 )
 
-var privoxy = textFormat("privoxy", openPrivoxy)
+// Privoxy is Privoxy's debug log.
+var Privoxy = format.Text("privoxy", openPrivoxy)
 
 // openPrivoxy opens a Privoxy log. With debug levels 1 and 512 both on, each request is there twice,
 // and the lines in the common log format are read, since they name the client.
-func openPrivoxy(h *Head, o *Options) (Layout, error) {
+func openPrivoxy(h *format.Head, o *format.Options) (format.Layout, error) {
 	l := lineLayout(h, o, enveloped(parseCommon), commonFields)
 	e := l.NewEntry()
-	if !slices.ContainsFunc(h.lines, func(line string) bool { return l.Parser.Parse(line, e) == Request }) {
+	if !slices.ContainsFunc(h.Lines, func(line string) bool { return l.Parser.Parse(line, e) == format.Request }) {
 		l = lineLayout(h, o, enveloped(parsePrivoxy), nil)
 	}
 	l.PathNamesUser = true
@@ -22,21 +25,21 @@ func openPrivoxy(h *Head, o *Options) (Layout, error) {
 // parsePrivoxy reads the lines of debug level 1, which name no client:
 //
 //	yyyy-mm-dd hh:mm:ss.mmm THREAD Request: HOST[:PORT]/PATH
-func parsePrivoxy(line string, e *Entry) Outcome {
+func parsePrivoxy(line string, e *format.Entry) format.Outcome {
 	when, tag, message, ok := cutPrivoxy(line)
 	switch {
-	case !ok && parseCommon(line, e) == Request:
-		return OtherMessage
+	case !ok && parseCommon(line, e) == format.Request:
+		return format.OtherMessage
 	case !ok:
-		return BadLine
+		return format.BadLine
 	case tag != "Request":
-		return OtherMessage
+		return format.OtherMessage
 	}
 	e.Time, e.Anonymous = when, true
 	if e.Host, _ = nextField(message); strings.IndexByte(e.Host, '/') < 0 {
-		return BadLine // cut off, perhaps in the host
+		return format.BadLine // cut off, perhaps in the host
 	}
-	return Request
+	return format.Request
 }
 
 // cutPrivoxy splits a debug line, whose thread is a hexadecimal number.

@@ -1,4 +1,4 @@
-package format
+package server
 
 import (
 	"context"
@@ -14,26 +14,22 @@ import (
 	"github.com/miekg/dns"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/logtime"
-	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
-// dnstap is a Frame Streams file of dnstap messages, as BIND, Unbound, Knot, CoreDNS and dnsdist write.
-var dnstap = Format{Name: "dnstap", match: matchDnstap, read: readDnstap}
+// Dnstap is a Frame Streams file of dnstap messages, as BIND, Unbound, Knot, CoreDNS and dnsdist write.
+var Dnstap = format.Format{Name: "dnstap", Match: format.ByMagic("a dnstap file", startFrame), Read: readDnstap}
 
-func matchDnstap(h *Head, _ *Options) (int, error) {
-	if !strings.HasPrefix(h.text, "\x00\x00\x00\x00") || !strings.Contains(h.text[:min(len(h.text), 64)], "protobuf:dnstap.Dnstap") {
-		return 0, hint.Wrap(errors.New("not a dnstap file"), hint.LogFormat{})
-	}
-	return magicScore, nil
-}
+// startFrame is the control frame that announces the type of the content.
+const startFrame = "\x00\x00\x00\x00\x00\x00\x00\x22\x00\x00\x00\x02\x00\x00\x00\x01\x00\x00\x00\x16protobuf:dnstap.Dnstap"
 
-func readDnstap(_ context.Context, f *File, sink Sink) error {
-	columns := fieldColumns([]string{"type"}, f.Options)
-	e, start, hasQueries := columns.NewEntry(), tapReader{from: strings.NewReader(f.Head.text)}, false
+func readDnstap(_ context.Context, f *format.File, sink format.Sink) error {
+	columns := format.FieldColumns([]string{"type"}, f.Options)
+	e, start, hasQueries := columns.NewEntry(), tapReader{from: strings.NewReader(f.Head.Text)}, false
 	for !hasQueries && start.next() == nil {
 		_, v := start.parse(e)
-		hasQueries = v == Request
+		hasQueries = v == format.Request
 	}
 	if err := sink.Begin(columns, hasQueries); err != nil {
 		return err
@@ -42,7 +38,7 @@ func readDnstap(_ context.Context, f *File, sink Sink) error {
 	for frame := 1; ; frame++ {
 		switch err := r.next(); {
 		case errors.Is(err, io.ErrUnexpectedEOF): // the server is still writing
-			sink.Add(e, BadLine)
+			sink.Add(e, format.BadLine)
 			return sink.Commit()
 		case errors.Is(err, io.EOF):
 			return sink.Commit()
@@ -56,7 +52,7 @@ func readDnstap(_ context.Context, f *File, sink Sink) error {
 		if seconds == 0 {
 			fault = logtime.Missing
 		}
-		if sink.AddAt(at, fault, e, v); frame%batchRows == 0 {
+		if sink.AddAt(at, fault, e, v); frame%format.BatchRows == 0 {
 			if err := sink.Commit(); err != nil {
 				return err
 			}
@@ -80,7 +76,7 @@ func (r *tapReader) next() error {
 			return err
 		}
 		switch size := binary.BigEndian.Uint32(r.frame); {
-		case size > MaxLine:
+		case size > format.MaxLine:
 			return errLargeFrame
 		case size == 0:
 			control = true
@@ -102,26 +98,26 @@ func (r *tapReader) read(size int) error {
 }
 
 // parse fills in e from the latest frame, and returns its time.
-func (r *tapReader) parse(e *Entry) (seconds uint64, v Outcome) {
+func (r *tapReader) parse(e *format.Entry) (seconds uint64, v format.Outcome) {
 	if proto.Unmarshal(r.frame, &r.message) != nil {
-		return 0, BadLine
+		return 0, format.BadLine
 	}
 	m := r.message.GetMessage()
-	packet, seconds, v := m.GetQueryMessage(), m.GetQueryTimeSec(), Request
+	packet, seconds, v := m.GetQueryMessage(), m.GetQueryTimeSec(), format.Request
 	switch m.GetType() {
 	case tap.Message_CLIENT_QUERY, tap.Message_AUTH_QUERY:
 	case tap.Message_CLIENT_RESPONSE, tap.Message_AUTH_RESPONSE:
-		packet, seconds, v = m.GetResponseMessage(), m.GetResponseTimeSec(), Reply
+		packet, seconds, v = m.GetResponseMessage(), m.GetResponseTimeSec(), format.Reply
 	default:
-		return 0, OwnLookup
+		return 0, format.OwnLookup
 	}
 	const headerSize = 12
 	if len(packet) < headerSize || packet[2]>>3&0xf != dns.OpcodeQuery || binary.BigEndian.Uint16(packet[4:]) == 0 {
-		return 0, OtherMessage // an update, a notice or no question
+		return 0, format.OtherMessage // an update, a notice or no question
 	}
 	name, end, err := dns.UnpackDomainName(packet, headerSize)
 	if err != nil || end+2 > len(packet) {
-		return 0, OtherMessage // a client's malformed query
+		return 0, format.OtherMessage // a client's malformed query
 	}
 	e.Host, e.Client = strings.TrimSuffix(name, "."), ""
 	e.Extra[0] = dns.Type(binary.BigEndian.Uint16(packet[end:])).String()

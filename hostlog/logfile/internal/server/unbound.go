@@ -1,13 +1,18 @@
-package format
+package server
 
-import "strings"
+import (
+	"strings"
 
-var unbound = lineFormat("unbound", parseUnbound, "type")
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
+)
+
+// Unbound is Unbound's log.
+var Unbound = lineFormat("unbound", parseUnbound, "type")
 
 // parseUnbound reads Unbound's log. Replies differ from queries only in having more fields, or by their tag:
 //
 //	[EPOCH] unbound[PID:THREAD] info: CLIENT NAME. TYPE CLASS [RCODE SECONDS CACHED BYTES]
-func parseUnbound(line string, e *Entry) Outcome {
+func parseUnbound(line string, e *format.Entry) format.Outcome {
 	_, message, ok := strings.Cut(line, " info: ")
 	if !ok {
 		_, message, ok = strings.Cut(line, " query: ")
@@ -25,13 +30,13 @@ func parseUnbound(line string, e *Entry) Outcome {
 	if e.Host, ok = strings.CutSuffix(name, "."); !ok || !looksLikeAddress(e.Client) {
 		return notARequest(line, "unbound")
 	}
-	if e.wantsExtra() {
+	if e.WantsExtra() {
 		e.Extra[0], _ = nextField(message)
 	}
 	if e.Time, _ = leadingTime(line); spaces > 3 {
-		return Reply
+		return format.Reply
 	}
-	return Request
+	return format.Request
 }
 
 // looksLikeAddress tells an address from the words that start Unbound's other messages.
