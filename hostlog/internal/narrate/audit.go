@@ -51,9 +51,9 @@ func Audit(o *audit.Outcome) *result.Result {
 func addAuditRates(r *result.Result, o *audit.Outcome) {
 	s := o.Strongest
 	r.Metrics = append(r.Metrics,
+		metric.Headline(metric.LinkRate.Against(metric.ChanceLinkRate, s.Linked)),
 		metric.Headline(metric.ForcedLinkRate.Against(metric.ChanceLinkRate, o.Found)),
 		metric.ChanceLinkRate.Of(o.Chance),
-		metric.Headline(metric.LinkRate.Against(metric.ChanceLinkRate, s.Linked)),
 		metric.Headline(metric.LinkPrecision.Of(s.Precision)),
 		metric.LinkF1.Of(s.F1),
 		metric.LinkAccuracy.Against(metric.AbsentAccuracy, s.Accuracy),
