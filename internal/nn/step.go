@@ -48,7 +48,7 @@ func (s Step) Apply(state State, gradient []float32, from, to int) {
 	}
 }
 
-// Flush, added and taken away again, keeps the decaying means of an idle parameter from becoming subnormal, which is slow.
+// Flush is added to a decaying mean and taken away again, so that an idle parameter's never becomes subnormal, which is slow.
 const Flush = 1e-12
 
 // Factors turn [Adapt] into one step of AdamW, Adam or Adamax.

@@ -39,7 +39,8 @@ func (s Summary) Result(elapsed time.Duration) *result.Result {
 	if s.Resumed > 0 {
 		r.Metrics = append(r.Metrics, metric.PassesResumed.Exactly(s.Resumed))
 	}
-	r.Metrics = append(r.Metrics, metric.PassesPerSecond.Of(result.Exact(float64(s.Passes-s.Resumed)/max(elapsed, time.Microsecond).Seconds())))
+	rate := float64(s.Passes-s.Resumed) / max(elapsed, time.Microsecond).Seconds()
+	r.Metrics = append(r.Metrics, metric.PassesPerSecond.Of(result.Exact(rate)))
 	hint.Advise(r, hint.JudgeModel{})
 	r.Set("recipe", string(s.training.Recipe))
 	r.Set("view", string(s.training.View))

@@ -95,7 +95,8 @@ func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model
 	}
 	model := t.finish(passes)
 	if t.Cut > 0 { // without their times, the whole traces would otherwise pass for new
-		model.digests = model.digests.With(slices.DeleteFunc(slices.Clone(traces), func(whole trace.Trace) bool { return !model.TrainedOn(whole.Cut(t.Cut)) }))
+		unused := func(whole trace.Trace) bool { return !model.TrainedOn(whole.Cut(t.Cut)) }
+		model.digests = model.digests.With(slices.DeleteFunc(slices.Clone(traces), unused))
 	}
 	return model, t.summarize(summary), nil
 }

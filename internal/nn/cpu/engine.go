@@ -95,7 +95,10 @@ func newOperation(k *kernels, l *nn.Layer) operation {
 }
 
 func cloneState(s nn.State) nn.State {
-	return nn.State{Params: slices.Clone(s.Params), Velocity: slices.Clone(s.Velocity), Variance: slices.Clone(s.Variance), Statistics: slices.Clone(s.Statistics)}
+	return nn.State{
+		Params: slices.Clone(s.Params), Statistics: slices.Clone(s.Statistics),
+		Velocity: slices.Clone(s.Velocity), Variance: slices.Clone(s.Variance),
+	}
 }
 
 // A runner is an engine for one type of input, whose 1 stands for the unit.

@@ -43,14 +43,20 @@ func (a average) forward(w *worker, before, after *stage, p *part) {
 	window, share := resize(&w.window, a.Input.Length*before.width), []float32{1 / float32(a.Input.Length)}
 	after.eachRun(p.from, p.to, 1, func(r run) {
 		w.read(window, before, r.input, 0, 0)
-		w.multiplyWide(product{c: r.of(after, after.values), start: zeros[:], rows: 1, depth: a.Input.Length, a: share, b: window, bStep: after.width}, after.width)
+		w.multiplyWide(product{
+			c: r.of(after, after.values), rows: 1, depth: a.Input.Length, start: zeros[:],
+			a: share, b: window, bStep: after.width,
+		}, after.width)
 	})
 }
 
 func (a average) backward(w *worker, before, after *stage, p *part) {
 	window, share := resize(&w.window, a.Input.Length*before.width), []float32{1 / float32(a.Input.Length)}
 	after.eachRun(p.from, p.to, 1, func(r run) {
-		w.multiplyWide(product{c: window, cRow: after.width, start: zeros[:], rows: a.Input.Length, depth: 1, a: share, b: r.of(after, after.gradient)}, after.width)
+		w.multiplyWide(product{
+			c: window, cRow: after.width, rows: a.Input.Length, depth: 1, start: zeros[:],
+			a: share, b: r.of(after, after.gradient),
+		}, after.width)
 		w.send(window, before, r.input, 0, p)
 	})
 }

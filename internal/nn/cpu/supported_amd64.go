@@ -41,16 +41,22 @@ var avx2 = kernels{
 	name: "avx2", panel: 16, multiply: multiplyAVX2, multiplyFactors: multiplyAVX2, format: asFloat32,
 	mixInputs: mixInputsAVX2, mixTaps: mixTapsAVX2, mixOutputs: mixOutputsAVX2,
 	unmixInputs: unmixInputsAVX2, unmixTaps: unmixTapsAVX2, unmixOutputs: unmixOutputsAVX2,
-	pools: map[window]poolKernels{{8, 4}: {pool8AVX2, unpool8AVX2}, {4, 4}: {pool4AVX2, unpool4AVX2}, {3, 3}: {pool3AVX2, unpool3AVX2}},
-	scale: scaleAVX2, blend: blendAVX2, sum: sumAVX2, adapt: adaptAVX2, drop: nn.Drop, transposeBand: transposeBandAVX2, lookUp: lookUpAVX2,
-	relu: reluAVX2, elu: eluAVX2, gateReLU: gateReLUAVX2, gateELU: gateELUAVX2, add: addAVX2,
+	pools: map[window]poolKernels{
+		{8, 4}: {pool8AVX2, unpool8AVX2}, {4, 4}: {pool4AVX2, unpool4AVX2}, {3, 3}: {pool3AVX2, unpool3AVX2},
+	},
+	scale: scaleAVX2, blend: blendAVX2, sum: sumAVX2, adapt: adaptAVX2, drop: nn.Drop, transposeBand: transposeBandAVX2,
+	lookUp: lookUpAVX2,
+	relu:   reluAVX2, elu: eluAVX2, gateReLU: gateReLUAVX2, gateELU: gateELUAVX2, add: addAVX2,
 }
 
 var avx512 = kernels{
 	name: "avx512", panel: 32, multiply: multiplyAVX512, multiplyFactors: multiplyAVX512, format: asFloat32,
 	mixInputs: mixInputsAVX512, mixTaps: mixTapsAVX512, mixOutputs: mixOutputsAVX512,
 	unmixInputs: unmixInputsAVX512, unmixTaps: unmixTapsAVX512, unmixOutputs: unmixOutputsAVX512,
-	pools: map[window]poolKernels{{8, 4}: {pool8AVX512, unpool8AVX512}, {4, 4}: {pool4AVX512, unpool4AVX512}, {3, 3}: {pool3AVX512, unpool3AVX512}},
-	scale: scaleAVX512, blend: blendAVX512, sum: sumAVX512, adapt: adaptAVX512, drop: dropAVX512, transposeBand: transposeBandAVX2, lookUp: lookUpAVX512,
-	relu: reluAVX512, elu: eluAVX512, gateReLU: gateReLUAVX512, gateELU: gateELUAVX512, add: addAVX512,
+	pools: map[window]poolKernels{
+		{8, 4}: {pool8AVX512, unpool8AVX512}, {4, 4}: {pool4AVX512, unpool4AVX512}, {3, 3}: {pool3AVX512, unpool3AVX512},
+	},
+	scale: scaleAVX512, blend: blendAVX512, sum: sumAVX512, adapt: adaptAVX512, drop: dropAVX512, transposeBand: transposeBandAVX2,
+	lookUp: lookUpAVX512,
+	relu:   reluAVX512, elu: eluAVX512, gateReLU: gateReLUAVX512, gateELU: gateELUAVX512, add: addAVX512,
 }

@@ -147,7 +147,8 @@ func (r *reference) normalize(x node, l *nn.Layer, training bool) node {
 			y.values[i] = (x.values[i] - center) / deviation
 		}
 		r.steps = append(r.steps, func() {
-			common, along := mean(c, func(i int) float64 { return y.gradients[i] }), mean(c, func(i int) float64 { return y.gradients[i] * y.values[i] })
+			common := mean(c, func(i int) float64 { return y.gradients[i] })
+			along := mean(c, func(i int) float64 { return y.gradients[i] * y.values[i] })
 			for i := c; i < len(x.values); i += l.Out {
 				x.gradients[i] = (y.gradients[i] - common - along*y.values[i]) / deviation
 			}

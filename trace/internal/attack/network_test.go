@@ -44,9 +44,9 @@ func TestTunedLearnsFromFreshDrawsAndRepeats(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		scores, _, err := network.predict(t.Context(), set.Samples)
-		if err != nil {
-			t.Fatal(err)
+		scores, embeddings, err := network.predict(t.Context(), set.Samples)
+		if err != nil || len(embeddings[0]) != nn.VectorSize {
+			t.Fatal(embeddings, err)
 		}
 		return scores
 	}
@@ -178,7 +178,8 @@ func TestValidationKeepsGroupsWholeAndEveryClassInTraining(t *testing.T) {
 		var classes, groups []int
 		for group := range 3 + rng.IntN(60) {
 			copies := 1 + rng.IntN(3)
-			classes, groups = append(classes, slices.Repeat([]int{group % 5 * min(group/3, 1)}, copies)...), append(groups, slices.Repeat([]int{group}, copies)...)
+			classes = append(classes, slices.Repeat([]int{group % 5 * min(group/3, 1)}, copies)...)
+			groups = append(groups, slices.Repeat([]int{group}, copies)...)
 		}
 		training, heldOut := holdOutGroups(rng.Perm(len(groups)), classes, groups)
 		for _, row := range heldOut {

@@ -39,7 +39,8 @@ func (n network) Train(ctx context.Context, set TrainingSet) (Classifier, error)
 	if err != nil {
 		return nil, err
 	}
-	t := &networkTrainer{network: n, networkClassifier: n.untrained(l), rng: rand.New(rand.NewPCG(set.Seed, 2)), inputs: featuresOf(set.Samples)}
+	t := &networkTrainer{network: n, networkClassifier: n.untrained(l), inputs: featuresOf(set.Samples)}
+	t.rng = rand.New(rand.NewPCG(set.Seed, 2))
 	if t.runner, err = cpu.Load(t.whole, nn.State{Params: t.whole.RandomParams(n.weights, t.rng)}); err != nil {
 		return nil, err
 	}

@@ -183,7 +183,8 @@ type cosineHead struct {
 
 func newCosineHead(vectors [][]float32, classes []int, sites int) cosineHead {
 	size := sites*nn.VectorSize + 1
-	h := cosineHead{nn.State{Params: make([]float32, size), Velocity: make([]float32, size), Variance: make([]float32, size)}, make([]bool, sites+1)}
+	h := cosineHead{known: make([]bool, sites+1)}
+	h.Params, h.Velocity, h.Variance = make([]float32, size), make([]float32, size), make([]float32, size)
 	for i, class := range classes {
 		if h.known[class] = true; class < sites {
 			vec.AddScaled(h.site(class), 1, vectors[i])

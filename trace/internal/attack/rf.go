@@ -11,7 +11,8 @@ import (
 
 func init() {
 	Register(Kind{
-		Name: "rf", Title: "RF", Summary: "Robust Fingerprinting, a network on cells per slot of time (Shen et al.)", Year: 2023, Network: true, NeedsTimes: true,
+		Name: "rf", Title: "RF", Summary: "Robust Fingerprinting, a network on cells per slot of time (Shen et al.)", Year: 2023,
+		Network: true, NeedsTimes: true,
 		New: func(c Config) (Attack, error) { return robustFingerprinting(c), nil },
 	})
 }

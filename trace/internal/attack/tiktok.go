@@ -5,7 +5,8 @@ import "github.com/telltale-privacy/telltale/trace"
 // Tik-Tok (Rahman et al., PoPETs 2020) is Deep Fingerprinting's network on each cell's direction times its time.
 func init() {
 	Register(Kind{
-		Name: "tiktok", Title: "Tik-Tok", Summary: "DF's network on directions and times (Rahman et al.)", Year: 2020, Network: true, NeedsTimes: true,
+		Name: "tiktok", Title: "Tik-Tok", Summary: "DF's network on directions and times (Rahman et al.)", Year: 2020,
+		Network: true, NeedsTimes: true,
 		New: func(c Config) (Attack, error) { return deepFingerprinting(c, directedTimes), nil },
 	})
 }
