@@ -2,9 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
@@ -60,7 +63,13 @@ func (f *modelFlags) openFile(path string, traces []trace.Trace) (*extractor.Ext
 	if err != nil {
 		return nil, err
 	}
-	return model.Open(f.options, traces)
+	e, err := model.Open(f.options, traces)
+	if hint.Of(err) == (hint.SomeTracesUntimed{}) {
+		if i := slices.IndexFunc(traces, func(t trace.Trace) bool { return !t.Timed() && t.Name != "" }); i >= 0 {
+			err = fmt.Errorf("%w, such as %q", err, traces[i].Name)
+		}
+	}
+	return e, err
 }
 
 // recordSettings adds to a result's settings which model ran, on what view and where.

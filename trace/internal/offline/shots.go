@@ -68,7 +68,7 @@ func FewShot(ctx context.Context, data *trace.Dataset, c Config, shots []int, sk
 	}
 	w, err := NewWorld(kept)
 	if err != nil {
-		return nil, err
+		return nil, filter.Explain(err)
 	}
 	samples, err := a.Samples(ctx, kept, c.stage(0))
 	if err != nil {

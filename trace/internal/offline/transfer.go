@@ -83,7 +83,8 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, c Config, sizes [
 	}
 	o := &TransferOutcome{Setup: c.Setup, Members: a.Members(), Filtered: filter.Filtered, ByName: byName}
 	if o.LoneSites = t.group(); len(t.sites) < 2 {
-		return nil, fmt.Errorf("a transfer needs 2 sites with 2 different visits each, seen from both sides; these traces have %d", len(t.sites))
+		return nil, filter.Explain(
+			fmt.Errorf("a transfer needs 2 sites with 2 different visits each, seen from both sides; these traces have %d", len(t.sites)))
 	}
 	// Vectors that were given cannot follow a shift.
 	if err := t.represent(ctx, !noShift && c.Model.Vectors == nil && t.visits[atExit][0].Timed(), c.stage(0)); err != nil {

@@ -2,7 +2,7 @@ package visit
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"hash/maphash"
 	"slices"
 	"unsafe"
@@ -121,9 +121,22 @@ func hashValues[T ~int8 | ~int32 | ~int64](seed maphash.Seed, values []T) uint64
 // Check returns an error if a model was trained on every trace that could have been scored.
 func (f Filtered) Check() error {
 	if f.Trained > 0 && f.Trained == f.Seen-f.Crawled {
-		return hint.Wrap(errors.New("the model was trained on all of these traces, which would flatter the attacker"), hint.ModelKnowsTraces{})
+		return errTrainedOn("all")
 	}
 	return nil
+}
+
+// Explain takes an error that too few traces are left, and returns the cause in its place if that is the model.
+func (f Filtered) Explain(tooFew error) error {
+	if f.NearlyAllTrained() {
+		return errTrainedOn("nearly all")
+	}
+	return tooFew
+}
+
+func errTrainedOn(share string) error {
+	return hint.Wrap(fmt.Errorf("the model was trained on %s of these traces, which would flatter the attacker", share),
+		hint.ModelKnowsTraces{})
 }
 
 // NearlyAllTrained reports whether the rest may be no more than training traces that were too short to recognize.
