@@ -1,6 +1,7 @@
 package attack
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,9 +10,23 @@ import (
 	"pgregory.net/rapid"
 )
 
-// plainNearestMean returns the site whose sum has the least cosine distance to v.
-func plainNearestMean(sums map[int][]float64, v []float32) (nearest int, least float64) {
-	nearest, least = Unmonitored, 2
+// plainMeans holds the sum of each site's embeddings.
+type plainMeans map[int]*[8]float64
+
+func (sums plainMeans) learn(site int, v []float32) {
+	if site == Unmonitored {
+		return
+	}
+	if sums[site] == nil {
+		sums[site] = new([8]float64)
+	}
+	for k, x := range v {
+		sums[site][k] += float64(x)
+	}
+}
+
+func (sums plainMeans) agreeWith(g Guess, v []float32) bool {
+	nearest, least := Unmonitored, 2.0
 	for site, sum := range sums {
 		var dot, a, b float64
 		for k, x := range v {
@@ -21,38 +36,32 @@ func plainNearestMean(sums map[int][]float64, v []float32) (nearest int, least f
 			nearest, least = site, d
 		}
 	}
-	return nearest, least
+	return math.Abs(g.Distance-least) < 1e-5 && (g.Site == Unmonitored) == (nearest == Unmonitored)
 }
 
 func TestNearestMeanFollowsThePlainMeansInBlocksOfAnySize(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rng, ctx := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), t.Context()
-		samples, sums, learner := make([]Sample, 200), map[int][]float64{}, nearestMean{}.Learner(1)
+		samples, sums, learner := make([]Sample, 200), plainMeans{}, nearestMean{}.Learner(1)
 		for i := range samples {
 			for range 8 {
 				samples[i].Embedding = append(samples[i].Embedding, float32(rng.NormFloat64()))
 			}
 		}
 		for block := range slices.Chunk(samples, rapid.IntRange(1, 200).Draw(t, "block")) {
-			if err := learner.Next(ctx, block); err != nil {
-				t.Fatal(err)
-			}
+			err := learner.Next(ctx, block)
 			for i, s := range block {
-				if site, distance := plainNearestMean(sums, s.Embedding); rng.IntN(4) > 0 { // a crawled visit is learned without a guess
-					if g, err := learner.Guess(ctx, i); err != nil || math.Abs(g.Distance-distance) > 1e-5 || (g.Site == Unmonitored) != (site == Unmonitored) {
-						t.Fatalf("got %+v, %v; want site %d at %v", g, err, site, distance)
+				if rng.IntN(4) > 0 { // a crawled visit is learned without a guess
+					if g, err := learner.Guess(ctx, i); err != nil || !sums.agreeWith(g, s.Embedding) {
+						t.Fatalf("visit %d: got %+v, %v", i, g, err)
 					}
 				}
 				site := rng.IntN(12) - 1
-				if err := learner.Learn(ctx, i, site); err != nil {
-					t.Fatal(err)
-				}
-				if site != Unmonitored {
-					sums[site] = append(sums[site], make([]float64, 8-len(sums[site]))...)
-					for k, x := range s.Embedding {
-						sums[site][k] += float64(x)
-					}
-				}
+				sums.learn(site, s.Embedding)
+				err = errors.Join(err, learner.Learn(ctx, i, site))
+			}
+			if err != nil {
+				t.Fatal(err)
 			}
 		}
 	})
