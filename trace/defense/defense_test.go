@@ -114,7 +114,8 @@ func TestNoRealCellIsLostOrEarly(t *testing.T) {
 	for _, text := range everyDefense() {
 		t.Run(text, rapid.MakeCheck(func(t *rapid.T) {
 			before, d := drawTrace(t), mustParse(t, text)
-			if rapid.Bool().Draw(t, "on a link") {
+			// At a sparse trace's own rate, machines would keep the page from loading.
+			if d.(configured).link != nil || rapid.Bool().Draw(t, "on a link") {
 				delay := time.Duration(rapid.IntRange(0, 100).Draw(t, "delay")) * ms
 				d = carry(t, Link{Delay: delay, PacketsPerSecond: rapid.IntRange(300, 2000).Draw(t, "rate")}, d)
 			}

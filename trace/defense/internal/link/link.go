@@ -135,7 +135,7 @@ func Run(t trace.Trace, c Config) (seen trace.Trace, stopped bool, err error) {
 	defer simulations.Put(sim)
 	sim.reset(t, c)
 	if err := sim.run(mostEvents + 4*len(t.Directions)); err != nil {
-		if sim.unseen > 0 && sim.late > sim.dummies/2 {
+		if sim.unseen > 0 && sim.late > sim.dummies/2 && sim.now > sim.start { // no link is fast enough for a loop within one instant
 			err = hint.Wrap(fmt.Errorf("%w: it sends more than the link's %s packets a second, and the page falls ever further behind",
 				err, prose.Number(sim.PacketsPerSecond)), hint.SlowLink{})
 		}
