@@ -94,6 +94,8 @@ func TestMoreServers(t *testing.T) {
 			windows("UDP Rcv 192.0.2.1  1002   U")},
 		{name: "Umbrella without a header", options: Options{Zone: time.FixedZone("", 3600)}, want: byAddress + "\n" + byName,
 			text: umbrella("avery", `,"AD Users","AD Users,Networks",""`) + umbrella("Office", `,"Networks","Networks",""`)},
+		{name: "Umbrella through a spreadsheet", want: byName, text: "March\nDomain;Timestamp;Internal IP;Most Granular Identity;" +
+			"Most Granular Identity Type\na.example.;2024-03-04 08:00:00;192.0.2.1;avery;Roaming Computers\n"},
 		{name: "Umbrella's first version", text: umbrella("Office", ""), want: byAddress},
 		{name: "old blocky", want: byAddress,
 			text: "2024-03-04 08:00:00\t192.0.2.1\tavery\t3\tCACHED\tTXT (a.example.)\t\"TXT (\"\"x\"\")\"\tNOERROR\n"},

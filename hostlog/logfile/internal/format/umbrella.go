@@ -18,19 +18,29 @@ var umbrellaColumns = []string{
 	"Domain", "Categories", "Most Granular Identity Type",
 }
 
+var errNotUmbrella = hint.Wrap(errors.New("not an Umbrella DNS log, or columns were named"), hint.LogFormat{})
+
 func openUmbrella(h *Head, o *Options) (Layout, error) {
-	first := splitRow(h.Lines[0], ',')
-	header := len(first) > 9 && strings.EqualFold(first[1], umbrellaColumns[1]) && strings.EqualFold(first[8], umbrellaColumns[8])
-	if o.Columns != (hostlog.Columns{}) || !header && (len(first) <= 9 || !isUmbrellaType(first[6])) {
-		return Layout{}, hint.Wrap(errors.New("the first row is not that of an Umbrella DNS log, or columns were named"), hint.LogFormat{})
+	l, table := Layout{score: headerScore}, Table{Separator: ','}
+	if first := splitRow(h.Lines[0], ','); len(first) > 9 && isUmbrellaType(first[6]) {
+		table.names = umbrellaColumns[:min(len(first), len(umbrellaColumns))]
+	} else if strings.Contains(strings.ToLower(h.Text[:min(len(h.Text), 4096)]), "granular") {
+		if headed, err := openTable(",;|\t")(h, o); err == nil {
+			found, _ := headed.Parser.(*Table)
+			l.Skip, table.Separator, table.names = headed.Skip, found.Separator, found.names
+		}
 	}
-	at := schema.Layout{schema.Time: 0, schema.Date: -1, schema.User: 1, schema.Client: 3, schema.Host: 8, schema.Kind: 10}
-	if len(first) < len(umbrellaColumns) {
-		at[schema.Kind] = -1
+	at := schema.None()
+	for role, column := range map[schema.Role]int{schema.Time: 0, schema.User: 1, schema.Client: 3, schema.Host: 8, schema.Kind: 10} {
+		at[role] = schema.Find(table.names, umbrellaColumns[column])
 	}
-	columns := fixedColumns(umbrellaColumns[:min(len(first), len(umbrellaColumns))], at, o)
-	columns.UTC = true
-	return Layout{Parser: &umbrellaParser{Table{Columns: columns, Separator: ','}}, Columns: columns, score: headerScore}, nil
+	if min(at[schema.Time], at[schema.User], at[schema.Host]) < 0 || o.Columns != (hostlog.Columns{}) {
+		return Layout{}, errNotUmbrella
+	}
+	table.Columns = fixedColumns(table.names, at, o)
+	table.UTC = true
+	l.Parser, l.Columns = &umbrellaParser{table}, table.Columns
+	return l, nil
 }
 
 // isUmbrellaType reports whether s is a query type such as "1 (A)".
