@@ -2,7 +2,7 @@
 //
 // A [Source] gives a log in one of two shapes. [Sessions] are counts, take little memory and are all that an audit
 // needs. A [Log] has every request, for work that changes requests or cuts them in several ways. Package logfile
-// reads both from files, and package trino from a cluster.
+// reads both from files, and package trino from a cluster. [Scan] goes through the requests without holding them.
 //
 // [Counter] and [Stream] are for writing another Source.
 //

@@ -64,6 +64,13 @@ func fileUser(path string) string {
 }
 
 func (f *file) Begin(c format.Columns, hasQueries bool) error {
+	err := f.begin(&c, hasQueries)
+	f.records = new(batch)
+	f.records.reset(f)
+	return err
+}
+
+func (f *file) begin(c *format.Columns, hasQueries bool) error {
 	f.queried.Store(hasQueries)
 	f.private = f.private || c.PathNamesUser
 	if c.UTC {
@@ -73,9 +80,7 @@ func (f *file) Begin(c format.Columns, hasQueries bool) error {
 	if chosen := c.Chosen(); chosen != "" {
 		f.columns = appendNew(f.columns, chosen)
 	}
-	f.records = new(batch)
-	f.records.reset(f)
-	return f.checkExtras(&c)
+	return f.checkExtras(c)
 }
 
 func (f *file) Add(e *format.Entry, v format.Outcome) {

@@ -35,7 +35,7 @@ type relay struct {
 }
 
 func (f *file) Lines(l format.Layout) error {
-	if err := f.Begin(l.Columns, l.HasQueries); err != nil {
+	if err := f.begin(&l.Columns, l.HasQueries); err != nil {
 		return err
 	}
 	f.line, f.layout = l.Skip, &l.Columns

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -91,6 +92,10 @@ func (c *crowd) run(sessions *hostlog.Sessions, audit func(*hostlog.Sessions) (*
 	}
 }
 
+func metricColumn(m metric.Metric) result.Column {
+	return result.Column{Name: m.Name, Label: m.Label, Unit: m.Unit}
+}
+
 func addTrend(r *result.Result, crowds []*crowd, population int) {
 	caption := "Each sample holds the smaller ones. Where the rate still falls, expect it to be lower among all " +
 		prose.Count(population, "user") + "."
@@ -98,19 +103,22 @@ func addTrend(r *result.Result, crowds []*crowd, population int) {
 		Name: "sample_trend", Title: "Link rate by sample size", Caption: caption,
 		Columns: []result.Column{
 			{Name: "users", Label: "Users", Unit: result.Count},
-			{Name: "link_rate", Label: "Returning users linked", Unit: result.Rate},
-			{Name: "link_precision", Label: "Links that are right", Unit: result.Rate},
+			metricColumn(metric.LinkRate), metricColumn(metric.LinkPrecision), metricColumn(metric.ForcedLinkRate),
 		},
 	}
-	line := result.Series{Label: "Returning users linked"}
+	line := result.Series{Label: metric.ForcedLinkRate.Label}
 	for _, c := range crowds {
 		if c.result == nil {
 			r.Warnf("the trend leaves out the sample of %d users, in which too few return to measure", c.size)
 			continue
 		}
-		rate, _ := c.result.Metric("link_rate")
-		precision, _ := c.result.Metric("link_precision")
-		table.Rows = append(table.Rows, []any{c.size, rate.Estimate, precision.Estimate})
+		row := []any{c.size}
+		for _, column := range table.Columns[1:] {
+			m, _ := c.result.Metric(column.Name)
+			row = append(row, m.Estimate)
+		}
+		table.Rows = append(table.Rows, row)
+		rate, _ := row[3].(result.Estimate)
 		line.X, line.Y = append(line.X, float64(c.size)), append(line.Y, rate.Value)
 		line.Low, line.High = append(line.Low, rate.Low), append(line.High, rate.High)
 	}
@@ -119,6 +127,6 @@ func addTrend(r *result.Result, crowds []*crowd, population int) {
 	r.Figures = append(r.Figures, result.Figure{
 		Name: "sample_trend", Title: table.Title, Caption: caption, Series: []result.Series{line},
 		X: result.Axis{Label: "Users in the sample", Unit: result.Count, Log: true},
-		Y: result.Axis{Label: "Returning users linked", Unit: result.Rate},
+		Y: result.Axis{Label: "Returning users found", Unit: result.Rate},
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/klauspost/compress/s2"
 )
 
 // HeadSize is how many bytes of a file Head returns at most.
@@ -71,23 +73,42 @@ func (f *File) RandomAccess() (*io.SectionReader, error) {
 	if f.Size > maxInMemory {
 		return nil, tooLarge
 	}
-	var content blocks
-	var size int64
-	for size%blockSize == 0 {
-		// The first block starts small, since most files are.
-		block := bytes.NewBuffer(make([]byte, 0, min(size, blockSize)+bytes.MinRead))
-		n, err := block.ReadFrom(io.LimitReader(f.Reader, blockSize))
-		if size += n; err != nil {
+	content, size, err := readBlocks(io.LimitReader(f.Reader, maxInMemory+1))
+	if err != nil {
+		return nil, err
+	} else if size > maxInMemory {
+		return nil, tooLarge
+	}
+	for i := plainBlocks(); i < len(content); i++ {
+		if content[i], err = s2.Decode(nil, content[i]); err != nil {
 			return nil, err
-		} else if size > maxInMemory {
-			return nil, tooLarge
-		} else if n == 0 {
-			break
 		}
-		content = append(content, block.Bytes())
 	}
 	f.section = io.NewSectionReader(content, 0, size)
 	return f.section, nil
+}
+
+// plainBlocks is how many blocks are kept as they are while a file's size is not known. The rest are compressed,
+// so that a small file that unpacks to more than the limit is refused without taking that much memory.
+func plainBlocks() int { return int(maxInMemory / blockSize / 8) }
+
+func readBlocks(r io.Reader) (content blocks, size int64, _ error) {
+	var block bytes.Buffer
+	var packed []byte
+	for size%blockSize == 0 {
+		block.Reset()
+		n, err := block.ReadFrom(io.LimitReader(r, blockSize))
+		if size += n; err != nil || n == 0 {
+			return content, size, err
+		}
+		kept := block.Bytes()
+		if len(content) >= plainBlocks() {
+			packed = s2.Encode(packed[:cap(packed)], kept)
+			kept = packed
+		}
+		content = append(content, bytes.Clone(kept))
+	}
+	return content, size, nil
 }
 
 // blocks hold a file in pieces of blockSize. One growing buffer would take twice the file's size, or more.

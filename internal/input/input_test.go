@@ -154,10 +154,10 @@ func TestRandomAccess(t *testing.T) {
 	}
 }
 
-func TestUnpackingTakesNoMoreThanTheLimit(t *testing.T) {
+func TestABombIsRefusedInLittleMemory(t *testing.T) {
 	defer func(limit int64) { maxInMemory = limit }(maxInMemory)
-	maxInMemory = 8 * blockSize
-	content := bytes.Repeat([]byte("0123456789"), blockSize)
+	maxInMemory = 16 * blockSize
+	content := bytes.Repeat([]byte("0123456789"), 2*blockSize)
 	bomb := save(t, t.TempDir(), "bomb", gzipped(content))
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -166,11 +166,11 @@ func TestUnpackingTakesNoMoreThanTheLimit(t *testing.T) {
 		return err
 	})
 	runtime.ReadMemStats(&after)
-	if taken := int64(after.TotalAlloc - before.TotalAlloc); err == nil || taken > maxInMemory+5*blockSize {
+	if taken := int64(after.TotalAlloc - before.TotalAlloc); err == nil || taken > maxInMemory*2/3 {
 		t.Errorf("took %d bytes, and gave %v", taken, err)
 	}
-	err = Walk(t.Context(), []string{save(t, t.TempDir(), "fits", gzipped(content[:2*blockSize+1]))}, func(f *File) error {
-		if !bytes.Equal(must(io.ReadAll(must(f.RandomAccess()))), content[:2*blockSize+1]) {
+	err = Walk(t.Context(), []string{save(t, t.TempDir(), "fits", gzipped(content[:3*blockSize+1]))}, func(f *File) error {
+		if !bytes.Equal(must(io.ReadAll(must(f.RandomAccess()))), content[:3*blockSize+1]) {
 			t.Error("the content changed")
 		}
 		return nil

@@ -24,7 +24,7 @@ func openUmbrella(h *Head, o *Options) (Layout, error) {
 	l, table := Layout{score: headerScore}, Table{Separator: ','}
 	if first := splitRow(h.Lines[0], ','); len(first) > 9 && isUmbrellaType(first[6]) {
 		table.names = umbrellaColumns[:min(len(first), len(umbrellaColumns))]
-	} else if strings.Contains(strings.ToLower(h.Text[:min(len(h.Text), 4096)]), "granular") {
+	} else if start := h.Text[:min(len(h.Text), 4096)]; strings.Contains(start, "ranular") || strings.Contains(start, "GRANULAR") {
 		if headed, err := openTable(",;|\t")(h, o); err == nil {
 			found, _ := headed.Parser.(*Table)
 			l.Skip, table.Separator, table.names = headed.Skip, found.Separator, found.names

@@ -13,6 +13,9 @@ var Squid = lineFormat("squid", enveloped(parseSquid), "method", "status", "byte
 //
 //	TIME ELAPSED CLIENT RESULT/STATUS BYTES METHOD URL USER HIERARCHY/PEER TYPE
 func parseSquid(line string, e *format.Entry) format.Outcome {
+	if strings.IndexByte(line, '/') < 0 { // which makes quick work of most other formats
+		return format.BadLine
+	}
 	var elapsed, result, status string
 	when, rest := nextField(line)
 	words := 1
