@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"strings"
 
@@ -52,12 +53,14 @@ func init() {
 		return fmt.Sprintf(`read one of them, as with --label-pattern '([^/]+)[-_]\d+%s$'`, regexp.QuoteMeta(h.Ending))
 	})
 	word(func(_ *job, h hint.LabelPattern) string {
-		const unless = "or give --labels name or --labels folder if that is right"
-		if h.Pattern == "" {
-			return "name the site with --label-pattern REGEXP, or an open world's folder with --unmonitored, " + unless
+		text := "name the site with --label-pattern REGEXP, or an open world's folder with --unmonitored"
+		if h.Pattern != "" {
+			text = fmt.Sprintf("name the site with a pattern, such as --label-pattern '%s', which makes %s a visit to %s", h.Pattern, h.File, h.Site)
 		}
-		return fmt.Sprintf("name the site with a pattern, such as --label-pattern '%s', which makes %s a visit to %s, %s",
-			h.Pattern, h.File, h.Site, unless)
+		if h.Confirm != "" {
+			text += fmt.Sprintf(", or give --labels %s if the sites are right", h.Confirm)
+		}
+		return text
 	})
 	word(func(_ *job, h hint.CutTraces) string {
 		if h.At == 0 {
@@ -106,8 +109,13 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 		return nil, err
 	}
 	f.options.UnmonitoredOptional = true // a misspelled label shows in the command's first dataset
-	if f.options.Packed {
-		collectOften()
+	if progress := o.Progress; f.options.Packed {
+		defer collectOften()
+		o.Progress = func(traces int) {
+			if progress(traces); traces%512 == 1 {
+				collectAsTracesAllow()
+			}
+		}
 	}
 	o.SingleVisits = o.SingleVisits || len(f.sites) > 0
 	d, err := tracefile.Read(ctx, paths, o)
@@ -137,9 +145,21 @@ func (f *traceFlags) checkSites(d *trace.Dataset) error {
 }
 
 // collectOften keeps the peak of memory near what is in use. Traces are large and hold few pointers, so they are cheap to collect.
-func collectOften() {
+func collectOften() { collectAt(25) }
+
+func collectAt(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
+		debug.SetGCPercent(percent)
+	}
+}
+
+// collectAsTracesAllow waits with collectOften while the heap is mostly the names and records of very short traces.
+func collectAsTracesAllow() {
+	heap := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(heap); 2*heap[0].Value.Uint64() > heap[1].Value.Uint64() {
+		collectAt(100)
+	} else {
+		collectOften()
 	}
 }
 

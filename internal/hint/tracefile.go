@@ -13,7 +13,8 @@ type (
 	// FolderOrName asks which of the two is the site.
 	FolderOrName struct{}
 	// LabelPattern asks for a pattern that names the site. If one seems to fit, it would make File a visit to Site.
-	LabelPattern struct{ Pattern, File, Site string }
+	// Confirm, if set, is the labeling with which the sites would be taken as they are.
+	LabelPattern struct{ Pattern, File, Site, Confirm string }
 	// OneEnding asks to read only one kind of file, such as those with this ending.
 	OneEnding struct{ Ending string }
 	// ConvertAgain says that a converted dataset has its labels from a wrong guess.

@@ -1,79 +1,30 @@
 package tracefile
 
 import (
-	"bytes"
 	"io"
-	"runtime"
-	"sync"
 
-	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/pgzip"
 )
 
-const pieceSize = 1 << 20 // bytes
-
-// A deflater compresses on all cores, as pigz does: pieces that were compressed apart and flushed make one stream.
-type deflater struct {
-	to      io.Writer
-	filling *piece
-	busy    []*piece // in the order of the stream
+// newDeflater compresses a member of a zip archive on all cores.
+func newDeflater(to io.Writer) (io.WriteCloser, error) {
+	const header = 10 // bytes, without a name or a comment
+	return pgzip.NewWriterLevel(&unwrapper{to: to, skip: header}, pgzip.BestSpeed)
 }
 
-type piece struct {
-	plain      []byte
-	compressed bytes.Buffer
-	compressor *flate.Writer
-	done       sync.WaitGroup
+// An unwrapper passes on the deflate stream inside a gzip stream (RFC 1952).
+type unwrapper struct {
+	to   io.Writer
+	skip int
+	held []byte // it may be the trailer
 }
 
-func (d *deflater) Write(data []byte) (written int, err error) {
-	for written < len(data) && err == nil {
-		if d.filling == nil {
-			d.filling = new(piece)
-		}
-		n := min(len(data)-written, pieceSize-len(d.filling.plain))
-		d.filling.plain, written = append(d.filling.plain, data[written:][:n]...), written+n
-		if len(d.filling.plain) < pieceSize {
-			break
-		}
-		if d.start(); len(d.busy) > runtime.GOMAXPROCS(0) {
-			d.filling, err = d.finishOldest()
-		}
-	}
-	return written, err
-}
-
-func (d *deflater) start() {
-	p := d.filling
-	d.busy, d.filling = append(d.busy, p), nil
-	p.done.Go(func() { // neither a known level nor a buffer can fail
-		if p.compressor == nil {
-			p.compressor, _ = flate.NewWriter(nil, flate.BestSpeed)
-		}
-		p.compressor.Reset(&p.compressed)
-		_, _ = p.compressor.Write(p.plain)
-		_ = p.compressor.Flush()
-	})
-}
-
-// finishOldest writes a piece, and returns it empty.
-func (d *deflater) finishOldest() (*piece, error) {
-	p := d.busy[0]
-	p.done.Wait()
-	d.busy, p.plain = d.busy[1:], p.plain[:0]
-	_, err := p.compressed.WriteTo(d.to)
-	return p, err
-}
-
-func (d *deflater) Close() error {
-	if d.filling != nil && len(d.filling.plain) > 0 {
-		d.start()
-	}
-	for len(d.busy) > 0 {
-		if _, err := d.finishOldest(); err != nil {
-			return err
-		}
-	}
-	const lastBlock = "\x01\x00\x00\xff\xff" // stored and empty, as in RFC 1951, section 3.2.4
-	_, err := io.WriteString(d.to, lastBlock)
-	return err
+func (u *unwrapper) Write(data []byte) (int, error) {
+	const trailer = 8
+	skipped := min(u.skip, len(data))
+	u.skip, u.held = u.skip-skipped, append(u.held, data[skipped:]...)
+	ready := max(len(u.held)-trailer, 0)
+	_, err := u.to.Write(u.held[:ready])
+	u.held = append(u.held[:0], u.held[ready:]...)
+	return len(data), err
 }

@@ -62,7 +62,7 @@ func WriteNPZ(ctx context.Context, w io.Writer, d *trace.Dataset) error {
 	}
 
 	archive := zip.NewWriter(w)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return &deflater{to: w}, nil })
+	archive.RegisterCompressor(zip.Deflate, newDeflater)
 	if err := x.write(ctx, archive, d.Traces, width); err != nil {
 		return err
 	}

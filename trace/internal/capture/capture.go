@@ -3,7 +3,6 @@
 package capture
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -35,12 +34,20 @@ type Visit struct {
 	HeadersOnly  bool        // cells were counted from the sizes of packets, for lack of their payload
 }
 
-// An event is some cells, or a packet, at its place in the capture.
+// An event is what one packet adds to a trace.
 type event struct {
 	at        time.Duration
-	number    int
+	amount    int32 // of cells, or of the packet's bytes
 	direction int8
-	amount    int // of cells, or of the packet's bytes
+}
+
+// newEvents returns an event for each packet of the capture, up to the connections' last.
+func newEvents(connections []*connection) []event {
+	last := 0
+	for _, c := range connections {
+		last = max(last, c.last)
+	}
+	return make([]event, last+1)
 }
 
 // Read reads a whole capture.
@@ -73,19 +80,17 @@ func Read(data []byte, o Options) (Visit, error) {
 }
 
 func (v *Visit) addCells(connections []*connection) error {
-	var events []event
-	cells := 0
+	events, cells := newEvents(connections), 0
 	for _, c := range connections {
 		for side := range c.streams {
 			s, counter := &c.streams[side], tlscell.Counter{Overhead: c.overhead}
 			v.Gaps, v.HeadersOnly = v.Gaps+s.gaps, v.HeadersOnly || s.bursts != nil
-			events = slices.Grow(events, len(s.records))
 			for _, r := range s.estimated(c.overhead) {
 				if r.bare {
 					r.length += c.overhead
 				}
 				n := counter.Add(r.length)
-				events, cells = append(events, event{r.at, r.number, c.direction(side), n}), cells+n
+				events[r.number], cells = event{r.at, events[r.number].amount + int32(n), c.direction(side)}, cells+n
 			}
 		}
 	}
@@ -93,7 +98,7 @@ func (v *Visit) addCells(connections []*connection) error {
 		return fmt.Errorf("the capture claims more than the limit of %d cells; check the file, or split it", maxEstimated)
 	}
 	t := trace.Trace{Directions: make([]int8, 0, cells), Times: make([]time.Duration, 0, cells)}
-	for _, e := range inCaptureOrder(events) {
+	for _, e := range events {
 		for range e.amount {
 			t.Directions, t.Times = append(t.Directions, e.direction), append(t.Times, e.at)
 		}
@@ -104,26 +109,21 @@ func (v *Visit) addCells(connections []*connection) error {
 
 // addPackets takes each packet that carries new bytes, with the size of its TCP or UDP payload.
 func (v *Visit) addPackets(connections []*connection) {
-	var events []event
+	events := newEvents(connections)
 	for _, c := range connections {
 		for side := range c.streams {
 			for _, s := range c.streams[side].segments {
 				if s.fresh {
-					events = append(events, event{s.at, s.number, c.direction(side), s.size})
+					events[s.number] = event{s.at, int32(s.size), c.direction(side)}
 				}
 			}
 		}
 	}
 	var t trace.Trace
-	for _, e := range inCaptureOrder(events) {
-		t.Directions, t.Times, t.Sizes = append(t.Directions, e.direction), append(t.Times, e.at), append(t.Sizes, int32(e.amount))
+	for _, e := range slices.DeleteFunc(events, func(e event) bool { return e.amount == 0 }) {
+		t.Directions, t.Times, t.Sizes = append(t.Directions, e.direction), append(t.Times, e.at), append(t.Sizes, e.amount)
 	}
 	v.Trace = dated(t)
-}
-
-func inCaptureOrder(events []event) []event {
-	slices.SortFunc(events, func(a, b event) int { return cmp.Compare(a.number, b.number) }) // those of one packet are alike
-	return events
 }
 
 func dated(t trace.Trace) trace.Trace {

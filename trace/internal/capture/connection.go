@@ -14,6 +14,7 @@ type connection struct {
 	flow     flow      // of its first packet
 	streams  [2]stream // along flow, and against it
 	bytes    int       // of payload
+	last     int       // the number of its last packet
 	client   int       // the stream that the client sends, or unknown
 	overhead int       // what encryption adds to a TLS record
 }
@@ -41,7 +42,7 @@ func findConnections(data []byte) (all []*connection, err error) {
 			s.fresh = p.link != linkCooked && p.link != linkCookedV2 || !c.stream(f).isCopy(s)
 		}
 		c.stream(f).add(s)
-		c.bytes += s.size
+		c.bytes, c.last = c.bytes+s.size, number
 	})
 	if err == nil && len(all) == 0 && unknownLink >= 0 {
 		err = fmt.Errorf("link type %d is not read; capture on Ethernet, loopback, raw IP or \"any\"", unknownLink)

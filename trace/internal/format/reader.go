@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -51,17 +50,21 @@ func Read(ctx context.Context, paths []string, o Options) ([]*record.File, recor
 	} else if o.Format != "" {
 		return nil, record.Notes{}, fmt.Errorf("unknown format %q; choose one of %s", o.Format, strings.Join(Names(), ", "))
 	}
-	files, notes, err := r.readAll(ctx, paths)
+	sources, err := input.Find(paths)
+	if err != nil {
+		return nil, record.Notes{}, err
+	}
+	files, notes, err := r.readAll(ctx, sources)
 	if err != nil {
 		return nil, notes, err
 	}
 	unit, otherUnit := commonUnit(files)
 	if r.packets = mixesTraffic(files); r.packets || otherUnit {
-		if slices.ContainsFunc(paths, isStream) {
+		if slices.ContainsFunc(sources, input.Source.IsStream) {
 			return nil, notes, errors.New("these traces must be read twice, to be read all alike; save the input as a file, and name that")
 		}
 		r.unit = unit
-		if files, notes, err = r.readAll(ctx, paths); err != nil {
+		if files, notes, err = r.readAll(ctx, sources); err != nil {
 			return nil, notes, err
 		}
 	}
@@ -70,17 +73,8 @@ func Read(ctx context.Context, paths []string, o Options) ([]*record.File, recor
 	return files, notes, attachSizes(files)
 }
 
-func isStream(path string) bool {
-	info, err := os.Stat(path)
-	return path == input.Stdin || err == nil && !info.IsDir() && !info.Mode().IsRegular()
-}
-
 // readAll unpacks several sources at a time, and parses what they hold on all cores.
-func (r *reader) readAll(ctx context.Context, paths []string) (files []*record.File, notes record.Notes, err error) {
-	sources, err := input.Find(paths)
-	if err != nil {
-		return nil, notes, err
-	}
+func (r *reader) readAll(ctx context.Context, sources []input.Source) (files []*record.File, notes record.Notes, err error) {
 	ctx, r.fail = context.WithCancelCause(ctx)
 	defer r.fail(nil)
 	r.traces.Store(0)

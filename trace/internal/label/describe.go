@@ -23,6 +23,9 @@ func (s *Set) Describe() string {
 	)
 	for _, r := range s.Records {
 		source := s.sources[r.File]
+		if source == ByName && s.lifted {
+			source = ByFolder
+		}
 		if r.Site != "" && !slices.Contains(sources, sourceWords[source]) {
 			sources = append(sources, sourceWords[source])
 		}

@@ -75,7 +75,9 @@ func (s *Set) labelVisits(files []*record.File, paths []string) error {
 			f.Records[0].Name = strings.TrimPrefix(path.Join(d.path, d.names[i].stem), s.root+"/")
 		}
 	}
+	asFound := len(folders)
 	folders = liftVisitFolders(folders, indexes)
+	s.lifted = len(folders) < asFound
 	var open, indexed []*folder // the open ones have neither an index nor a word such as "unmonitored" to label them
 	others := slices.ContainsFunc(folders, func(d *folder) bool {
 		says, _ := d.saysUnmonitored(paths)

@@ -45,20 +45,36 @@ func (s *Set) checkGuesses(files []*record.File) error {
 func (s *Set) misread(visits []*record.Record, sign string) error {
 	err := fmt.Errorf("%s, so the names were probably misread: %s was taken for a visit to the site %s",
 		sign, s.shortPath(visits[0].File), visits[0].Site)
-	return hint.Wrap(err, suggest(visits))
+	h := suggest(visits)
+	if source := s.sources[visits[0].File]; s.Pattern == nil && !mostlySingle(visits, source) {
+		h.Confirm = string(source)
+	}
+	return hint.Wrap(err, h)
 }
 
-// checkSingleVisits refuses guessed labels that leave most sites a single visit, and chosen ones that leave nearly every visit alone.
 func (s *Set) checkSingleVisits(visits []*record.Record) error {
+	chosen := s.Source
+	if s.Pattern != nil {
+		chosen = byPattern
+	}
+	if !mostlySingle(visits, chosen) {
+		return nil
+	}
 	sites, single := countSites(sitesOf(visits))
-	if sites < FewestToJudge || 2*single <= sites {
-		return nil
-	}
-	numbered := count(visits, func(r *record.Record) bool { return parseStem(path.Base(r.Name)).site != "" }) == len(visits)
-	if s.Pattern == nil && s.Source == ByName && numbered || (s.Pattern != nil || s.Source == ByFolder) && 10*single < 9*len(visits) {
-		return nil
-	}
 	return s.misread(visits, fmt.Sprintf("%s of %s have a single visit", prose.Number(single), prose.Count(sites, "site")))
+}
+
+// mostlySingle reports whether most sites have a single visit. If the user chose the source of the labels, it takes more:
+// names that number no visits, or else labels that leave nearly every visit alone.
+func mostlySingle(visits []*record.Record, chosen Source) bool {
+	sites, single := countSites(sitesOf(visits))
+	switch {
+	case sites < FewestToJudge || 2*single <= sites:
+		return false
+	case chosen == ByName:
+		return slices.ContainsFunc(visits, func(r *record.Record) bool { return parseStem(path.Base(r.Name)).site == "" })
+	}
+	return chosen == "" || 10*single >= 9*len(visits)
 }
 
 // checkNames looks for labels that split or mix sites, though each has several visits.

@@ -56,6 +56,7 @@ type Set struct {
 
 	sources map[*record.File]Source
 	folders []*folder // those that were labeled by their layout
+	lifted  bool      // folders stand for their visits
 	root    string    // the folder that holds all visits
 	// unmonitoredFound says that a file itself gave the traces of Options.Unmonitored as unmonitored.
 	unmonitoredFound bool
