@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -52,8 +51,9 @@ func (c *Connection) Send(at time.Duration, direction int8, data []byte) {
 
 // SendTrace adds a TLS 1.3 record for each cell.
 func (c *Connection) SendTrace(t trace.Trace) *Connection {
+	const cell, overhead = 514, 17
 	for i, direction := range t.Directions {
-		c.Send(t.Times[i], direction, Record(tlscell.CellSize+tlscell.OverheadTLS13))
+		c.Send(t.Times[i], direction, Record(cell+overhead))
 	}
 	return c
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -214,6 +215,16 @@ func TestUnmonitoredOption(t *testing.T) {
 func TestRelayTracesAloneAreTurnedAround(t *testing.T) {
 	d := must(read(Options{}, visits("fakerelay-traces/monitored/0-0.trace").save(t)))
 	if got := cellsOf(d.Traces[0]); got != "-0" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFileThatIsReachedTwiceCountsOnce(t *testing.T) {
+	crawls := visits("crawl1/0_0_0/capture.pcap crawl1/0_1_0/capture.pcap").save(t)
+	if err := os.Symlink("crawl1", filepath.Join(crawls, "latest")); err != nil {
+		t.Skip(err)
+	}
+	if got := labelsOf(must(read(Options{}, crawls))); got != "0 1" {
 		t.Errorf("got %s", got)
 	}
 }
