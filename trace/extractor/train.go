@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
@@ -95,8 +94,7 @@ func Train(ctx context.Context, traces []trace.Trace, training Training) (*Model
 	}
 	model := t.finish(passes)
 	if t.Cut > 0 { // without their times, the whole traces would otherwise pass for new
-		unused := func(whole trace.Trace) bool { return !model.TrainedOn(whole.Cut(t.Cut)) }
-		model.digests = model.digests.With(slices.DeleteFunc(slices.Clone(traces), unused))
+		model.digests = model.digests.With(t.sample(traces).Traces)
 	}
 	return model, t.summarize(summary), nil
 }
@@ -129,8 +127,13 @@ func newTrainer(traces []trace.Trace, training Training) (t *trainer, err error)
 	if t.Recipe == Paper {
 		t.TracesPerSite = cmp.Or(t.TracesPerSite, recipe.PaperTracesPerSite)
 	}
-	t.set = recipe.NewTrainingSet(traces, t.TracesPerSite, t.Recipe != Paper, t.Seed)
+	t.set = t.sample(traces)
 	return t, nil
+}
+
+// sample returns the traces to train on. The choice depends on their labels and order alone.
+func (t *trainer) sample(traces []trace.Trace) recipe.TrainingSet {
+	return recipe.NewTrainingSet(traces, t.TracesPerSite, t.Recipe != Paper, t.Seed)
 }
 
 func (t *trainer) recipeFor(v View) (recipe.Recipe, error) {

@@ -31,14 +31,14 @@ func irregular(directions []int8) bool {
 	return breaks == tellingBreaks || breaks*tellingBreaks > bursts
 }
 
-// clocked reports whether most of the first n cells follow the last one in their direction after about the same gap as that one did.
+// clocked reports whether, for most of the time of the first n cells, those of one direction come at about the same gap as the one before.
 // steady says that each direction keeps its first gap throughout, so that the cells tell nothing but their number.
 func clocked(t trace.Trace, n int) (clocked, steady bool) {
 	var sides [2]struct {
-		cells             int
-		at, gap, firstGap time.Duration
+		cells, even                 int
+		at, gap, firstGap, evenTime time.Duration
 	}
-	even, changed := 0, false
+	steady = true
 	for i, direction := range t.Directions[:n] {
 		s := &sides[uint8(direction)>>7]
 		gap := t.Times[i] - s.at
@@ -46,11 +46,14 @@ func clocked(t trace.Trace, n int) (clocked, steady bool) {
 			s.firstGap = gap
 		}
 		if gap > 0 && alike(gap, s.gap) {
-			even++
+			s.even, s.evenTime = s.even+1, s.evenTime+gap
 		}
-		s.at, s.gap, changed = t.Times[i], gap, changed || s.cells > 2 && !alike(gap, s.firstGap)
+		s.at, s.gap, steady = t.Times[i], gap, steady && (s.cells < 2 || alike(gap, s.firstGap))
 	}
-	return even >= evenGaps && 2*even > n, !changed
+	for _, s := range sides {
+		clocked = clocked || s.even >= evenGaps && 2*s.evenTime > t.Times[n-1]
+	}
+	return clocked, steady
 }
 
 // alike allows for a rate that drifts, and for times that were rounded.
