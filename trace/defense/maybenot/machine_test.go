@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"github.com/telltale-privacy/telltale/trace/defense/internal/link"
 )
 
 // padOnce is a string that Maybenot itself reads: one dummy, 5 ms after the first real packet.
@@ -122,8 +124,35 @@ func TestRead(t *testing.T) {
 	}
 }
 
-// FuzzDecode starts behind zlib's checksum, which a fuzzer cannot pass. Whatever is accepted must be safe to run.
+// FuzzDecode starts behind zlib's checksum, which a fuzzer cannot pass. Whatever is accepted must be safe to draw from.
 func FuzzDecode(f *testing.F) {
+	f.Add(encode(everything))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		m, err := decode(data)
+		if err != nil {
+			return
+		}
+		rng := rand.New(rand.NewPCG(1, 1))
+		for _, s := range m.states {
+			for e := range eventNames {
+				if target, ok := s.choose(link.Event(e), rng); ok && int64(target) >= int64(len(m.states)) && target < toSignal {
+					t.Fatalf("a transition leads to state %d of %d", target, len(m.states))
+				}
+			}
+			if s.action == nil {
+				continue
+			}
+			for _, d := range []*dist{&s.action.timeout, &s.action.duration, s.action.limit} {
+				if d != nil && !(d.sample(rng) >= 0 && d.time(rng) >= 0 && d.time(rng) <= 24*time.Hour) {
+					t.Fatalf("%+v gave a sample out of range", d)
+				}
+			}
+		}
+	})
+}
+
+// FuzzSimulate is slow, since many machines run until they meet a cap.
+func FuzzSimulate(f *testing.F) {
 	f.Add(encode(everything))
 	f.Add(encode("NormalSent=1 | block=0 for=9 bypass BlockingBegin=2 | pad=Uniform(1,3) bypass replace limit=4 PaddingSent=2"))
 	input := packets("+0 +1 -12 -12 +20 -31 +31")
