@@ -56,9 +56,10 @@ var maskLight = &Step{
 }
 
 var mask = &Step{
-	Name:      "mask",
-	Usage:     "mask a domain in each time step in which fewer than `K` users visit it",
-	Strengths: func(users int) []float64 { return growing(2, users) },
+	Name:  "mask",
+	Usage: "mask a domain in each time step in which fewer than `K` users visit it",
+	// With fewer than four users, maskLight leaves as many requests unmasked at a lower link rate.
+	Strengths: func(users int) []float64 { return growing(4, users) },
 	Describe: func(k float64) string {
 		return "A domain keeps its identity only in the time steps in which it has at least " + prose.Count(int(k), "user")
 	},

@@ -24,7 +24,10 @@ func ExampleRemedy_Apply() {
 	if err != nil {
 		panic(err)
 	}
-	for period := range sessions.Periods {
+	for period, err := range sessions.Periods {
+		if err != nil {
+			panic(err)
+		}
 		for _, s := range period.Sessions {
 			for _, v := range s.Visits {
 				fmt.Println(sessions.Users[s.User], "asks for host", v.Host, "at", s.Start+int64(v.First))

@@ -8,11 +8,13 @@ import (
 )
 
 var sample = &Step{
-	Name:     "sample",
-	Usage:    "keep only a random `SHARE` of the requests",
-	Unit:     Share,
-	Drops:    true,
-	Describe: func(share float64) string { return fmt.Sprintf("Each request is kept with a chance of %.6g%%", 100*share) },
+	Name:  "sample",
+	Usage: "keep only a random `SHARE` of the requests",
+	Unit:  Share,
+	Drops: true,
+	Describe: func(share float64) string {
+		return fmt.Sprintf("Each request is kept with a chance of %.6g%%", 100*share)
+	},
 	Apply: func(log *grouped.Log, s Setting) {
 		log.Update(func(session *grouped.Session, r *grouped.Row) {
 			random, kept := s.ofRow(log, session, *r), uint32(0)

@@ -100,9 +100,10 @@ func (k *keptColumns) screen(log *grouped.Log, column int) error {
 		}
 		requests[v], inSeveral[v] = requests[v]+int(r.Count), inSeveral[v] || firstDomain[v] != log.DomainOf(*r)
 	})
-	rare := 0
+	// In a log of one user or one domain, no value can tell them from others.
+	rare, oneUser, oneDomain := 0, len(log.Users) == 1, len(log.Hosts) == int(log.FirstDomain)+1
 	for v, users := range log.UsersBy(len(values), valueOf) {
-		if users < 2 || !inSeveral[v] {
+		if users < 2 && !oneUser || !inSeveral[v] && !oneDomain {
 			values[v], rare = rareValue, rare+requests[v]
 		}
 	}

@@ -35,7 +35,7 @@ func withColumn(t *testing.T, log *hostlog.Log, value func(i int, r hostlog.Requ
 var keepExtra = Options{NoLimit: true, KeepColumns: []string{"extra"}}
 
 func TestAKeptColumnStaysText(t *testing.T) {
-	log, values := office(6, 2, 1), []string{"A", "-1", "-", "", "=1+1", `a,"b"`, "x;@y"}
+	log, values := office(6, 2), []string{"A", "-1", "-", "", "=1+1", `a,"b"`, "x;@y"}
 	rows, _ := sanitizeSource(t, withColumn(t, log, func(i int, r hostlog.Request) string {
 		if r.User == 0 && i%2 == 0 {
 			return "only theirs"
@@ -53,7 +53,7 @@ func TestAKeptColumnStaysText(t *testing.T) {
 }
 
 func TestAColumnCannotStandInForTheUserOrTheHost(t *testing.T) {
-	log := office(6, 6, 1)
+	log := office(6, 6)
 	for name, value := range map[string]func(int, hostlog.Request) string{
 		"the user":        func(_ int, r hostlog.Request) string { return log.Users[r.User] },
 		"an alias":        func(_ int, r hostlog.Request) string { return fmt.Sprint("device", r.User) },
@@ -73,7 +73,7 @@ func TestAColumnCannotStandInForTheUserOrTheHost(t *testing.T) {
 }
 
 func TestTheAttackerSeesAKeptColumn(t *testing.T) {
-	log := office(40, 5, 1)
+	log := office(40, 5)
 	source := withColumn(t, log, func(_ int, r hostlog.Request) string { return fmt.Sprint("team ", r.User%10) })
 	options := keepExtra
 	options.Remedy = options.Remedy.With("mask", 99).With("time-step", 86400)
@@ -82,5 +82,13 @@ func TestTheAttackerSeesAKeptColumn(t *testing.T) {
 	_, without := sanitizeSource(t, source, options)
 	if a, b := estimate(with, "link_rate_after"), estimate(without, "link_rate_after"); !(a.Value > b.High) {
 		t.Errorf("got %v with the column, and %v without", a, b)
+	}
+}
+
+func TestALogOfOneUserAndOneDomainKeepsItsColumn(t *testing.T) {
+	log := hostlog.NewLog([]string{"carol"}, []string{"a.example.org", "b.example.org"}, []hostlog.Request{{Time: 1e9}, {Time: 1e9, Host: 1}})
+	rows, _ := sanitizeSource(t, withColumn(t, log, func(int, hostlog.Request) string { return "AAAA" }), keepExtra)
+	if len(rows) != 2 || rows[0][3] != "AAAA" {
+		t.Errorf("got %v", rows)
 	}
 }

@@ -37,7 +37,8 @@ func sanitizeSource(t testing.TB, source hostlog.Source, options Options) ([][]s
 	var text bytes.Buffer
 	err = safer.WriteCSV(t.Context(), &text)
 	rows, errCSV := csv.NewReader(&text).ReadAll()
-	if err := errors.Join(err, errCSV); err != nil || !slices.Equal(rows[0], append([]string{"time", "user", "host"}, options.KeepColumns...)) {
+	header := append([]string{"time", "user", "host"}, options.KeepColumns...)
+	if err := errors.Join(err, errCSV); err != nil || !slices.Equal(rows[0], header) {
 		t.Fatal(rows[0], err)
 	}
 	return rows[1:], r
@@ -66,7 +67,7 @@ func sizes(rows [][]string, columns ...int) (sorted []int) {
 }
 
 func TestTheCopyHasTheSameSessionsUnderNewNames(t *testing.T) {
-	log := loggen.Office(12, 4, 1).Log()
+	log := office(12, 4)
 	var want [][]string
 	for _, r := range log.Requests {
 		want = append(want, []string{fmt.Sprint(r.Time / 3600), fmt.Sprint(r.User, r.Time/86400), fmt.Sprint(r.Host)})
@@ -101,7 +102,10 @@ func TestSessionsAreNamedAsTheyAreCut(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for period := range sessions.Periods {
+		for period, err := range sessions.Periods {
+			if err != nil {
+				t.Fatal(err)
+			}
 			for _, s := range period.Sessions {
 				want = append(want, s.Requests())
 			}
@@ -114,7 +118,7 @@ func TestSessionsAreNamedAsTheyAreCut(t *testing.T) {
 }
 
 func TestNothingSecretFollowsFromTheSeed(t *testing.T) {
-	log := loggen.Office(12, 2, 1).Log()
+	log := office(12, 2)
 	secret, _ := ReadSecret(strings.NewReader(NewKeyFile()))
 	column := func(rows [][]string, c int) (values []string) {
 		for _, row := range rows {
@@ -142,7 +146,7 @@ func TestNothingSecretFollowsFromTheSeed(t *testing.T) {
 }
 
 func TestNoNameGetsOut(t *testing.T) {
-	log := loggen.Office(15, 4, 1).Log()
+	log := office(15, 4)
 	var out bytes.Buffer
 	show := func(r *result.Result, err error) {
 		if unmet, ok := errors.AsType[*LimitError](err); ok {
@@ -235,7 +239,7 @@ func TestRowsOfAStepComeInAnyOrder(t *testing.T) {
 }
 
 func TestTheRecordDescribesWhatWasWritten(t *testing.T) {
-	safer, _, err := Sanitize(t.Context(), loggen.Office(12, 4, 1).Log(), Options{NoLimit: true, Remedy: remedy.Remedy{MaxHosts: 5}})
+	safer, _, err := Sanitize(t.Context(), office(12, 4), Options{NoLimit: true, Remedy: remedy.Remedy{MaxHosts: 5}})
 	if err != nil || safer.WriteRecord(io.Discard, "v1") == nil {
 		t.Fatal("a record needs a copy:", err)
 	}

@@ -18,14 +18,14 @@ import (
 )
 
 // office returns a log with short sessions, which are quick to audit.
-func office(users, days int, seed uint64) *hostlog.Log {
-	crowd := loggen.Office(users, days, seed)
+func office(users, days int) *hostlog.Log {
+	crowd := loggen.Office(users, days, 1)
 	crowd.Pages, crowd.Embeds = 20, 1
 	return crowd.Log()
 }
 
 func TestALooserLimitNeverGivesAWorseCopy(t *testing.T) {
-	log, met := office(14, 8, 1), 0
+	log, met := office(14, 8), 0
 	last := map[string]float64{}
 	for _, limit := range []float64{0.45, 0.55, 0.7, 0.99} {
 		_, r, err := Sanitize(t.Context(), log, Options{MaxLinkRate: limit, NameHosts: true})
@@ -50,7 +50,7 @@ func TestALooserLimitNeverGivesAWorseCopy(t *testing.T) {
 }
 
 func TestTheSuggestedLimitIsMetAndALowerOneIsNot(t *testing.T) {
-	log := office(8, 6, 1)
+	log := office(8, 6)
 	for _, cut := range []hostlog.Cut{{}, {Length: 48 * time.Hour, Zone: time.FixedZone("", 19800)}, {Gap: 5 * time.Hour}} {
 		limit, err := SuggestLimit(t.Context(), log.Source(), log.Sessions(cut), 3)
 		if err != nil || limit == 0 {
@@ -67,19 +67,20 @@ func TestTheSuggestedLimitIsMetAndALowerOneIsNot(t *testing.T) {
 }
 
 func TestBothCommandsLeadWithOneFigure(t *testing.T) {
-	log := office(14, 5, 1)
+	log := office(14, 5)
 	audit, err := linkage.Audit(t.Context(), log.Sessions(hostlog.Cut{}), linkage.Options{Seed: 2})
-	if _, r := sanitize(t, log, Options{NoLimit: true, Seed: 2}); err != nil || estimate(r, "link_rate_before") != estimate(audit, "forced_link_rate") {
+	_, r := sanitize(t, log, Options{NoLimit: true, Seed: 2})
+	if err != nil || estimate(r, "link_rate_before") != estimate(audit, "forced_link_rate") {
 		t.Errorf("got %v, and the audit %v, %v", estimate(r, "link_rate_before"), estimate(audit, "forced_link_rate"), err)
 	}
 }
 
 func TestALogThatCannotBeAuditedIsMasked(t *testing.T) {
-	swapped := office(40, 5, 1)
+	swapped := office(40, 5)
 	for i, r := range swapped.Requests {
 		swapped.Requests[i].User = (r.User + uint32(r.Time/86400)) % 40
 	}
-	for name, log := range map[string]*hostlog.Log{"one user": office(1, 9, 1), "one day": office(40, 1, 1), "names change hands": swapped} {
+	for name, log := range map[string]*hostlog.Log{"one user": office(1, 9), "one day": office(40, 1), "names change hands": swapped} {
 		if _, _, err := Sanitize(t.Context(), log, Options{MaxLinkRate: 0.9}); !errors.Is(err, linkage.ErrNoGroundTruth) {
 			t.Errorf("%s, with a limit: got %v", name, err)
 		}
@@ -103,7 +104,7 @@ func TestALogThatCannotBeAuditedIsMasked(t *testing.T) {
 }
 
 func TestASplitIsAlsoAuditedInOnePiece(t *testing.T) {
-	log := office(14, 5, 1)
+	log := office(14, 5)
 	_, whole := sanitize(t, log, Options{NoLimit: true})
 	for _, by := range []remedy.Strategy{remedy.AtRandom, remedy.ByTime, remedy.ByHost} {
 		_, r := sanitize(t, log, Options{NoLimit: true, Remedy: remedy.Remedy{Split: 2, SplitBy: by}})
@@ -132,7 +133,7 @@ func TestANewStepIsSearchedAndReported(t *testing.T) {
 	defer func(steps []*remedy.Step) { remedy.Steps = steps }(remedy.Steps)
 	remedy.Steps = append([]*remedy.Step{maskLong}, remedy.Steps...)
 
-	safer, r, err := Sanitize(t.Context(), office(14, 5, 1), Options{MaxLinkRate: 1})
+	safer, r, err := Sanitize(t.Context(), office(14, 5), Options{MaxLinkRate: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -160,6 +161,27 @@ func TestTheRealLogStaysOfUse(t *testing.T) {
 	}
 	if r.Under("link_rate_after", 0.2) != nil || estimate(r, "requests_kept").Value < 1 ||
 		estimate(r, "requests_named").Value < 0.48 || estimate(r, "top_domains_kept").Value < 0.65 {
+		t.Errorf("got %q", r.Finding)
+	}
+}
+
+// Each user asks for a number of hosts that is theirs alone, so the size of a session gives it away.
+func TestOnlyALimitThatIsGivenDropsRequests(t *testing.T) {
+	crowd := loggen.Office(20, 10, 1)
+	crowd.Presence, crowd.Pages, crowd.Sites, crowd.Embeds = 1, 15, 20, 0
+	log := crowd.Log()
+	for day := range int64(10) {
+		for user := range uint32(20) {
+			for host := range 30 * user {
+				log.Requests = append(log.Requests, hostlog.Request{Time: loggen.Start + day*86400, User: user, Host: uint32(len(log.Hosts))})
+				log.Hosts = append(log.Hosts, strings.Repeat("x", int(host%9+1))+".example")
+			}
+		}
+	}
+	if _, _, err := Sanitize(t.Context(), log, Options{}); !strings.Contains(err.Error(), "even with every host masked") {
+		t.Fatal(err)
+	}
+	if _, r := sanitize(t, log, Options{MaxLinkRate: 0.3}); estimate(r, "requests_kept").Value == 1 || r.Under("link_rate_after", 0.3) != nil {
 		t.Errorf("got %q", r.Finding)
 	}
 }

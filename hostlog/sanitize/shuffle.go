@@ -31,21 +31,26 @@ func (s *shuffler) rows(parts []grouped.Part) iter.Seq2[grouped.Part, grouped.Ro
 			}
 		}
 		for rounds := requests/max(s.atOnce, len(places)) + 1; rounds > 0; rounds-- {
-			s.order = s.order[:0]
-			for i, n := range left {
-				if rounds > 1 && n > 0 {
-					n = uint32(distuv.Binomial{N: float64(n), P: 1 / float64(rounds), Src: s.random}.Rand())
-				}
-				for left[i] -= n; n > 0; n-- {
-					s.order = append(s.order, places[i])
-				}
-			}
-			s.random.Shuffle(len(s.order), func(i, j int) { s.order[i], s.order[j] = s.order[j], s.order[i] })
-			for _, place := range s.order {
+			for _, place := range s.draw(places, left, rounds) {
 				if !yield(parts[place.part], parts[place.part].Rows[place.row]) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// draw takes the first of so many rounds from the requests that are left of each row, and shuffles it.
+func (s *shuffler) draw(places []rowPlace, left []uint32, rounds int) []rowPlace {
+	s.order = s.order[:0]
+	for i, n := range left {
+		if rounds > 1 && n > 0 {
+			n = uint32(distuv.Binomial{N: float64(n), P: 1 / float64(rounds), Src: s.random}.Rand())
+		}
+		for left[i] -= n; n > 0; n-- {
+			s.order = append(s.order, places[i])
+		}
+	}
+	s.random.Shuffle(len(s.order), func(i, j int) { s.order[i], s.order[j] = s.order[j], s.order[i] })
+	return s.order
 }

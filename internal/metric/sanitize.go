@@ -10,6 +10,7 @@ var (
 	SingledOut       = share("singled_out", "Sessions singled out by two known visits", &LogsSanitize)
 	SingledOutBefore = share("singled_out_before", "The same in the original", &LogsSanitize)
 	HostsRecovered   = share("hosts_recovered", "Requests whose pseudonym is undone", &LogsSanitize)
+	HostsGuessed     = share("baseline_hosts_recovered", "By taking all for the busiest", &LogsSanitize)
 )
 
 // What a copy keeps.

@@ -24,7 +24,10 @@ func group(log *hostlog.Log, cut hostlog.Cut, step time.Duration) *Log {
 
 // describe spells out sessions without the numbers of their hosts.
 func describe(sessions *hostlog.Sessions) (lines []string) {
-	for period := range sessions.Periods {
+	for period, err := range sessions.Periods {
+		if err != nil {
+			panic(err)
+		}
 		for _, s := range period.Sessions {
 			var visits []string
 			for _, v := range s.Visits {
@@ -79,7 +82,10 @@ func TestAMaskedHostIsSeenInOneSessionOnly(t *testing.T) {
 	want := describe(log.Observed(false))
 	log.Update(func(_ *Session, r *Row) { r.Host |= Masked })
 	seen := map[uint32]bool{}
-	for period := range log.Observed(false).Periods {
+	for period, err := range log.Observed(false).Periods {
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, s := range period.Sessions {
 			for _, v := range s.Visits {
 				if seen[v.Host] {

@@ -71,7 +71,8 @@ func sanitizedMetrics(o *release.Outcome) []result.Metric {
 		metric.ChanceLinkRate.Of(o.Chosen.Chance),
 		metric.Headline(metric.SingledOut.Against(metric.SingledOutBefore, o.SingledOut)),
 		metric.SingledOutBefore.Of(o.SingledOutBefore),
-		metric.Headline(metric.HostsRecovered.Of(o.HostsRecovered)),
+		metric.Headline(metric.HostsRecovered.Against(metric.HostsGuessed, o.HostsRecovered)),
+		metric.HostsGuessed.Of(o.HostsGuessed),
 		metric.RequestsKept.Of(result.Exact(kept.Requests)),
 		identity,
 		named,
@@ -107,7 +108,7 @@ func sanitizedLinking(o *release.Outcome) string {
 		prose.Percent(after.Chance.Value))
 	switch {
 	case o.Limit > 0:
-		return fmt.Sprintf("The copy meets the limit of %s on following users. %s", prose.Percent(o.Limit), figures)
+		return fmt.Sprintf("The copy meets the limit of %s on following users. %s", tenths(o.Limit), figures)
 	case after.Found.Low > after.Chance.Value:
 		return "Users can still be followed in the sanitized copy. " + figures
 	case after.Found.N < audit.FewReturns:

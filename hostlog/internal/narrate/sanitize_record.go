@@ -2,6 +2,7 @@ package narrate
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ func ReleaseRecord(o *release.Outcome, w Written) string {
 
 func recordedFile(o *release.Outcome, w Written) []string {
 	sessions := o.Copy.Sessions
-	first, last := sessions[0].Time(sessions[0].Rows[0]), int64(0)
+	first, last := int64(math.MaxInt64), int64(math.MinInt64)
 	for _, s := range sessions {
 		first, last = min(first, s.Time(s.Rows[0])), max(last, s.Time(s.Rows[len(s.Rows)-1]))
 	}
@@ -74,7 +75,8 @@ func recordedColumns(o *release.Outcome, key Key) []string {
 		host += " A masked host has a random pseudonym that occurs in one session only."
 	}
 	columns := []string{
-		"time: the start of the " + prose.Duration(o.Copy.TimeStep) + " step that holds the request, in UTC. Rows of one step are in random order.",
+		"time: the start of the " + prose.Duration(o.Copy.TimeStep) + " step that holds the request, in UTC. " +
+			"Rows of one step are in random order.",
 		"user: a random name for one session, which is " + session + ". No name is used twice.",
 		host,
 	}
@@ -99,20 +101,21 @@ func recordedDistortions(o *release.Outcome) (items []string) {
 			periodName(o.Copy.Cut), prose.Percent(o.HitRateAfter), prose.Percent(o.HitRateBefore)))
 }
 
-func withInterval(e result.Estimate, noun string) string {
+// withInterval words a rate as a share of something.
+func withInterval(e result.Estimate, whole string) string {
 	if !e.HasInterval() {
-		return "an unknown share"
+		return "an unknown share of " + whole
 	}
-	return fmt.Sprintf("%s (95%% interval %s to %s, of %s)", prose.Percent(e.Value), prose.Percent(e.Low), prose.Percent(e.High),
-		prose.Count(e.N, noun))
+	return fmt.Sprintf("%s of %s (95%% interval %s to %s, n = %s)", prose.Percent(e.Value), whole, prose.Percent(e.Low),
+		prose.Percent(e.High), prose.Number(e.N))
 }
 
 func recordedMeasures(o *release.Outcome) []string {
 	return append(recordedLinking(o),
-		fmt.Sprintf("Singling out: somebody who knows two of a session's visits, and their time steps, finds that session and no other in %s. "+
-			"In the original it is %s.", withInterval(o.SingledOut, "session"), prose.Percent(o.SingledOutBefore.Value)),
+		fmt.Sprintf("Singling out: two known visits, with their time steps, identify %s. "+
+			"In the original it is %s.", withInterval(o.SingledOut, "sessions"), prose.Percent(o.SingledOutBefore.Value)),
 		fmt.Sprintf("Undoing pseudonyms: with the other half of the users as a reference, popularity and co-occurrence recover the hosts of %s. "+
-			"Domains in clear do not count.", withInterval(o.HostsRecovered, "request")))
+			"Domains in clear do not count.", withInterval(o.HostsRecovered, "requests")))
 }
 
 func recordedLinking(o *release.Outcome) []string {
@@ -125,7 +128,7 @@ func recordedLinking(o *release.Outcome) []string {
 	limit := "NO LIMIT was set on that rate."
 	if o.Limit > 0 {
 		limit = fmt.Sprintf("The limit on that rate was %s. Allowing for the remedies that were tried, it is at most %s.",
-			prose.Percent(o.Limit), prose.Percent(o.Chosen.Bound))
+			tenths(o.Limit), tenths(o.Chosen.Bound))
 	}
 	returning, ever, mostly := 0, 0, 0
 	const enoughReturns = 4
@@ -136,8 +139,9 @@ func recordedLinking(o *release.Outcome) []string {
 		}
 	}
 	return []string{
-		fmt.Sprintf("Following users: an observer who holds the whole copy and must guess for everybody finds a returning user the next %s in %s. "+
-			"In the original it is %s, and guessing finds %s.", periodName(o.Copy.Cut), withInterval(o.Chosen.Found, "return"),
+		fmt.Sprintf("Following users: an observer who holds the whole copy and must guess for everybody finds %s "+
+			"the next %s. In the original it is %s, and guessing finds %s.",
+			withInterval(o.Chosen.Found, "returning users"), periodName(o.Copy.Cut),
 			prose.Percent(o.Before.Found.Value), prose.Percent(o.Chosen.Chance.Value)),
 		limit,
 		fmt.Sprintf("Of %s, %s found at least once, and %s found on most of four or more returns.",
@@ -146,7 +150,10 @@ func recordedLinking(o *release.Outcome) []string {
 }
 
 func were(n int) string {
-	if n == 1 {
+	switch n {
+	case 0:
+		return "none was"
+	case 1:
 		return "1 was"
 	}
 	return prose.Number(n) + " were"

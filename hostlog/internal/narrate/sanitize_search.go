@@ -19,10 +19,10 @@ func LimitNotMet(o *release.Outcome) (r *result.Result, reason string) {
 	left := "too few users return to measure"
 	if harshest.Found.HasInterval() {
 		left = fmt.Sprintf("an observer finds %s of returning users, and the true rate may be up to %s",
-			prose.Percent(harshest.Found.Value), prose.Percent(harshest.Found.High))
+			tenths(harshest.Found.Value), tenths(harshest.Found.High))
 	}
 	reason = fmt.Sprintf("sure to keep the link rate under %s: even with every host masked and times rounded to %s, %s",
-		prose.Percent(o.Limit), prose.Duration(harshest.Remedy.TimeStep), left)
+		tenths(o.Limit), prose.Duration(harshest.Remedy.TimeStep), left)
 	r = &result.Result{
 		Finding: "Nothing was written. No remedy is " + reason + ".",
 		Advice: fmt.Sprintf("Guessing alone finds %s of this log's returning users, and no remedy goes below that. "+
@@ -40,6 +40,11 @@ func LimitNotMet(o *release.Outcome) (r *result.Result, reason string) {
 	addSearch(r, o)
 	recordRemedy(r, o)
 	return r, "wrote nothing: no remedy is " + reason
+}
+
+// tenths returns a rate as a percentage with a decimal, since a limit and a rate that misses it may be close.
+func tenths(rate float64) string {
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*rate), ".0") + "%"
 }
 
 // addSearch shows the trade-off among the remedies that a search tried.

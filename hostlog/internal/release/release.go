@@ -67,18 +67,21 @@ type Outcome struct {
 	Named                        []bool
 	RequestsNamed                float64
 	SingledOutBefore, SingledOut result.Estimate
-	HostsRecovered               result.Estimate
+	HostsRecovered, HostsGuessed result.Estimate
 	utility.Analyses
 }
 
 // Prepare makes and measures a copy of original, whose audit is before. If that is not conclusive, no limit can be
 // checked, and the copy is masked by a fixed rule.
 func Prepare(ctx context.Context, original *grouped.Log, before Audit, options Options) (*Outcome, error) {
-	o, s := &Outcome{Original: original, Before: before}, &search{Options: options, original: original, before: before.Found.Value}
-	if s.NoLimit && s.NameHosts {
-		s.Remedy = atLeast(s.Remedy, "mask-rare", 2)
-	} else if !s.NoLimit && !before.Conclusive() {
+	o, s := &Outcome{Original: original, Before: before}, &search{Options: options, original: original}
+	switch {
+	case !s.NoLimit && !before.Conclusive():
 		s.Remedy = atLeast(s.Remedy, "mask", unauditedMask(original))
+	case s.NoLimit && s.NameHosts && !before.Conclusive(): // two names at different times may be one person's
+		s.Remedy = atLeast(s.Remedy, "mask", 2)
+	case s.NoLimit && s.NameHosts:
+		s.Remedy = atLeast(s.Remedy, "mask-rare", 2)
 	}
 	var err error
 	switch o.Chosen = s.candidate(s.Remedy); {
@@ -120,6 +123,6 @@ func (o *Outcome) measure(options Options) {
 		o.RequestsNamed = float64(nameDomains(o.Copy, o.Named)) / float64(o.Copy.Requests())
 	}
 	o.SingledOutBefore, o.SingledOut = disclosure.SingledOut(o.Original, options.Seed), disclosure.SingledOut(o.Copy, options.Seed)
-	o.HostsRecovered = disclosure.HostsRecovered(o.Copy, o.Named, options.Seed)
+	o.HostsRecovered, o.HostsGuessed = disclosure.HostsRecovered(o.Copy, o.Named, options.Seed)
 	o.Analyses = utility.Analyze(o.Original, o.Copy)
 }

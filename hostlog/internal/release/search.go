@@ -39,7 +39,6 @@ func (c *Candidate) LowestLimit() float64 { return (math.Floor(100*c.Bound) + 1)
 type search struct {
 	Options
 	original *grouped.Log
-	before   float64 // its link rate
 	trials   []*Candidate
 }
 
@@ -50,10 +49,7 @@ func (s *search) run(ctx context.Context, mayDrop bool) (*Candidate, error) {
 		return nil, err
 	}
 	if harshest.Meets(s.Limit) {
-		sequence, err := s.maskingSequence(ctx, harshest)
-		if err != nil {
-			return nil, err
-		}
+		sequence := s.maskingSequence(ctx, harshest)
 		return s.bisect(ctx, sequence, len(sequence)-1)
 	}
 	if !mayDrop {

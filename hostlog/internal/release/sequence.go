@@ -3,7 +3,6 @@ package release
 import (
 	"context"
 	"iter"
-	"math"
 	"slices"
 	"time"
 
@@ -26,61 +25,31 @@ func allMasked(r remedy.Remedy, log *grouped.Log, step time.Duration) remedy.Rem
 	return atLeast(r, "mask", float64(len(log.Users)+1))
 }
 
-// A stage is a time step, and the share of unmasked requests down to which the sequence keeps it.
-type stage struct {
-	step  time.Duration
-	until float64
-}
-
-// stages says when times get coarser. Masking cannot hide when a user is active, so the more the times alone give away
-// against the hosts, the sooner that is. Link rates grow roughly with the square of the share that is unmasked.
-func (s *search) stages(ctx context.Context, harshest *Candidate) ([]stage, error) {
-	stages := []stage{{step: s.Remedy.TimeStep}}
+// maskingSequence returns the candidates that keep all requests, and ends with the harshest.
+//
+// Times stay as they are until little is unmasked. From there on, coarser times hide more than the last hosts do.
+func (s *search) maskingSequence(ctx context.Context, harshest *Candidate) (sequence []*Candidate) {
+	steps := []time.Duration{s.Remedy.TimeStep}
 	for _, step := range []time.Duration{harshest.Remedy.TimeStep / 4, harshest.Remedy.TimeStep} {
 		if step > s.Remedy.TimeStep && step%s.Remedy.TimeStep == 0 {
-			stages = append(stages, stage{step: step})
+			steps = append(steps, step)
 		}
 	}
-	for i := range stages[1:] {
-		times := s.candidate(allMasked(s.Remedy, s.original, stages[i].step))
-		if err := s.audit(ctx, times); err != nil {
-			return nil, err
-		}
-		const negligible = 0.02
-		excess := times.Found.Value - harshest.Found.Value
-		if !(excess > negligible) {
-			break
-		}
-		stages[i].until = math.Sqrt(excess / max(s.before-harshest.Found.Value, excess))
-	}
-	return stages, nil
-}
-
-// maskingSequence returns the candidates that keep all requests, and ends with the harshest.
-func (s *search) maskingSequence(ctx context.Context, harshest *Candidate) ([]*Candidate, error) {
-	stages, err := s.stages(ctx, harshest)
-	if err != nil {
-		return nil, err
-	}
-	var sequence []*Candidate
+	until := []float64{0.3, 0.25, 0} // by step, against what the first candidate leaves unmasked
+	until[len(steps)-1] = 0
 	untried, base := s.searchable(false), s.Remedy
-	for _, stage := range stages {
-		base.TimeStep = stage.step
+	for i, step := range steps {
+		base.TimeStep = step
 		for c := range s.masks(ctx, base, untried) {
-			if len(sequence) == 0 || keepsLess(c.Kept, sequence[len(sequence)-1].Kept) {
+			if c.Kept != harshest.Kept && (len(sequence) == 0 || keepsLess(c.Kept, sequence[len(sequence)-1].Kept)) {
 				sequence = append(sequence, c)
 			}
-			if c.Kept.Unmasked <= stage.until*sequence[0].Kept.Unmasked {
+			if len(sequence) == 0 || c.Kept.Unmasked <= until[i]*sequence[0].Kept.Unmasked {
 				break
 			}
 		}
-		if stage.until == 0 {
-			sequence, untried = append(sequence, s.candidate(allMasked(base, s.original, stage.step))), nil
-		}
 	}
-	sequence = slices.CompactFunc(sequence, func(a, b *Candidate) bool { return a.Kept == b.Kept })
-	sequence = slices.DeleteFunc(sequence, func(c *Candidate) bool { return c.Kept == harshest.Kept })
-	return append(sequence, harshest), ctx.Err()
+	return append(sequence, harshest)
 }
 
 // keepsLess reports whether a copy keeps no more than another by any measure, and differs enough to be worth a try.
