@@ -36,7 +36,7 @@ func init() {
 	say[hint.DefaultLimit]("Leave out --max-link-rate none to mask what gives users away.")
 	say[hint.NameHosts]("If the recipient needs to know the domains, add --name-hosts.")
 	word(func(_ *job, h hint.WorkableLimit) string {
-		return fmt.Sprintf("If that risk is acceptable, --max-link-rate %g is met with every request kept, and a higher limit masks less.", h.Limit)
+		return fmt.Sprintf("If that risk is acceptable, --max-link-rate %g keeps every request, and a higher limit masks less.", h.Limit)
 	})
 	word(func(j *job, h hint.SanitizeUnder) string {
 		flags := []string{"--out", "safer.csv"}
@@ -91,7 +91,7 @@ be followed within 0.1 of guessing. If no remedy is enough, nothing is written.`
 	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "", "write the copy to `FILE`")
 	flags.StringVar(&f.record, "record", "", "write the release record to `FILE` (default: beside the copy, as NAME.record.txt)")
-	flags.StringVar(&f.limit, "max-link-rate", "", "let at most this `SHARE` of returning users be found, or none (default: guessing plus 0.1)")
+	flags.StringVar(&f.limit, "max-link-rate", "", "let at most this `SHARE` of returning users be found, or none (default: guessing + 0.1)")
 	flags.BoolVar(&f.options.NameHosts, "name-hosts", false, "write the domains that several users share in clear")
 	flags.StringArrayVar(&f.options.KeepColumns, "keep-column", nil, "also copy the field `NAME`, such as type or status; may be repeated")
 	flags.StringVar(&f.keyFile, "key-file", "", "take hosts' pseudonyms from the secret in `FILE`, so that several logs match")
