@@ -191,11 +191,11 @@ func writeDict(w *bufio.Writer, traces []trace.Trace) {
 	sites := siteNumbers(traces)
 	visits := make([][]byte, slices.Max(sites)+1)
 	for i, t := range traces {
-		list := append(visits[sites[i]], "]("...)
+		list := []byte("](")
 		for c, direction := range t.Directions {
 			list = binary.BigEndian.AppendUint64(append(list, 'G'), math.Float64bits(float64(direction)*(t.Times[c].Seconds()+0.5)))
 		}
-		visits[sites[i]] = append(list, 'e')
+		visits[sites[i]] = append(append(visits[sites[i]], list...), 'e')
 	}
 	fmt.Fprint(w, "\x80\x02}")
 	for site, lists := range visits {

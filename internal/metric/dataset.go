@@ -1,7 +1,10 @@
 package metric
 
 // The metrics of inspecting a dataset of traces, and of converting one.
-var TracesInspect, TracesConvert Set
+var (
+	TracesInspect Set
+	TracesConvert Set
+)
 
 // What a dataset holds.
 var (

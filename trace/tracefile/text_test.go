@@ -48,15 +48,17 @@ func TestTextFiles(t *testing.T) {
 		"one packet size":       {"0.0 1500\n0.5 -1500\n", "+0:1500 -0.5:1500", ""},
 		"other codes":           {"0.0\t1\n0.5\t-2\n0.5\t-1\n", plain, ""},
 		"whole cells and marks": {"0.0\t512\n0.5\t-1024\n0.5\t888\n", "+0:512 -0.5:1024 +0.5:512p", ""},
-		"sizes and marks":       {"0\t600\n0\t-52\n" + strings.Repeat("0\t888\n0\t-888\n", 3), "+0:600 -0:52" + strings.Repeat(" +0:600p -0:52p", 3), ""},
+		"sizes and marks": {"0\t600\n0\t-52\n" + strings.Repeat("0\t888\n0\t-888\n", 3),
+			"+0:600 -0:52" + strings.Repeat(" +0:600p -0:52p", 3), ""},
 
 		"signed seconds":     {"0.25\n-0.75\n-0.75\n", plain, ""},
 		"signed from zero":   {"time\r\n0.0\r\n-0.5\r\n\"-0.5\"\r\n", plain, "heading"},
 		"signed nanoseconds": {"7\n-500000007\n-5.00000007e+08\n", plain, "nanoseconds"},
 
-		"wfdef":        {"1650000000000000000\t536\t0\n1650000000500000000\t-536\t0\n1650000000500000000\t-536\t0\n", plain, ""},
-		"wfdef frames": {"0,1072,0\n0.5,-100,-436\n1,-536,-536\n2,0,0\n2,0,536\n", "+0 +0 -0.5 -1 -1p +2p", ""},
-		"wfdef log":    {"05:27:49 [NOTICE]: launched\n05:27:50 [INFO]: [TRACE_LOG] 1650000000000000000 0 536\n05:27:50 [INFO]: stop\n", "+0p", ""},
+		"wfdef":         {"1650000000000000000\t536\t0\n1650000000500000000\t-536\t0\n1650000000500000000\t-536\t0\n", plain, ""},
+		"wfdef frames":  {"0,1072,0\n0.5,-100,-436\n1,-536,-536\n2,0,0\n2,0,536\n", "+0 +0 -0.5 -1 -1p +2p", ""},
+		"wfdef savetxt": {"1.65e+18 5.36e+02 0.0e+00\n1.650000004e+18 -0.0e+00 -5.36e+02\n", "+0 -4p", ""},
+		"wfdef log":     {"[NOTICE]: launched\n05:27:50 [INFO]: [TRACE_LOG] 1650000000000000000 0 536\n05:27:50 [INFO]: stop\n", "+0p", ""},
 
 		"maybenot":          {"0,s\n500000000,r,1420\n500000000,r,514\n", plain, ""},
 		"maybenot packets":  {"0,s,600\n500000000,r,52\n500000000,r,52\n", sized, ""},

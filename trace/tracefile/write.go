@@ -113,7 +113,8 @@ func fileNames(traces []trace.Trace, labels map[string]int) []string {
 		}
 		counted = append(counted, prefix+strconv.Itoa(instances[t.Site]))
 		instances[t.Site]++
-		if len(t.Name) > len(prefix) && t.Name[:len(prefix)] == prefix && strings.Trim(t.Name[len(prefix):], "0123456789") == "" && !taken[t.Name] {
+		instance, fits := strings.CutPrefix(t.Name, prefix)
+		if fits && instance != "" && strings.Trim(instance, "0123456789") == "" && !taken[t.Name] {
 			own, taken[t.Name] = append(own, t.Name), true
 		}
 	}

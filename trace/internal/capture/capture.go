@@ -26,12 +26,13 @@ type Options struct {
 
 // A Visit is what one client sent and received, and what was amiss with the capture.
 type Visit struct {
-	Trace        trace.Trace // of cells, or of packets if it has Sizes
-	CutOff       bool        // the file ends within a packet
-	OtherClients int         // connections that were left out as somebody else's
-	NotTor       int         // connections that were left out beside Tor's
-	Gaps         int         // stretches of Tor's connections that were not captured
-	HeadersOnly  bool        // cells were counted from the sizes of packets, for lack of their payload
+	Trace        trace.Trace // of cells if the traffic is Tor's, and otherwise of packets
+	Tor          bool
+	CutOff       bool // the file ends within a packet
+	OtherClients int  // connections that were left out as somebody else's
+	NotTor       int  // connections that were left out beside Tor's
+	Gaps         int  // stretches of Tor's connections that were not captured
+	HeadersOnly  bool // cells were counted from the sizes of packets, for lack of their payload
 }
 
 // An event is what one packet adds to a trace.
@@ -65,14 +66,13 @@ func Read(data []byte, o Options) (Visit, error) {
 	all := len(connections)
 	connections = namedOnly(connections, o.Clients)
 	tor := torConnections(connections)
-	isTor := len(tor) > 0 && !o.Packets
-	if isTor {
+	if v.Tor = len(tor) > 0 && !o.Packets; v.Tor {
 		v.NotTor, connections = len(connections)-len(tor), tor
 	}
 	if connections, err = ofOneClient(connections, o.Clients); err != nil {
 		return v, err
 	}
-	if v.OtherClients = all - v.NotTor - len(connections); isTor {
+	if v.OtherClients = all - v.NotTor - len(connections); v.Tor {
 		return v, v.addCells(connections)
 	}
 	v.addPackets(connections)

@@ -146,7 +146,7 @@ func TestHeadersAloneGiveTheCells(t *testing.T) {
 
 // handshake returns a record that begins with the given message, and names no cipher suite.
 func handshake(message byte, length int) []byte {
-	record := append(capturegen.Record(length)[:5], slices.Repeat([]byte{0x20}, length)...)
+	record := slices.Concat(capturegen.Record(length)[:5], slices.Repeat([]byte{0x20}, length))
 	record[0], record[5] = handshakeRecord, message
 	return record
 }

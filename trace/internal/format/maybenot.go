@@ -58,7 +58,8 @@ func maybenotCell(when, event, size []byte) (c cell, ok bool) {
 	default:
 		return c, false
 	}
-	c.padding, c.size = event[len(event)-1] == 'p', parseSize(size)
+	c.padding = event[len(event)-1] == 'p'
+	c.size, _, _ = parseSize(size) // it may be missing
 	if c.at, ok = parseNanoseconds(when); ok {
 		return c, true
 	}

@@ -37,6 +37,9 @@ func (pcapFormat) read(r *reading) error {
 	return r.readVisit(maxCaptureSize, func([]byte) error { return nil }, func(b *batch, data []byte) error {
 		v, err := capture.Read(data, capture.Options{Clients: b.reader.Clients, Packets: b.reader.packets})
 		switch {
+		case errors.Is(err, capture.ErrNoClient) && !v.Tor:
+			b.file.Err = hint.Wrap(err, hint.ClientAddress{})
+			return nil
 		case errors.Is(err, capture.ErrNoClient):
 			return hint.Wrap(err, hint.ClientAddress{})
 		case err != nil:
@@ -74,8 +77,8 @@ func (r *reading) isOriginal() bool {
 func captures(files []*record.File) (tor, others []*record.File) {
 	for _, f := range files {
 		switch {
-		case f.Format != pcapFormat{}.name() || len(f.Records) == 0:
-		case f.Records[0].Summary.Sized:
+		case f.Format != pcapFormat{}.name() || len(f.Records) == 0 && f.Err == nil:
+		case f.Err != nil || f.Records[0].Summary.Sized:
 			others = append(others, f)
 		default:
 			tor = append(tor, f)
@@ -91,14 +94,17 @@ func mixesTraffic(files []*record.File) bool {
 }
 
 // dropStrayTraffic leaves out the captures of a Tor crawl that hold only something else.
-func dropStrayTraffic(files []*record.File, notes *record.Notes) {
+func dropStrayTraffic(files []*record.File, notes *record.Notes) error {
 	tor, others := captures(files)
 	for _, f := range others {
-		if len(tor) == 0 {
+		if len(tor) == 0 && f.Err != nil {
+			return f.Blame(f.Err)
+		} else if len(tor) == 0 {
 			notes.Add(packetCapture, 1, f.Path, 0)
 			continue
 		}
 		notes.Add(strayCapture, 1, f.Path, 0)
 		f.Run = record.Run{Gaps: 1}
 	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,8 +70,8 @@ func Read(ctx context.Context, paths []string, o Options) ([]*record.File, recor
 		}
 	}
 	noteUnits(files, &notes)
-	dropStrayTraffic(files, &notes)
-	return files, notes, attachSizes(files)
+	err = cmp.Or(dropStrayTraffic(files, &notes), attachSizes(files))
+	return files, notes, err
 }
 
 // readAll unpacks several sources at a time, and parses what they hold on all cores.

@@ -147,5 +147,6 @@ func badNumber(row int, v float64) error {
 	if math.IsNaN(v) {
 		what = "NaN"
 	}
-	return fmt.Errorf("row %d holds %s between its cells, which is neither a time in seconds nor a direction; repair or drop the row", row, what)
+	return fmt.Errorf("row %d holds %s between its cells, which is neither a time in seconds nor a direction; repair or drop the row",
+		row, what)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -259,15 +260,20 @@ func firstFields(line []byte) (first [3][]byte) {
 	return first
 }
 
-// parseSize reads the size of a packet, whatever its sign. It returns 0 for anything else.
-func parseSize(field []byte) (size int32) {
-	field = bytes.TrimSuffix(bytes.TrimPrefix(field, []byte("-")), []byte(".0"))
-	for _, digit := range field {
-		if size = size*10 + int32(digit-'0'); digit-'0' > 9 || size > maxPacketSize {
-			return 0
-		}
+// parseSize reads a signed number of bytes.
+func parseSize(field []byte) (size int32, direction int8, ok bool) {
+	if len(field) == 0 {
+		return 0, 0, false
 	}
-	return size
+	n, err := strconv.Atoi(string(field))
+	value := float64(n)
+	if err != nil {
+		value, err = strconv.ParseFloat(string(plainNumber(field)), 64)
+	}
+	if err != nil || value != math.Trunc(value) || math.Abs(value) > maxPacketSize {
+		return 0, 0, false
+	}
+	return int32(math.Abs(value)), directionOf(value), true
 }
 
 // parseNanoseconds reads a decimal integer, which may begin with zeros.

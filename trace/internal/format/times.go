@@ -12,6 +12,9 @@ import (
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
+// sinceEpoch is a whole number that only nanoseconds since 1970 reach.
+const sinceEpoch = 1e17
+
 // areTimes tells times from sizes and marks, by magnitude. Times have fractions, or else they rise.
 func areTimes(values []float64) (times, whole bool) {
 	var (
@@ -42,9 +45,9 @@ func (b *batch) scaleTimes(r *record.Record) error {
 	if len(r.Times) == 0 {
 		return nil
 	}
-	const day, sinceEpoch = 24 * 60 * 60, 1e17
+	const day = 24 * 60 * 60
 	latest := slices.Max(r.Times)
-	if latest >= sinceEpoch { // only nanoseconds since 1970 are so many
+	if latest >= sinceEpoch {
 		return nil
 	}
 	r.Rebase()
@@ -101,7 +104,9 @@ func commonUnit(files []*record.File) (unit time.Duration, misread bool) {
 }
 
 func noteUnits(files []*record.File, notes *record.Notes) {
-	names := map[time.Duration]record.Problem{time.Nanosecond: "nanoseconds", time.Microsecond: "microseconds", time.Millisecond: "milliseconds"}
+	names := map[time.Duration]record.Problem{
+		time.Nanosecond: "nanoseconds", time.Microsecond: "microseconds", time.Millisecond: "milliseconds",
+	}
 	for _, f := range files {
 		for _, r := range f.Records {
 			if name := names[r.Unit]; name != "" {

@@ -132,9 +132,9 @@ func (p *wangParser) parse(line []byte) (cell, bool) {
 	}
 	c, ok := p.parseFields(fields[:min(len(fields), 2)])
 	if len(fields) == 3 && c.size == 1 && !p.twoColumns {
-		if size := parseSize(fields[2]); size > 1 {
-			c.size, p.apart = size, true
-		}
+		size, _, isSize := parseSize(fields[2])
+		c.size, p.apart = size, p.apart || size > 1
+		ok = isSize || p.header == nil || fields[2] == nil
 	}
 	if !ok && !p.begun && p.header == nil {
 		p.header = parseHeader(fields)

@@ -3,10 +3,10 @@ package format
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/seconds"
-	"github.com/telltale-privacy/telltale/trace"
 )
 
 // wfdefFormat has a file for each visit, from WFDefProxy: lines of time, signed real bytes and signed dummy bytes.
@@ -20,12 +20,12 @@ const (
 
 func (wfdefFormat) name() string { return "wfdef" }
 
-// recognize has to tell the columns from time, size and anything else. Some dummy is sure to come, unless the proxy has no defense.
+// recognize has to tell the columns from time, size and anything else. It takes a dummy, or the proxy's clock.
 func (wfdefFormat) recognize(_ string, head []byte) bool {
 	if bytes.Contains(head[:min(len(head), 16<<10)], []byte(wfdefLogMark)) {
 		return true
 	}
-	frames, others, dummies, sinceEpoch := 0, 0, false, false
+	frames, others, sure := 0, 0, false
 	for line := range bytes.Lines(withLineFeeds(head)) {
 		f, ok := parseFrame(line)
 		if !ok {
@@ -34,12 +34,11 @@ func (wfdefFormat) recognize(_ string, head []byte) bool {
 			}
 			continue
 		}
-		frames, dummies, sinceEpoch = frames+1, dummies || f.real == 0 && f.dummy > 1, f.whole && f.at >= 1e17 && f.dummy == 0 && f.real > 1
-		if dummies && frames >= linesJudged {
+		if frames, sure = frames+1, sure || f.real == 0 && f.dummy > 1 || f.at >= sinceEpoch && f.whole && f.real > 1; sure && frames >= linesJudged {
 			break
 		}
 	}
-	return frames > others && (dummies || sinceEpoch)
+	return frames > others && sure
 }
 
 // A frame is one line.
@@ -56,18 +55,19 @@ func parseFrame(line []byte) (f frame, ok bool) {
 		return f, false
 	}
 	if f.at, f.whole = parseNanoseconds(fields[0]); !f.whole {
-		if f.at, ok = seconds.Parse(plainNumber(fields[0])); !ok {
-			return f, false
+		if f.at, ok = seconds.Parse(plainNumber(fields[0])); !ok { // a data frame may have made a float of nanoseconds
+			at, err := strconv.ParseFloat(string(plainNumber(fields[0])), 64)
+			if f.at, f.whole = time.Duration(at), true; err != nil || !(at > 0 && at < maxTicks) {
+				return f, false
+			}
 		}
 	}
 	for i, to := range []*int32{&f.real, &f.dummy} {
-		field, direction := fields[1+i], trace.Outgoing
-		if field[0] == '-' {
-			direction = trace.Incoming
-		}
-		if *to = parseSize(field); *to == 0 && len(bytes.Trim(field, "-0.")) > 0 || *to > 0 && f.direction == -direction {
+		size, direction, ok := parseSize(fields[1+i])
+		if !ok || size > 0 && f.direction == -direction {
 			return f, false
-		} else if *to > 0 {
+		}
+		if *to = size; size > 0 {
 			f.direction = direction
 		}
 	}

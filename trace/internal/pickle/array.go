@@ -84,7 +84,7 @@ func (a *Array) row(i int) (*Array, bool) {
 	return row, true
 }
 
-var errNotNumbers = errors.New("it holds something other than signed numbers, or lists of unequal length; save one signed number for each cell")
+var errNotNumbers = errors.New("it holds other things than signed numbers, or unequal lists; save one signed number for each cell")
 
 // Numbers returns the shape of an array or of nested lists, and up to limit values in C order. It reuses the memory of buffer.
 func (a *Array) Numbers(buffer []float64, limit int) (values []float64, shape []int, err error) {
@@ -224,7 +224,7 @@ func (m *machine) item(v any) any {
 	return nil
 }
 
-// The only names that a pickle may use.
+// The only names that a pickle may use, beside those of dicts.
 const (
 	ndarray     global = "numpy.ndarray"
 	dtype       global = "numpy.dtype"
@@ -237,7 +237,8 @@ const (
 
 func (m *machine) global(module, name string) global {
 	g := global(strings.Replace(module, "numpy._core", "numpy.core", 1) + "." + name)
-	if !slices.Contains([]global{ndarray, dtype, reconstruct, scalar, fromBuffer, encode, noBytes, orderedDict, defaultDict, list2, list3}, g) {
+	known := []global{ndarray, dtype, reconstruct, scalar, fromBuffer, encode, noBytes, orderedDict, defaultDict, list2, list3}
+	if !slices.Contains(known, g) {
 		m.fail(fmt.Errorf("the pickle calls %.60q, and Telltale runs no code from a file; save the arrays with numpy.savez", module+"."+name))
 	}
 	return g

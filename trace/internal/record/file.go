@@ -23,6 +23,8 @@ type File struct {
 	Logged bool // see trace.Dataset
 
 	Naming Naming // of a visit
+	// Err says why a capture without Tor's cells gave no trace. That matters only if it is not a failed visit among Tor's.
+	Err error
 
 	// Pair is the same for arrays that belong together, such as X_train and y_train.
 	Pair   string
