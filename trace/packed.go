@@ -28,14 +28,6 @@ func (t Trace) FirstDirections(n int) []int8 {
 	return t.packed().Directions(n)
 }
 
-func (t Trace) pack() Trace {
-	if t.packed() == nil {
-		cells.Fill(&t.slot, cells.Pack(t.Directions, t.Times))
-		t.Directions, t.Times = nil, nil
-	}
-	return t
-}
-
 // CompareCells orders traces by their directions, then their times, then their sizes. It returns 0 if they have the same cells.
 func CompareCells(a, b Trace) int {
 	if p, q := a.packed(), b.packed(); p != nil && q != nil {

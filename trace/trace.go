@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/pack/cells"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -84,7 +85,10 @@ func (t Trace) Cut(limit time.Duration) Trace {
 		return t
 	}
 	if t.packed() != nil {
-		return t.Unpack().Cut(limit).pack()
+		t = t.Unpack().Cut(limit)
+		cells.Fill(&t.slot, cells.Pack(t.Directions, t.Times))
+		t.Directions, t.Times = nil, nil
+		return t
 	}
 	cut := t
 	cut.Directions, cut.Times, cut.Sizes, cut.Padding = make([]int8, 0, len(t.Times)), make([]time.Duration, 0, len(t.Times)), nil, nil

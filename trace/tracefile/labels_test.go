@@ -2,8 +2,11 @@ package tracefile
 
 import (
 	"fmt"
+	"maps"
 	"math/bits"
+	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +20,7 @@ func crawl(layout string) files {
 	for site, name := range []string{"blog", "github", "news", "shop", "wiki"} {
 		for visit := range 24 {
 			path, _, _ := strings.Cut(fmt.Sprintf(layout, site, name, visit/2, visit%2, visit), "%!")
-			f[path] = strings.Repeat("0.0\t1\n", 10<<site+visit%5)
+			f[path] = strings.Repeat("0.0\t1\n", 10<<(site*2%5)+visit%5)
 		}
 	}
 	return f
@@ -28,7 +31,7 @@ func TestMisreadNamesAreRefusedWithAPatternThatWorks(t *testing.T) {
 		"%[2]s_train%[5]d", "%[2]s%[5]d.txt", "%[5]d_%[2]s.txt", "%[5]d-%[2]s.com.txt", "trace_01_%02[5]d_08h_grid_%[1]d.txt",
 		"%[2]s_run%[3]d_%[4]d", "%[3]d_%[2]s_%[4]d", "2024-05-1%[4]d_%[2]s_%[3]d", "%[4]d_%[1]d_%[3]d.txt", "%[3]d-%[1]d-%[4]d",
 		"run%[5]d/%[2]s.txt", "%[5]d/%[2]s.txt", "pc%[5]d/%[2]s.com.txt", "pc%[3]d/%[2]s-%[4]d", "alice%[5]d/site%[1]d.txt",
-		"%[2]s_visit%[5]d/capture.txt", "%[2]s_batch%[4]d/%[3]d",
+		"%[5]d-%[1]d", "%[5]d/%[1]d.txt", "%[2]s_visit%[5]d/capture.txt", "%[2]s_batch%[4]d/%[3]d",
 	} {
 		dir := crawl(layout).pack(t)
 		_, err := read(Options{}, dir)
@@ -58,6 +61,20 @@ func TestRightNamesAreNotRefused(t *testing.T) {
 		if err != nil || !strings.HasPrefix(counts(r), "120 5 0 ") || strings.Contains(fmt.Sprint(r.Warnings), "misread") {
 			t.Errorf("%s: got %+v, %v", layout, r, err)
 		}
+	}
+}
+
+// Whoever shuffles labels to test an attack numbers the visits as they come, so that the number follows the true site.
+func TestShuffledLabelsAreNotRefused(t *testing.T) {
+	for seed := range uint64(5) {
+		rng, f, counts := rand.New(rand.NewPCG(seed, 0)), files{}, map[int]int{}
+		sorted := crawl("%[1]d-%[5]d")
+		for _, name := range slices.Sorted(maps.Keys(sorted)) {
+			site := rng.IntN(5)
+			f[fmt.Sprint(site, "-", counts[site])] = sorted[name]
+			counts[site]++
+		}
+		must(read(Options{}, f.pack(t)))
 	}
 }
 

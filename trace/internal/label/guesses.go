@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -86,6 +87,8 @@ func (s *Set) checkNames(visits []*record.Record) error {
 		return s.misread(visits, "some sites differ only by a date, a run or a further number")
 	case s.middleMayBeSite(visits):
 		return s.misread(visits, "of three numbers, the middle one may be the site")
+	case lastMayBeSite(visits):
+		return s.misread(visits, "the last number of each name tells the visits apart, and the label does not")
 	}
 	return s.checkFolders(visits)
 }
@@ -153,6 +156,30 @@ func (s *Set) middleMayBeSite(visits []*record.Record) bool {
 	}
 	asCrawlers := strings.Contains(path.Base(visits[0].Name), "_") || distinct(firsts) == 1
 	return asCrawlers && distinct(firsts) < distinct(middles) || explainsMore(visits, middles, firsts)
+}
+
+// lastMayBeSite finds names that are INSTANCE-SITE. Visits may also drift along their numbers, but then neighbors are alike.
+func lastMayBeSite(visits []*record.Record) bool {
+	byLabel := explained(visits, sitesOf(visits))
+	if byLabel > margin(len(visits)) {
+		return false
+	}
+	numbers := make([]int, len(visits))
+	for i, r := range visits {
+		var err error
+		if numbers[i], err = strconv.Atoi(r.Name[strings.LastIndexAny(r.Name, "/_-")+1:]); err != nil {
+			return false
+		}
+	}
+	ranked := slices.Compact(slices.Sorted(slices.Values(numbers)))
+	lasts, neighbors := make([]string, len(visits)), make([]string, len(visits))
+	for i, n := range numbers {
+		rank, _ := slices.BinarySearch(ranked, n)
+		lasts[i], neighbors[i] = strconv.Itoa(rank), strconv.Itoa(rank/2)
+	}
+	const clearly, alike = 0.25, 0.8
+	byLast := explained(visits, lasts)
+	return byLast > byLabel+margin(len(visits))+clearly && explained(visits, neighbors) < alike*byLast
 }
 
 // checkFolders asks if the folders were taken for sites, while the same names in all of them are likelier to be.
