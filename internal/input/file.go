@@ -9,7 +9,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 )
 
 // HeadSize is how many bytes of a file Head returns at most.
@@ -80,7 +80,7 @@ func (f *File) RandomAccess() (*io.SectionReader, error) {
 		return nil, tooLarge
 	}
 	for i := plainBlocks(); i < len(content); i++ {
-		if content[i], err = s2.Decode(nil, content[i]); err != nil {
+		if content[i], err = snappy.Decode(nil, content[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -103,7 +103,7 @@ func readBlocks(r io.Reader) (content blocks, size int64, _ error) {
 		}
 		kept := block.Bytes()
 		if len(content) >= plainBlocks() {
-			packed = s2.Encode(packed[:cap(packed)], kept)
+			packed = snappy.Encode(packed[:cap(packed)], kept)
 			kept = packed
 		}
 		content = append(content, bytes.Clone(kept))
