@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+
+	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 )
 
 // fuzzFormat reads each input as the given format or else by a pattern, and as whichever it looks like. Nothing may panic or hang,
@@ -77,3 +80,24 @@ func FuzzUmbrella(f *testing.F)    { fuzzFormat(f, "umbrella", "more/umbrella*")
 func FuzzBlocky(f *testing.F)      { fuzzFormat(f, "blocky", "more/blocky*") }
 func FuzzLinePattern(f *testing.F) { fuzzFormat(f, "", "more/servers/squid-splunk.log") }
 func FuzzPihole(f *testing.F)      { fuzzFormat(f, "pihole", "clean/*.db") }
+
+// FuzzLine shows one line to every format. It touches no file, and so tries far more inputs than the others.
+func FuzzLine(f *testing.F) {
+	for _, pattern := range []string{"more/*.log", "more/*.csv", "more/*.json", "more/servers/*.log"} {
+		paths, _ := filepath.Glob(filepath.Join(samples, pattern))
+		for _, path := range paths {
+			content, _ := os.ReadFile(path)
+			lines := strings.Split(strings.TrimSpace(string(content)), "\n")
+			f.Add(lines[len(lines)/2])
+			f.Add(lines[len(lines)-1])
+		}
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		head := &format.Head{Text: line, Lines: []string{format.TrimLine(line)}}
+		for _, each := range formats {
+			if score, _ := each.Match(head, &format.Options{Extras: []string{"type"}}); score < 0 {
+				t.Errorf("%s scores %d", each.Name, score)
+			}
+		}
+	})
+}
