@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"strings"
 
@@ -109,13 +108,8 @@ func (f *traceFlags) read(ctx context.Context, j *job, paths []string) (*trace.D
 		return nil, err
 	}
 	f.options.UnmonitoredOptional = true // a misspelled label shows in the command's first dataset
-	if progress := o.Progress; f.options.Packed {
-		defer collectOften()
-		o.Progress = func(traces int) {
-			if progress(traces); traces%512 == 1 {
-				collectAsTracesAllow()
-			}
-		}
+	if f.options.Packed {
+		collectOften()
 	}
 	o.SingleVisits = o.SingleVisits || len(f.sites) > 0
 	d, err := tracefile.Read(ctx, paths, o)
@@ -145,21 +139,9 @@ func (f *traceFlags) checkSites(d *trace.Dataset) error {
 }
 
 // collectOften keeps the peak of memory near what is in use. Traces are large and hold few pointers, so they are cheap to collect.
-func collectOften() { collectAt(25) }
-
-func collectAt(percent int) {
+func collectOften() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
-	}
-}
-
-// collectAsTracesAllow waits with collectOften while the heap is mostly the names and records of very short traces.
-func collectAsTracesAllow() {
-	heap := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(heap); 2*heap[0].Value.Uint64() > heap[1].Value.Uint64() {
-		collectAt(100)
-	} else {
-		collectOften()
+		debug.SetGCPercent(25)
 	}
 }
 
