@@ -81,7 +81,7 @@ func (f *traceFlags) register(cmd *cobra.Command) {
 	flags.Var(patternValue{&f.options.LabelPattern}, "label-pattern",
 		"take the site from the first group of `REGEXP`, matched against each file's path below PATH")
 	flags.DurationVar(&f.options.Cut, "cut", 0, cutUsage)
-	flags.Var((*clientsValue)(&f.options.Clients), "client", "the client's `ADDRESSES` or ranges, for captures that do not show which end it is")
+	flags.Var((*clientsValue)(&f.options.Clients), "client", "the client's `ADDRESSES` or ranges, for captures that do not show it")
 }
 
 func (f *traceFlags) readOptions(j *job) (tracefile.Options, error) {

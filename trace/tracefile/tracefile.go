@@ -21,6 +21,7 @@ import (
 	"github.com/telltale-privacy/telltale/internal/pseudonym"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/format"
 	"github.com/telltale-privacy/telltale/trace/internal/label"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
@@ -141,7 +142,7 @@ func collect(ctx context.Context, paths []string, o Options, summarize func(trac
 	if err != nil {
 		return nil, err
 	}
-	format.SizeAll(set.Records, &set.Notes)
+	column.SizeAll(set.Records, &set.Notes)
 	if o.Cut > 0 && slices.ContainsFunc(set.Records, func(r *record.Record) bool { return !r.Summary.Timed }) {
 		set.Warnings = append(set.Warnings, errors.New("the cut leaves the traces that have no times as they are"))
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/internal/npy"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
@@ -87,9 +88,12 @@ func (r *reading) readArray(role role, h npy.Header, values io.Reader) error {
 	if len(h.Shape) < 2 {
 		return fmt.Errorf("an array of shape %v is not a row of cells for each trace; save it as (traces, cells)", h.Shape)
 	}
-	shape, err := shapeOfRow(h.Shape[1:])
+	shape, err := column.ShapeOf(h.Shape[1:])
 	if err != nil || h.Len() == 0 {
 		return err
+	}
+	if shape.Values/shape.Columns > maxCells {
+		return errTooManyCells
 	}
 	if h.Fortran {
 		data, err := npy.ReadAll(values, h, maxWholeArray)
@@ -101,8 +105,8 @@ func (r *reading) readArray(role role, h npy.Header, values io.Reader) error {
 	return r.readRows(h.Type, h.Shape[0], shape, values)
 }
 
-func (r *reading) readRows(t npy.Type, rows int, shape rowShape, values io.Reader) error {
-	rowSize := shape.values * t.Size
+func (r *reading) readRows(t npy.Type, rows int, shape column.Shape, values io.Reader) error {
+	rowSize := shape.Values * t.Size
 	if err := checkSigned(t); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/internal/npy"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/pickle"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
@@ -128,7 +129,7 @@ func (r *reading) readPickledRows(a *pickle.Array) error {
 		if err != nil {
 			return fmt.Errorf("row %d: %w", r.file.Rows, err)
 		}
-		shape, err := shapeOfRow(dimensions)
+		shape, err := column.ShapeOf(dimensions)
 		if b.values = values; err == nil {
 			err = b.keepRow(values, shape, r.file.Rows)
 		}

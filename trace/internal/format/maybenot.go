@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
@@ -34,7 +35,7 @@ func (maybenotFormat) read(r *reading) error {
 		if slices.Contains(t.Sizes, 1) { // a line without one
 			t.Sizes = nil
 		}
-		settleSizes(&t.Record, false)
+		column.SettleSizes(&t.Record, false)
 		return b.keepText(t)
 	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
@@ -59,7 +60,7 @@ func Read(ctx context.Context, paths []string, o Options) ([]*record.File, recor
 	if err != nil {
 		return nil, notes, err
 	}
-	unit, otherUnit := commonUnit(files)
+	unit, otherUnit := column.CommonUnit(files)
 	if r.packets = mixesTraffic(files); r.packets || otherUnit {
 		if slices.ContainsFunc(sources, input.Source.IsStream) {
 			return nil, notes, errors.New("these traces must be read twice, to be read all alike; save the input as a file, and name that")
@@ -69,7 +70,7 @@ func Read(ctx context.Context, paths []string, o Options) ([]*record.File, recor
 			return nil, notes, err
 		}
 	}
-	noteUnits(files, &notes)
+	column.NoteUnits(files, &notes)
 	err = cmp.Or(dropStrayTraffic(files, &notes), attachSizes(files))
 	return files, notes, err
 }

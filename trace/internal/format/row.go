@@ -11,6 +11,7 @@ import (
 	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/internal/seconds"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
@@ -26,11 +27,11 @@ const maxCellsAtZero = 16
 const maxTicks = 1 << 62
 
 // decodeRow keeps the trace in a row of raw values.
-func (b *batch) decodeRow(t npy.Type, shape rowShape, raw []byte, row int) error {
-	if shape.columns == 1 || shape.interleaved {
-		raw = withoutFiller(raw, npy.Type{Size: t.Size * shape.columns})
+func (b *batch) decodeRow(t npy.Type, shape column.Shape, raw []byte, row int) error {
+	if shape.Columns == 1 || shape.Interleaved {
+		raw = withoutFiller(raw, npy.Type{Size: t.Size * shape.Columns})
 	}
-	if t.Size == 1 && shape.columns == 1 {
+	if t.Size == 1 && shape.Columns == 1 {
 		if directions, _ := b.room(len(raw)); plainDirections(directions, raw) {
 			b.keep(record.Record{Trace: trace.Trace{Directions: directions}, Row: row})
 			return nil
@@ -67,14 +68,22 @@ func plainDirections(directions []int8, raw []byte) bool {
 }
 
 // keepRow keeps a row whose signs are directions. Its magnitudes are times, or else sizes or marks.
-func (b *batch) keepRow(values []float64, shape rowShape, row int) error {
-	if shape.columns > 1 {
-		return b.keepTable(values, shape, row)
+func (b *batch) keepRow(values []float64, shape column.Shape, row int) error {
+	if len(values)/shape.Columns > maxCells {
+		return errTooManyCells
+	}
+	if shape.IsTable(values) {
+		signs, times, sizes, ok := shape.Find(values)
+		if !ok {
+			return fmt.Errorf("row %d has no column of times beside one of directions; save seconds, and 1 or -1, for each cell", row)
+		}
+		_, whole := column.AreTimes(times)
+		return b.keepColumns(signs, times, sizes, whole, row)
 	}
 	for len(values) > 0 && !(math.Abs(values[len(values)-1]) > 0) { // zeros or NaN fill the row up
 		values = values[:len(values)-1]
 	}
-	timed, whole := areTimes(values)
+	timed, whole := column.AreTimes(values)
 	longestRun := 0
 	if timed {
 		longestRun = maxCellsAtZero
@@ -129,12 +138,12 @@ func (b *batch) keepColumns(signs, times, sizes []float64, wholeTimes bool, row 
 				return badNumber(row, v)
 			}
 		}
-		settleSizes(&r, true)
+		column.SettleSizes(&r, true)
 	}
 	if times == nil {
 		r.Times = nil
 	} else if wholeTimes {
-		if err := b.scaleTimes(&r); err != nil {
+		if err := column.ScaleTimes(&r, b.reader.unit); err != nil {
 			return err
 		}
 	}

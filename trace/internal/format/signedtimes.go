@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 )
 
 // signedTimesFormat has a file for each visit, with one column of direction times time.
@@ -27,7 +29,7 @@ func (signedTimesFormat) recognize(_ string, head []byte) bool {
 			break
 		}
 	}
-	times, _ := areTimes(values)
+	times, _ := column.AreTimes(values)
 	return times && others <= len(values) && slices.ContainsFunc(values, math.Signbit)
 }
 
@@ -48,7 +50,7 @@ func (signedTimesFormat) read(r *reading) error {
 		if ok, err := b.acceptText(t); !ok {
 			return err
 		}
-		_, whole := areTimes(b.values)
+		_, whole := column.AreTimes(b.values)
 		return b.keepColumns(b.values, b.values, nil, whole, 0)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
@@ -270,7 +271,7 @@ func parseSize(field []byte) (size int32, direction int8, ok bool) {
 	if err != nil {
 		value, err = strconv.ParseFloat(string(plainNumber(field)), 64)
 	}
-	if err != nil || value != math.Trunc(value) || math.Abs(value) > maxPacketSize {
+	if err != nil || value != math.Trunc(value) || math.Abs(value) > column.MaxPacketSize {
 		return 0, 0, false
 	}
 	return int32(math.Abs(value)), directionOf(value), true

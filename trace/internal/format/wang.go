@@ -10,6 +10,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/seconds"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
@@ -45,19 +46,19 @@ func (wangFormat) read(r *reading) error {
 			p = wangParser{columns: 2}
 			t, err = b.parseText(data, p.quick, p.parse)
 		}
-		if p.apart && p.header == nil && (p.sized || !areSizes(t.Sizes)) {
+		if p.apart && p.header == nil && (p.sized || !column.AreSizes(t.Sizes)) {
 			p = wangParser{wholeTimes: p.wholeTimes, columns: 2, twoColumns: true}
 			t, err = b.parseText(data, p.quick, p.parse)
 		}
 		if p.columns == 1 {
 			t.Times = nil
 		} else if p.wholeTimes && err == nil {
-			err = b.scaleTimes(&t.Record)
+			err = column.ScaleTimes(&t.Record, b.reader.unit)
 		}
 		if err != nil {
 			return err
 		}
-		settleSizes(&t.Record, !p.apart)
+		column.SettleSizes(&t.Record, !p.apart)
 		t.notes.Add(zeroSize, p.zeros, b.file.Path, 0)
 		return b.keepText(t)
 	})
@@ -161,7 +162,7 @@ func (p *wangParser) parseFields(fields [][]byte) (c cell, ok bool) {
 		return c, true
 	}
 	c.direction, c.size = directionOf(value), int32(size)
-	p.begun, p.columns, p.sized = true, len(fields), p.sized || size != 1 && !isMark(c.size)
+	p.begun, p.columns, p.sized = true, len(fields), p.sized || size != 1 && !column.IsMark(c.size)
 	return c, true
 }
 
@@ -195,7 +196,7 @@ func directionOf(signed float64) int8 {
 // WangKeepsSizes reports whether a file from AppendWang would give back the sizes of t.
 func WangKeepsSizes(t trace.Trace) bool {
 	r := record.Record{Trace: trace.Trace{Directions: t.Directions, Sizes: slices.Clone(t.Sizes)}}
-	if settleSizes(&r, true); !slices.Equal(r.Sizes, t.Sizes) {
+	if column.SettleSizes(&r, true); !slices.Equal(r.Sizes, t.Sizes) {
 		return false
 	}
 	if t.Times != nil {
@@ -216,7 +217,7 @@ func AppendWang(b []byte, t trace.Trace) []byte {
 		if t.Sizes != nil {
 			signed *= int64(t.Sizes[i])
 		} else if t.Padding != nil && t.Padding[i] {
-			signed *= frontMark
+			signed *= column.FrontMark
 		}
 		b = append(strconv.AppendInt(b, signed, 10), '\n')
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/internal/seconds"
+	"github.com/telltale-privacy/telltale/trace/internal/column"
 )
 
 // wfdefFormat has a file for each visit, from WFDefProxy: lines of time, signed real bytes and signed dummy bytes.
@@ -22,7 +23,7 @@ func (wfdefFormat) name() string { return "wfdef" }
 
 // recognize has to tell the columns from time, size and anything else. It takes a dummy, or the proxy's clock.
 func (wfdefFormat) recognize(_ string, head []byte) bool {
-	if bytes.Contains(head[:min(len(head), 16<<10)], []byte(wfdefLogMark)) {
+	if bytes.Contains(head, []byte(wfdefLogMark)) {
 		return true
 	}
 	frames, others, sure := 0, 0, false
@@ -34,7 +35,8 @@ func (wfdefFormat) recognize(_ string, head []byte) bool {
 			}
 			continue
 		}
-		if frames, sure = frames+1, sure || f.real == 0 && f.dummy > 1 || f.at >= sinceEpoch && f.whole && f.real > 1; sure && frames >= linesJudged {
+		sure = sure || f.real == 0 && f.dummy > 1 || f.at >= column.SinceEpoch && f.whole && f.real > 1
+		if frames++; sure && frames >= linesJudged {
 			break
 		}
 	}
@@ -95,7 +97,7 @@ func (wfdefFormat) read(r *reading) error {
 			return errTooManyCells
 		}
 		if err == nil && whole {
-			err = b.scaleTimes(&t.Record)
+			err = column.ScaleTimes(&t.Record, b.reader.unit)
 		}
 		if err != nil {
 			return err

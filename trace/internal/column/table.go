@@ -1,4 +1,4 @@
-package format
+package column
 
 import (
 	"fmt"
@@ -8,40 +8,40 @@ import (
 	"github.com/telltale-privacy/telltale/internal/npy"
 )
 
-// A rowShape says how the values of one trace are laid out: as one signed number for each cell, or as a table
+// A Shape says how the values of one trace are laid out: as one signed number for each cell, or as a table
 // with columns of time, direction and perhaps size.
-type rowShape struct {
-	values, columns int
-	interleaved     bool // the values of a cell lie side by side
+type Shape struct {
+	Values, Columns int
+	Interleaved     bool // the values of a cell lie side by side
 }
 
-// shapeOfRow takes the shape of one trace, in which dimensions of 1 do not count.
-func shapeOfRow(shape []int) (rowShape, error) {
-	s := rowShape{values: npy.Header{Shape: shape}.Len(), columns: 1}
+// ShapeOf takes the shape of one trace, in which dimensions of 1 do not count.
+func ShapeOf(shape []int) (Shape, error) {
+	s := Shape{Values: npy.Header{Shape: shape}.Len(), Columns: 1}
 	isColumns := func(n int) bool { return n == 2 || n == 3 }
 	switch long := slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 }); {
 	case len(shape) == 2 && shape[0] == 1 && shape[1] == 2: // or two cells in a list of their own
-		s.columns, s.interleaved = 2, true
-	case len(shape) > 0 && (len(long) <= 1 || s.values == 0):
+		s.Columns, s.Interleaved = 2, true
+	case len(shape) > 0 && (len(long) <= 1 || s.Values == 0):
 	case len(long) == 2 && isColumns(long[1]) && (long[0] != 2 || long[1] == 2):
-		s.columns, s.interleaved = long[1], true
+		s.Columns, s.Interleaved = long[1], true
 	case len(long) == 2 && isColumns(long[0]):
-		s.columns = long[0]
+		s.Columns = long[0]
 	default:
 		return s, fmt.Errorf("a trace of shape %v is not a row of cells; save the traces as (traces, cells) or (traces, cells, 2)", shape)
-	}
-	if s.values/s.columns > maxCells {
-		return s, errTooManyCells
 	}
 	return s, nil
 }
 
-// keepTable finds the columns by what they hold, since writers order them in any way.
-func (b *batch) keepTable(values []float64, shape rowShape, row int) error {
-	columns := shape.split(values)
-	if len(columns[0]) == 0 || len(values) == 2 && (values[1] != 1 || values[0] < 0 || values[0] == 1) { // no cells, or two
-		return b.keepRow(values[:len(columns[0])*len(values)], rowShape{columns: 1}, row)
-	}
+// IsTable reports whether values of this shape are a table of some cells, and not a row or filler.
+func (s Shape) IsTable(values []float64) bool {
+	twoCells := len(values) == 2 && (values[1] != 1 || values[0] < 0 || values[0] == 1)
+	return s.Columns > 1 && !twoCells && slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) > 0 })
+}
+
+// Find returns a table's columns by what they hold, since writers order them in any way.
+func (s Shape) Find(values []float64) (signs, times, sizes []float64, ok bool) {
+	columns := s.split(values)
 	take := func(fits ...func([]float64) bool) (column []float64) {
 		for _, is := range fits {
 			if i := slices.IndexFunc(columns, is); i >= 0 && column == nil {
@@ -51,30 +51,29 @@ func (b *batch) keepTable(values []float64, shape rowShape, row int) error {
 		}
 		return column
 	}
-	signs := take(func(c []float64) bool { return areSigned(c) && slices.Min(c) < 0 }, areUnits)
-	times := take(func(c []float64) bool { times, _ := areTimes(c); return times && rise(c) }, rise)
+	signs = take(func(c []float64) bool { return areSigned(c) && slices.Min(c) < 0 }, areUnits)
+	times = take(func(c []float64) bool { times, _ := AreTimes(c); return times && rise(c) }, rise)
 	if signs == nil {
 		signs = take(areSigned)
 	}
 	if signs == nil || times == nil {
-		return fmt.Errorf("row %d has no column of times beside one of directions; save seconds, and 1 or -1, for each cell", row)
+		return nil, nil, nil, false
 	}
-	sizes := signs
+	sizes = signs
 	if len(columns) > 0 && areUnits(signs) && areSigned(columns[0]) && !slices.IsSorted(columns[0]) {
 		sizes = columns[0]
 	}
-	_, whole := areTimes(times)
-	return b.keepColumns(signs, times, sizes, whole, row)
+	return signs, times, sizes, true
 }
 
 // split returns the columns without the filler, in which every value is 0 or NaN.
-func (s rowShape) split(values []float64) [][]float64 {
-	n := len(values) / s.columns
+func (s Shape) split(values []float64) [][]float64 {
+	n := len(values) / s.Columns
 	cellStep, columnStep := 1, n
-	if s.interleaved {
-		cellStep, columnStep = s.columns, 1
+	if s.Interleaved {
+		cellStep, columnStep = s.Columns, 1
 	}
-	columns := slices.Collect(slices.Chunk(make([]float64, len(values)+s.columns), n+1))
+	columns := slices.Collect(slices.Chunk(make([]float64, len(values)+s.Columns), n+1))
 	kept := 0
 	for i := range n {
 		filled := 0

@@ -1,4 +1,4 @@
-package format
+package column
 
 import (
 	"cmp"
@@ -12,11 +12,11 @@ import (
 	"github.com/telltale-privacy/telltale/trace/internal/record"
 )
 
-// sinceEpoch is a whole number that only nanoseconds since 1970 reach.
-const sinceEpoch = 1e17
+// SinceEpoch is a whole number that only nanoseconds since 1970 reach.
+const SinceEpoch = 1e17
 
-// areTimes tells times from sizes and marks, by magnitude. Times have fractions, or else they rise.
-func areTimes(values []float64) (times, whole bool) {
+// AreTimes tells times from sizes and marks, by magnitude. Times have fractions, or else they rise.
+func AreTimes(values []float64) (times, whole bool) {
 	var (
 		first, last, largest float64
 		rises, falls         int
@@ -36,22 +36,22 @@ func areTimes(values []float64) (times, whole bool) {
 	}
 	// Sizes fall as often as they rise, but a few of them may all rise by chance.
 	const fewestRises, aMinute = 8, 60
-	unlikeSizes := rises >= fewestRises || largest > maxPacketSize || rises > 2 && largest <= aMinute
+	unlikeSizes := rises >= fewestRises || largest > MaxPacketSize || rises > 2 && largest <= aMinute
 	return rises > 8*falls && unlikeSizes, true
 }
 
-// scaleTimes gives a unit to times that were whole numbers. By itself, a file can tell only seconds from nanoseconds.
-func (b *batch) scaleTimes(r *record.Record) error {
+// ScaleTimes gives a unit to times that were whole numbers. If that is 0, it tells only seconds from nanoseconds.
+func ScaleTimes(r *record.Record, unit time.Duration) error {
 	if len(r.Times) == 0 {
 		return nil
 	}
 	const day = 24 * 60 * 60
 	latest := slices.Max(r.Times)
-	if latest >= sinceEpoch {
+	if latest >= SinceEpoch {
 		return nil
 	}
 	r.Rebase()
-	if r.Ticks, r.Unit = int64(r.Duration()), b.reader.unit; r.Unit == 0 {
+	if r.Ticks, r.Unit = int64(r.Duration()), unit; r.Unit == 0 {
 		if r.Unit = time.Second; latest >= seconds.Max || r.Ticks >= day {
 			r.Unit = time.Nanosecond
 		}
@@ -65,9 +65,9 @@ func (b *batch) scaleTimes(r *record.Record) error {
 	return nil
 }
 
-// commonUnit returns the unit in which the median page load with whole-number times lasts from a moment to a few minutes,
+// CommonUnit returns the unit in which the median page load with whole-number times lasts from a moment to a few minutes,
 // and whether some trace was read in another. It returns 0 if the traces are too short to be page loads.
-func commonUnit(files []*record.File) (unit time.Duration, misread bool) {
+func CommonUnit(files []*record.File) (unit time.Duration, misread bool) {
 	const fewestCells = 50
 	var (
 		ticks []int64
@@ -103,7 +103,8 @@ func commonUnit(files []*record.File) (unit time.Duration, misread bool) {
 	return unit, slices.Contains(slices.Collect(maps.Values(units)), true)
 }
 
-func noteUnits(files []*record.File, notes *record.Notes) {
+// NoteUnits says which units were taken.
+func NoteUnits(files []*record.File, notes *record.Notes) {
 	names := map[time.Duration]record.Problem{
 		time.Nanosecond: "nanoseconds", time.Microsecond: "microseconds", time.Millisecond: "milliseconds",
 	}

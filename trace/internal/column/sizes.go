@@ -1,13 +1,9 @@
-package format
+package column
 
 import (
 	"cmp"
-	"errors"
-	"io"
-	"math"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/internal/tlscell"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
@@ -15,19 +11,21 @@ import (
 
 // The sizes by which FRONT and Glue mark dummy cells.
 const (
-	frontMark = 888
+	FrontMark = 888
 	glueMark  = 999
 )
 
-const maxPacketSize = 1 << 20 // offloading joins packets
+// MaxPacketSize is far above a link's, since offloading joins packets.
+const MaxPacketSize = 1 << 20
 
-func isMark(size int32) bool { return size == frontMark || size == glueMark }
+// IsMark reports whether a size may mark a dummy.
+func IsMark(size int32) bool { return size == FrontMark || size == glueMark }
 
 // cellSizes are what writers put down for one Tor cell: its payload, itself, or its TLS record or packet.
 var cellSizes = []int32{498, 509, 512, 514, 536, 543, 565, 586}
 
-// settleSizes tells cells from packets. Cells all have one size, and keep none. With marks, 888 and 999 may stand for dummies.
-func settleSizes(r *record.Record, marks bool) {
+// SettleSizes tells cells from packets. Cells all have one size, and keep none. With marks, 888 and 999 may stand for dummies.
+func SettleSizes(r *record.Record, marks bool) {
 	if r.Sizes == nil {
 		return
 	}
@@ -39,7 +37,7 @@ func settleSizes(r *record.Record, marks bool) {
 	)
 	for i, size := range r.Sizes {
 		switch {
-		case marks && isMark(size):
+		case marks && IsMark(size):
 			marked[(r.Directions[i]+1)/2]++
 			continue
 		case size == 1:
@@ -57,7 +55,7 @@ func settleSizes(r *record.Record, marks bool) {
 	if marked != [2]int{} && (oneSize || codes || min(marked[0], marked[1]) >= max(3, len(r.Sizes)/200) || areMultiples(r.Sizes)) {
 		r.Padding = make([]bool, len(r.Sizes))
 		for i, size := range r.Sizes {
-			r.Padding[i] = isMark(size)
+			r.Padding[i] = IsMark(size)
 		}
 	}
 	switch {
@@ -73,7 +71,7 @@ func settleSizes(r *record.Record, marks bool) {
 // areMultiples reports whether all sizes, but for marks, are whole cells.
 func areMultiples(sizes []int32) bool {
 	return slices.ContainsFunc(cellSizes, func(cell int32) bool {
-		return !slices.ContainsFunc(sizes, func(size int32) bool { return size%cell != 0 && !isMark(size) })
+		return !slices.ContainsFunc(sizes, func(size int32) bool { return size%cell != 0 && !IsMark(size) })
 	})
 }
 
@@ -98,8 +96,8 @@ func sizeDummies(t trace.Trace) {
 	}
 }
 
-// areSizes tells the sizes in an unnamed column from counters, codes and flags.
-func areSizes(column []int32) bool {
+// AreSizes tells the sizes in an unnamed column from counters, codes and flags.
+func AreSizes(column []int32) bool {
 	const smallestPacket = 20
 	small := 0
 	for _, size := range column {
@@ -108,49 +106,6 @@ func areSizes(column []int32) bool {
 		}
 	}
 	return 2*small < len(column) && !slices.IsSorted(column)
-}
-
-// readSizes reads the array that WriteNPZ puts beside X.
-func (r *reading) readSizes(h npy.Header, values io.Reader) error {
-	if len(h.Shape) != 2 || h.Shape[1] > maxCells || h.Fortran || h.Type.Kind != npy.Int && h.Type.Kind != npy.Uint {
-		r.newBatch().note(unknownArray, 0) // it only shares the name
-		return nil
-	}
-	raw, numbers := make([]byte, h.Shape[1]*h.Type.Size), []float64(nil)
-	for range h.Shape[0] {
-		if err := npy.ReadFull(values, raw); err != nil {
-			return err
-		}
-		var sizes []int32
-		if r.Summarize == nil {
-			numbers = h.Type.Numbers(numbers, withoutFiller(raw, h.Type))
-			sizes = make([]int32, len(numbers))
-			for i, size := range numbers {
-				sizes[i] = int32(min(math.Abs(size), math.MaxInt32))
-			}
-		}
-		r.file.Sizes = append(r.file.Sizes, sizes)
-	}
-	return nil
-}
-
-// attachSizes gives the rows of each array of traces the sizes of its pair.
-func attachSizes(files []*record.File) error {
-	sizes := map[string][][]int32{}
-	for _, f := range files {
-		if f.Sizes != nil {
-			sizes[f.Pair], f.Sizes = f.Sizes, nil
-		}
-	}
-	for _, f := range files {
-		rows := sizes[f.Pair]
-		for _, r := range f.Records {
-			if rows != nil && (len(rows) != f.Rows || !r.SetSizes(rows[r.Row])) {
-				return f.Blame(errors.New("the array of sizes beside it does not have one for each packet; check that they belong together"))
-			}
-		}
-	}
-	return nil
 }
 
 const cellsAmongPackets record.Problem = "traces without sizes, among others that have them, were given the size of a Tor cell"
