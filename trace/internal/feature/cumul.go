@@ -15,10 +15,7 @@ func (v *Visit) CUMUL(features []float32) []float32 {
 }
 
 func (v *Visit) totals() (sent, received float64) {
-	for _, position := range v.positions[out] {
-		sent += v.sizes[int(position)]
-	}
-	return sent, sent - sum(v.sizes)
+	return v.running[out][len(v.sizes)], v.running[in][len(v.sizes)]
 }
 
 // appendCurve appends the running sum of signed sizes at n rising points of the running sum of their magnitudes.

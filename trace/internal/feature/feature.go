@@ -11,15 +11,16 @@ import (
 // A Visit is a trace laid out for working out features. Its zero value is ready, and [Visit.Load] reuses its memory.
 // It is not safe for concurrent use.
 type Visit struct {
-	sizes []float64 // positive if outgoing; a cell has size 1
-	// times and positions hold the incoming cells, the outgoing ones, and all. Without times, each is 0.
-	times, positions [3][]float64
-	scratch          []float64
-	timed            bool
-	cell             float64 // the size of a Tor cell, in the unit of sizes
+	sizes     []float64    // positive if outgoing; a cell has size 1
+	times     [3][]float64 // of the incoming cells, the outgoing ones, and all; 0 if the trace has none
+	positions [2][]float64
+	running   [2][]float64 // the sum of sizes one way before each cell, and then in all
+	scratch   []float64
+	timed     bool
+	cell      float64 // the size of a Tor cell, in the unit of sizes
 }
 
-// The indexes of Visit.times and Visit.positions.
+// The indexes of a Visit's arrays.
 const (
 	in = iota
 	out
@@ -29,29 +30,40 @@ const (
 // Load replaces the visit with t, and returns v.
 func (v *Visit) Load(t trace.Trace) *Visit {
 	t = t.Unpack()
-	v.sizes, v.timed, v.cell = v.sizes[:0], t.Times != nil, 1
-	if t.Sizes != nil {
+	if v.timed, v.cell = t.Times != nil, 1; t.Sizes != nil {
 		v.cell = 512
 	}
+	n := t.Len()
+	v.sizes = resized(v.sizes, n)
 	for way := range v.times {
-		v.times[way], v.positions[way] = v.times[way][:0], v.positions[way][:0]
+		v.times[way] = resized(v.times[way], n)
 	}
+	for way := range v.running {
+		v.positions[way], v.running[way] = resized(v.positions[way], n), resized(v.running[way], n+1)
+	}
+	var cells [2]int
+	var amounts [2]float64
 	for i, direction := range t.Directions {
-		at, size, way := 0.0, float64(direction), in
+		at, size, way := 0.0, 1.0, int(direction+1)>>1&1
 		if v.timed {
 			at = float64(t.Times[i]) / 1e9
 		}
 		if t.Sizes != nil {
-			size *= float64(max(t.Sizes[i], 1))
+			size = float64(max(t.Sizes[i], 1))
 		}
-		if direction == trace.Outgoing {
-			way = out
-		}
-		v.sizes, v.times[all] = append(v.sizes, size), append(v.times[all], at)
-		v.times[way], v.positions[way] = append(v.times[way], at), append(v.positions[way], float64(i))
+		v.sizes[i], v.times[all][i] = size*float64(direction), at
+		v.times[way][cells[way]], v.positions[way][cells[way]] = at, float64(i)
+		cells[way]++
+		amounts[way] += size
+		v.running[in][i+1], v.running[out][i+1] = amounts[in], amounts[out]
+	}
+	for way, n := range cells {
+		v.times[way], v.positions[way] = v.times[way][:n], v.positions[way][:n]
 	}
 	return v
 }
+
+func resized(values []float64, n int) []float64 { return slices.Grow(values[:0], n)[:n] }
 
 func appendAll(features []float32, values ...float64) []float32 {
 	for _, x := range values {

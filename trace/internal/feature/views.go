@@ -22,49 +22,51 @@ func logarithms(features []float32, start int) []float32 {
 // Counts appends how much went each way: in all, in bursts, in answer to each request, and between pauses.
 func (v *Visit) Counts(features []float32) []float32 {
 	start := len(features)
+	var turns, requests, pauses []int
+	var patterns [16]float64 // of four cells in a row
+	times, pattern := v.times[all], 0
+	for i, size := range v.sizes {
+		pattern = (pattern<<1 | int(math.Float64bits(size)>>63)) & 15
+		if patterns[pattern]++; i == 0 {
+			continue
+		}
+		if turn := pattern & 3; turn == 0b01 || turn == 0b10 {
+			if turns = append(turns, i); turn == 0b10 && (times[i]-times[i-1] > 0.002 || !v.timed) {
+				requests = append(requests, i)
+			}
+		}
+		if times[i]-times[i-1] > 0.02 {
+			pauses = append(pauses, i)
+		}
+	}
 	sent, received := v.totals()
-	turns := func(i int) bool { return v.sizes[i] > 0 != (v.sizes[i-1] > 0) }
-	down, up := v.amounts(turns)
 	features = appendAll(features, float64(len(v.sizes)), float64(len(v.times[out])), float64(len(v.times[in])), sent, received)
+	down, up := v.amounts(in, turns), v.amounts(out, turns)
 	features = appendTails(appendLargest(features, down, 10), down, 4, 32)
 	features = appendTails(appendLargest(features, up, 5), up, 2, 10)
-
-	gap := func(i int) float64 { return v.times[all][i] - v.times[all][i-1] }
-	responses, _ := v.amounts(func(i int) bool { return v.sizes[i] > 0 && v.sizes[i-1] < 0 && (gap(i) > 0.002 || !v.timed) })
+	responses := v.amounts(in, requests)
 	features = appendHistogram(appendAll(features, float64(len(responses))), responses, 4, 32)
-	for _, pause := range []float64{0.02, 0.1, 0.3, 1} {
-		stretches, _ := v.amounts(func(i int) bool { return gap(i) > pause })
+	for _, least := range []float64{0.02, 0.1, 0.3, 1} {
+		pauses = slices.DeleteFunc(pauses, func(i int) bool { return times[i]-times[i-1] <= least })
+		stretches := v.amounts(in, pauses)
 		features = appendPadded(appendAll(features, float64(len(stretches))), 2, stretches)
 		slices.Sort(stretches)
 		slices.Reverse(stretches)
 		features = appendPadded(features, 4, stretches)
 	}
-	var patterns [16]float64 // of four cells in a row
-	pattern := 0
-	for _, size := range v.sizes {
-		pattern = (pattern<<1 | int(math.Float64bits(size)>>63)) & 15
-		patterns[pattern]++
-	}
 	return logarithms(appendAll(features, patterns[:]...), start)
 }
 
-// amounts cuts the visit before each cell that begins a stretch. It returns how much was received and how much was sent,
-// in cells or their worth of bytes, for each stretch that has any.
-func (v *Visit) amounts(begins func(cell int) bool) (received, sent []float64) {
-	var signed, magnitude float64
-	for i, size := range v.sizes {
-		if signed, magnitude = signed+size, magnitude+math.Abs(size); i+1 < len(v.sizes) && !begins(i+1) {
-			continue
+// amounts cuts the visit before the given cells. It returns how much went one way, in cells or their worth of bytes,
+// in each stretch that has any.
+func (v *Visit) amounts(way int, cuts []int) (amounts []float64) {
+	before := 0.0
+	for _, cut := range append(cuts, len(v.sizes)) {
+		if upTo := v.running[way][cut]; upTo > before {
+			amounts, before = append(amounts, (upTo-before)/v.cell), upTo
 		}
-		if signed < magnitude {
-			received = append(received, (magnitude-signed)/2/v.cell)
-		}
-		if signed > -magnitude {
-			sent = append(sent, (magnitude+signed)/2/v.cell)
-		}
-		signed, magnitude = 0, 0
 	}
-	return received, sent
+	return amounts
 }
 
 // appendLargest appends a summary of the values, and the n largest. It sorts them.
