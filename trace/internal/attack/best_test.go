@@ -10,6 +10,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/extractor"
 )
 
 // blindCrawl returns visits in random order, with embeddings that say nothing: all that the attack knows, it must learn.
@@ -168,6 +169,15 @@ func TestWithSumsOnlyNoVisitOutlivesItsBlock(t *testing.T) {
 }
 
 func TestBestLearnsANetworkWhereItErrsAndHasVisitsEnough(t *testing.T) {
+	model, err := extractor.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	e, err := model.Open(extractor.Options{Device: extractor.CPU}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer e.Close()
 	page := tracegen.World{Sites: 1, Cells: 60}.Crawl(1, 0)[0]
 	alike := func(t *trace.Trace, _ int) { t.Directions, t.Times = page.Directions, page.Times }
 	for _, c := range []struct {
@@ -176,7 +186,7 @@ func TestBestLearnsANetworkWhereItErrsAndHasVisitsEnough(t *testing.T) {
 		change func(*trace.Trace, int)
 		want   bool
 	}{{Config{}, 24, alike, true}, {Config{}, 23, alike, false}, {Config{NoNetworks: true}, 24, alike, false}, {Config{}, 24, nil, false}} {
-		c.config.Epochs = 1
+		c.config.Epochs, c.config.Extractor = 1, e
 		b, reported := newBest(c.config), false
 		set := blindCrawl(t, b, 2, c.visits, 0, c.change)
 		set.Progress = func(int, int) { reported = true }

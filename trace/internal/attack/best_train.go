@@ -26,7 +26,8 @@ func (b *best) Train(ctx context.Context, set TrainingSet) (Classifier, error) {
 		return nil, err
 	}
 	monitored := len(slices.DeleteFunc(slices.Clone(set.Sites), func(site int) bool { return site == Unmonitored }))
-	if !b.NoNetworks && !b.SumsOnly && monitored >= networkVisits*l.monitored && c.weights.errorRate(held) > 0.005 {
+	tunable := b.Extractor != nil && !b.NoNetworks && !b.SumsOnly
+	if tunable && monitored >= networkVisits*l.monitored && c.weights.errorRate(held) > 0.005 {
 		err = c.addNetwork(ctx, set, monitored)
 	}
 	return c, err
