@@ -22,7 +22,7 @@ func CSV(w io.Writer, t result.Table) error {
 			_, ok := row[c].(result.Estimate)
 			return ok
 		})
-		name := csvText(column.Name)
+		name := prose.Cell(column.Name)
 		records[0] = append(records[0], name)
 		if estimates {
 			records[0] = append(records[0], name+"_low", name+"_high", name+"_n")
@@ -31,7 +31,7 @@ func CSV(w io.Writer, t result.Table) error {
 			e, ok := numeric(row[c])
 			fields := []string{csvNumber(e.Value)}
 			if !ok {
-				fields[0] = csvText(fmt.Sprint(row[c]))
+				fields[0] = prose.Cell(fmt.Sprint(row[c]))
 			}
 			if estimates {
 				fields = append(fields, csvNumber(e.Low), csvNumber(e.High), strings.ReplaceAll(sampleSize(e), ",", ""))
@@ -47,16 +47,4 @@ func csvNumber(x float64) string {
 		return ""
 	}
 	return strconv.FormatFloat(x, 'f', -1, 64)
-}
-
-// csvText disarms a formula at the start of text, and after a semicolon, where spreadsheets in much of
-// the world begin a new cell.
-func csvText(text string) string {
-	parts := strings.Split(prose.Printable(text), ";")
-	for i, part := range parts {
-		if strings.IndexAny(strings.TrimLeft(part, ` "`), "=+-@＝＋－＠") == 0 {
-			parts[i] = "'" + part
-		}
-	}
-	return strings.Join(parts, ";")
 }

@@ -149,7 +149,7 @@ func newPageTable(t result.Table) pageTable {
 		if len(t.Rows) <= rows {
 			return ""
 		}
-		return fmt.Sprintf("These are the first %s of %s rows. The options --json and --figures give them all.",
+		return fmt.Sprintf("These are the first %s of %s rows. The JSON report and the CSV files have them all.",
 			prose.Number(rows), prose.Number(len(t.Rows)))
 	}
 	p.Note, p.PrintNote = note(pageRows), note(printedRows)

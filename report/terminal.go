@@ -23,7 +23,7 @@ type Screen struct {
 	Color bool
 }
 
-// Terminal writes r as text: the finding, the advice, the metrics and the first rows of each table.
+// Terminal writes r as text: the finding, the advice, the headline metrics and the first rows of the main tables.
 // It leaves out the warnings, which belong on standard error.
 func Terminal(w io.Writer, r *result.Result, screen Screen) error {
 	t := terminal{Screen: screen}
@@ -33,13 +33,29 @@ func Terminal(w io.Writer, r *result.Result, screen Screen) error {
 	t.gap()
 	t.paragraph(r.Advice, plain)
 	t.gap()
-	t.metrics(r)
-	for _, table := range r.Tables {
+	brief := leading(r)
+	t.metrics(brief)
+	for _, table := range brief.Tables {
 		t.gap()
 		t.table(table)
 	}
+	if len(brief.Metrics) < len(r.Metrics) || len(brief.Tables) < len(r.Tables) {
+		t.gap()
+		t.paragraph("The HTML and JSON reports have more figures.", faint)
+	}
 	_, err := io.WriteString(w, strings.TrimRight(t.text.String(), "\n")+"\n")
 	return err
+}
+
+// leading returns r with its headline metrics, their baselines and its main tables. A report of plain counts keeps them all.
+func leading(r *result.Result) *result.Result {
+	brief := &result.Result{Metrics: r.Metrics, Tables: slices.DeleteFunc(slices.Clone(r.Tables), func(t result.Table) bool { return t.Detail })}
+	if slices.ContainsFunc(r.Metrics, func(m result.Metric) bool { return m.Headline && m.N > 0 }) {
+		brief.Metrics = slices.DeleteFunc(slices.Clone(r.Metrics), func(m result.Metric) bool {
+			return !m.Headline && !slices.ContainsFunc(r.Metrics, func(h result.Metric) bool { return h.Headline && h.Baseline == m.Name })
+		})
+	}
+	return brief
 }
 
 // A style is the parameter of an ANSI escape sequence. None is a hue, so all suit every reader and theme.
@@ -115,7 +131,7 @@ func (t *terminal) table(table result.Table) {
 		t.grid(block)
 	}
 	if more := len(table.Rows) - shown; more > 0 {
-		t.text.WriteString(t.paint(fmt.Sprintf("  and %s more rows, in --html and --json", prose.Number(more)), faint) + "\n")
+		t.text.WriteString(t.paint(fmt.Sprintf("  and %s more rows, in the HTML and JSON reports", prose.Number(more)), faint) + "\n")
 	}
 }
 

@@ -64,6 +64,7 @@ type Table struct {
 	Name    string // the key in JSON
 	Title   string
 	Caption string
+	Detail  bool // the terminal leaves it to the other forms of report
 	Columns []Column
 	Rows    [][]any // a cell is a string, an int, a float64 or an Estimate
 }

@@ -40,7 +40,8 @@ func commandCases() []benchCase {
 		{name: "traces/audit", input: traces, command: "traces audit IN"},
 		{name: "traces/fewshot", input: traces, command: "traces fewshot IN --shots 1,5"},
 		{name: "traces/transfer", input: traces, command: "traces transfer --exit IN --entry IN"},
-		{name: "defend/all", input: traces, command: "traces defend IN --defense front,tamaraw,regulator --no-tuning --view direction"},
+		{name: "traces/benchmark", input: traces, command: "traces benchmark IN --no-tuning"},
+		{name: "defend/all", input: traces, command: "traces defend IN --defense front,tamaraw,regulator --no-tuning --first-fold"},
 		{name: "monitor", input: "circuits.gwf", command: "monitor --exit SOCKET --monitored all --json", items: "traces", remembers: true},
 		{name: "lab", command: "lab run --sites 2 --visits VISITS --json", items: "visits_recorded", needs: "tor"},
 
@@ -48,7 +49,7 @@ func commandCases() []benchCase {
 		{name: "logs/audit", input: hostLog, command: "logs audit IN", remembers: true},
 		{name: "logs/audit-paper", input: hostLog, command: "logs audit IN --linker paper", remembers: true},
 		{name: "logs/audit-learning", input: hostLog, command: "logs audit IN --learning", remembers: true},
-		{name: "logs/sanitize", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv", remembers: true},
+		{name: "logs/sanitize", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv --max-link-rate none", remembers: true},
 		{name: "logs/sanitize-search", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv --max-link-rate 0.3"},
 		{name: "simulate/all", input: hostLog, command: "logs simulate IN --vary all --repeats 3"},
 	}
@@ -67,10 +68,13 @@ func variantCases() []benchCase {
 		{name: "traces/convert-text", input: traces, command: "traces convert IN --out OUT/traces"},
 		{name: "traces/embed-direction", input: traces, command: "traces embed IN --view direction --out OUT/vectors.npy"},
 		{name: "traces/train-paper", input: training, command: train + " --recipe paper --view direction", items: "passes"},
-		{name: "defend/front-tuned", input: traces, command: "traces defend IN --defense front --out OUT/defended.npz"},
+		{name: "traces/audit-nearest-mean", input: traces, command: "traces audit IN --attack nearest-mean"},
+		{name: "benchmark/kfp", input: traces, command: "traces benchmark IN --attack kfp"},
+		{name: "defend/front-tuned", input: traces, command: "traces defend IN --defense front --first-fold --out OUT/defended.npz"},
 	}
-	for _, defense := range []string{"front", "tamaraw", "regulator"} {
-		all = append(all, benchCase{name: "defend/" + defense, input: traces, command: "traces defend IN --no-tuning --defense " + defense})
+	for _, defense := range []string{"front", "tamaraw", "regulator", "wtf-pad", "trafficsliver"} {
+		command := "traces defend IN --no-tuning --first-fold --defense " + defense
+		all = append(all, benchCase{name: "defend/" + defense, input: traces, command: command})
 	}
 	for _, factor := range []string{"duration", "users", "offset", "training", "proxies", "keep-top", "skip-top"} {
 		all = append(all, benchCase{name: "simulate/" + factor, input: hostLog, command: "logs simulate IN --vary " + factor})

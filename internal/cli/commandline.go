@@ -16,9 +16,6 @@ func (j *job) commandLine(r *result.Result) string {
 	return strings.Join(append([]string{j.cmd.CommandPath()}, j.words(r, func(string) bool { return true })...), " ")
 }
 
-// completeAdvice returns the advice of r, to which wordHints then adds the commands.
-func (*job) completeAdvice(r *result.Result) string { return r.Advice }
-
 // advise returns a command in quotes, ready to run on the job's own input: with the job's arguments, those of its flags
 // that the command also has, and then some more words. It is for wording a hint.
 func (j *job) advise(command string, more ...string) string {

@@ -23,6 +23,12 @@ import (
 
 const syntheticData = "The data is synthetic: it is made up, so these figures say nothing about Tor or about real people."
 
+// The metrics that the demo takes from its two audits.
+var (
+	demoTraceMetrics = metric.Set{metric.OnlineRecall, metric.OnlineBlindRecall}
+	demoLogMetrics   = metric.Set{metric.ForcedLinkRate, metric.LinkRate, metric.ChanceLinkRate}
+)
+
 type demoFlags struct {
 	out    string
 	attack attackFlags
@@ -40,9 +46,12 @@ It shows what Telltale does. Its figures say nothing about Tor or about real peo
 	var f demoFlags
 	cmd.Flags().StringVar(&f.out, "out", "telltale-demo", "write traces.html and logs.html in `DIR`")
 	f.attack.register(cmd, false)
-	summarized := metric.Set{
-		{Name: "traces_" + metric.OnlineRecall.Name, Share: true}, {Name: "traces_" + metric.OnlineBlindRecall.Name, Share: true},
-		{Name: "logs_link_rate", Share: true}, {Name: "logs_chance_link_rate", Share: true},
+	var summarized metric.Set
+	for prefix, set := range map[string]metric.Set{"traces_": demoTraceMetrics, "logs_": demoLogMetrics} {
+		for _, m := range set {
+			m.Name = prefix + m.Name
+			summarized = append(summarized, m)
+		}
 	}
 	return reporting(cmd, f.run, always(summarized))
 }
@@ -68,8 +77,9 @@ func (f *demoFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 	for _, audit := range []struct {
 		name, label string
 		*result.Result
-	}{{"traces", "Tor traces", traces}, {"logs", "Proxy log", logs}} {
-		summarize(summary, audit.Result, audit.name, audit.label)
+		metrics metric.Set
+	}{{"traces", "Tor traces", traces, demoTraceMetrics}, {"logs", "Proxy log", logs, demoLogMetrics}} {
+		summarize(summary, audit.Result, audit.name, audit.label, audit.metrics)
 		j.stamp(audit.Result)
 		audit.Command = audit.name + " audit, on synthetic data"
 		audit.Warnings = append([]string{syntheticData}, audit.Warnings...)
@@ -96,19 +106,13 @@ func (f *demoFlags) auditTraces(ctx context.Context, j *job) (*result.Result, er
 	return r, nil
 }
 
-// summarize adds the first sentence of an audit's finding to the summary, with its first headline metric and the baseline of that.
-func summarize(summary, audit *result.Result, name, label string) {
+// summarize adds the first sentence of an audit's finding to the summary, with some of its metrics.
+func summarize(summary, audit *result.Result, name, label string, metrics metric.Set) {
 	opening, _, _ := strings.Cut(audit.Finding, ". ")
 	summary.Finding += " " + strings.TrimSuffix(opening, ".") + "."
-	add := func(m result.Metric) {
+	for _, declared := range metrics {
+		m, _ := audit.Metric(declared.Name)
 		m.Name, m.Baseline, m.Label = name+"_"+m.Name, name+"_"+m.Baseline, label+": "+m.Label
 		summary.Metrics = append(summary.Metrics, m)
-	}
-	for _, m := range audit.Metrics {
-		if baseline, ok := audit.Metric(m.Baseline); ok && m.Headline {
-			add(m)
-			add(baseline)
-			return
-		}
 	}
 }

@@ -28,7 +28,6 @@ import (
 )
 
 func init() {
-	outputFlags = append(outputFlags, "record")
 	say[hint.OtherTimeStep]("choose another --time-step")
 	say[hint.NewKey]("make a new one with --new-key")
 	say[hint.NoLimit]("--max-link-rate none keeps every host's pseudonym, and leaves users as easy to follow as before")

@@ -89,7 +89,7 @@ func (j *job) flagValue(name string) string {
 }
 
 // outputFlags are the flags that name something to write.
-var outputFlags = []string{"out", "html", "figures"}
+var outputFlags = []string{"out", "html", "figures", "save-folds", "record"}
 
 // checkOutputsDiffer returns an error if one output would replace another.
 func (j *job) checkOutputsDiffer() error {
@@ -110,7 +110,7 @@ func (j *job) checkOutputsDiffer() error {
 }
 
 // inputFlags are the flags that name something which is read only after other inputs.
-var inputFlags = []string{"model", "compare-model", "embeddings", "crawl", "defended", "entry"}
+var inputFlags = []string{"model", "compare-model", "embeddings", "crawl", "test", "entry"}
 
 // checkInputsExist returns an error if one of the inputFlags names nothing, so that a slip costs no wait,
 // or if the job would wait for a file to be typed.

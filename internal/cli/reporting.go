@@ -73,7 +73,6 @@ func (j *job) stamp(r *result.Result) *result.Result {
 	r.Command = commandName(j.cmd)
 	r.Set("seed", j.seed)
 	r.Set("command_line", j.commandLine(r))
-	r.Advice = j.completeAdvice(r)
 	j.wordHints(r)
 	return r
 }

@@ -21,13 +21,13 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"telltale": func() { os.Exit(Main()) }})
 }
 
-// checkMetricsAreListed fails whichever test runs a command that metrics.go misdescribes.
+// checkMetricsAreListed fails whichever test runs a command whose metrics are not as it declares.
 func checkMetricsAreListed(cmd *cobra.Command, r *result.Result) {
 	listed := metricsOf(cmd)
 	for _, m := range r.Metrics {
 		kind, ok := listed[m.Name]
-		if !ok || kind.share && m.Value > 1 || kind.needs != "" && !cmd.Flags().Changed(kind.needs) {
-			panic(fmt.Sprintf("%s reports %s = %v; say so in metrics.go", r.Command, m.Name, m.Value))
+		if !ok || kind.share && (m.Value > 1 || m.High > 1) || kind.needs != "" && !cmd.Flags().Changed(kind.needs) {
+			panic(fmt.Sprintf("%s reports %s = %v; declare it so in package metric", r.Command, m.Name, m.Value))
 		}
 	}
 }

@@ -25,7 +25,6 @@ import (
 )
 
 func init() {
-	inputFlags, outputFlags = append(inputFlags, "test"), append(outputFlags, "save-folds")
 	say[hint.RunAgain]("the same command goes on from there")
 	say[hint.AllAttacks]("Another attack may do better: try --attack best, or --attack all.")
 	say[hint.AdaptiveAttack]("Add --attack best.")

@@ -18,7 +18,6 @@ import (
 )
 
 func init() {
-	inputFlags = slices.DeleteFunc(inputFlags, func(name string) bool { return name == "defended" }) // it may hold a name too
 	say[hint.OwnDefense]("or give your own with --defended")
 	say[hint.LinkModel]("To count the delay that a real link adds, give --delay and --packets-per-second.")
 }
@@ -64,7 +63,7 @@ have the direction 888 or -888 (in Maybenot's format, sp or rp).`,
 	flags.DurationVar(&f.link.Delay, "delay", defense.DefaultDelay,
 		"simulate a link with this one-way delay; without this flag or the next, only maybenot has a link")
 	flags.IntVar(&f.link.PacketsPerSecond, "packets-per-second", 0,
-		"simulate a link that carries `N` cells a second each way (default: each trace's peak rate)")
+		"simulate a link that carries `N` cells a second each way (default: each trace's peak rate, but no less than is usual)")
 	flags.Float64SliceVar(&f.maxOverhead, "max-overhead", nil,
 		"choose the defense that protects best for at most this `SHARE` more data and time, or DATA,TIME for a limit on each")
 	flags.StringVar(&f.out, "out", "", "write the defended traces to `PATH`: a .npz file, or a new folder of text files")

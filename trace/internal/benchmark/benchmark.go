@@ -62,7 +62,7 @@ type Conditions struct {
 	World
 	Unsuited []Attacker // optional ones that were left out
 	Untimed  bool
-	Giveaway string // a warning, if durations alone tell monitored visits from others
+	Giveaway giveaway.Giveaway // of durations
 
 	TestedFolds int
 	// Training is the number of visits that the first fold's attack learned from, and PerSite that for the median site.
@@ -259,16 +259,16 @@ func (w *world) perSite(visits []int) int {
 	return counts[len(counts)/2]
 }
 
-func (w *world) giveaway(untimed bool) string {
+func (w *world) giveaway(untimed bool) giveaway.Giveaway {
 	var durations [2][]float64
 	for _, v := range w.visits {
 		kind := oneIf(v.site == attack.Unmonitored)
 		durations[kind] = append(durations[kind], v.Duration().Seconds())
 	}
 	if untimed {
-		return ""
+		return giveaway.Giveaway{}
 	}
-	return giveaway.Duration.Check(durations[0], durations[1], w.Private)
+	return giveaway.Duration.Find(durations[0], durations[1], w.Private)
 }
 
 func (b *bench) finalConditions() Conditions {

@@ -53,15 +53,6 @@ func OfDurations(traces []trace.Trace) Giveaway {
 	return Duration.Find(monitored, unmonitored, private)
 }
 
-// Check is Find, as text.
-func (m Measure) Check(monitored, unmonitored []float64, private bool) string {
-	g := m.Find(monitored, unmonitored, private)
-	if g.text != "" && g.hint != nil {
-		return g.text + "; cut all traces alike with --cut"
-	}
-	return g.text
-}
-
 // Find looks for a giveaway in the measure's values, which it sorts. Private says that some of the traces are other people's.
 func (m Measure) Find(monitored, unmonitored []float64, private bool) Giveaway {
 	return Giveaway{m.describe(monitored, unmonitored, private), m.hint}

@@ -74,7 +74,7 @@ func auditSiteTable(r *result.Result, sites []online.Site, pool online.Site) {
 		}
 	}
 	table := result.Table{
-		Name: "sites", Title: "Sites, the most exposed first",
+		Name: "sites", Detail: true, Title: "Sites, the most exposed first",
 		Caption: "The false negative rate is the share of a site's visits that were not named rightly. " +
 			"False alarms are other visits that were taken for it.",
 		Columns: []result.Column{

@@ -120,9 +120,7 @@ func addBenchmarkConditions(r *result.Result, c benchmark.Conditions, first benc
 	for _, a := range c.Unsuited {
 		r.Warnf("left out the attack %s, which needs cell times", a.Name)
 	}
-	if c.Giveaway != "" {
-		r.Warnf("%s", c.Giveaway)
-	}
+	c.Giveaway.Warn(r)
 	if c.Resumed > 0 {
 		r.Warnf("took the scores of %s from an interrupted run with the same traces and settings", prose.Count(c.Resumed, "fold"))
 	}

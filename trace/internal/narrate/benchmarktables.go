@@ -67,7 +67,7 @@ func addAttackDifferences(r *result.Result, scores []benchmark.Score, seed uint6
 
 func addConfusions(r *result.Result, s benchmark.Score) {
 	t := result.Table{
-		Name: "confusions", Title: "The sites that " + s.Name + " confuses most",
+		Name: "confusions", Detail: true, Title: "The sites that " + s.Name + " confuses most",
 		Columns: []result.Column{
 			{Name: "site", Label: "Site"}, {Name: "taken_for", Label: "Taken for"},
 			{Name: "visits", Label: "Visits", Unit: result.Count}, rateColumn("share", "Share of the site's visits"),
@@ -93,7 +93,7 @@ func addThresholdCurves(r *result.Result, scores []benchmark.Score, ratio float6
 		Caption: fmt.Sprintf("How often a named site is right, with %.4g unmonitored visits for each monitored one.", ratio) + each,
 	}
 	t := result.Table{
-		Name: "thresholds", Title: "Thresholds",
+		Name: "thresholds", Detail: true, Title: "Thresholds",
 		Caption: "The attack names its likeliest site if the distance is at most the threshold. For most attacks, that is 1 minus the " +
 			"site's probability. WPR is the share of monitored visits that are given a wrong site.",
 		Columns: []result.Column{

@@ -121,7 +121,7 @@ func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 			rateColumn("generalized_precision", "Precision"), rateColumn("average_precision", "Av. precision"))
 	}
 	attacks := result.Table{
-		Name: "attacks", Title: "Attacks", Caption: scoreCaption(c.Conditions),
+		Name: "attacks", Detail: true, Title: "Attacks", Caption: scoreCaption(c.Conditions),
 		Columns: append([]result.Column{name}, scoreColumns(c.Conditions)...),
 	}
 	grid := result.Table{Name: "accuracy", Title: "Accuracy of each attack against each defense", Columns: slices.Clone(costs)}

@@ -97,7 +97,7 @@ func shotSites(r *result.Result, s *offline.Shots) {
 	}
 	after := prose.Count(s.N, "visit")
 	table := result.Table{
-		Name: "sites", Title: "Sites, the most exposed first",
+		Name: "sites", Detail: true, Title: "Sites, the most exposed first",
 		Caption: "The share of each site's test visits that were named rightly, after " + after + ".",
 		Columns: []result.Column{{Name: "site", Label: "Site"}, countColumn("traces", "Traces"), rateColumn("accuracy", "Accuracy after "+after)},
 	}
