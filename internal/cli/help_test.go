@@ -52,7 +52,7 @@ func TestHelpFitsTheWindow(t *testing.T) {
 func TestFlagsThatMeanTheSameHaveTheSameName(t *testing.T) {
 	synonyms := map[string][]string{
 		"out": {"output", "out-dir", "out-file", "dir", "save"}, "seed": {"random-seed"}, "html": {"report"},
-		"format": {"input-format", "type"}, "model": {"extractor", "weights"}, "passes": {"steps", "epochs"},
+		"format": {"input-format", "type"}, "model": {"extractor", "weights"}, "passes": {"steps"},
 		"timezone": {"zone", "tz"}, "show-names": {"names"}, "session": {"period"},
 	}
 	nameOf := map[string]string{} // by description

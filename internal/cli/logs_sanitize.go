@@ -186,7 +186,9 @@ func (f *sanitizeFlags) parse(j *job) (err error) {
 		f.options.Remedy = f.options.Remedy.With(name, strength())
 	}
 	if f.options.NoLimit = f.limit == "none"; j.cmd.Flags().Changed("max-link-rate") && !f.options.NoLimit {
-		if f.options.MaxLinkRate, err = strconv.ParseFloat(f.limit, 64); err != nil || f.options.MaxLinkRate == 0 {
+		if f.options.MaxLinkRate, err = strconv.ParseFloat(f.limit, 64); err != nil {
+			return usagef("--max-link-rate takes a number, such as 0.1 for 10%%, not %q", f.limit)
+		} else if f.options.MaxLinkRate == 0 {
 			return usagef("--max-link-rate must be above 0, such as 0.1 for 10%%, or none")
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // Building a circuit takes one handshake for each hop, a cell and its answer. The exit sees only its own.

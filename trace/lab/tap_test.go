@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // tlsRecord returns a TLS 1.3 record that carries so many bytes.

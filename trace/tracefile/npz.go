@@ -18,9 +18,9 @@ import (
 	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/internal/prose"
-	"github.com/telltale-privacy/telltale/internal/tlscell"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // timeOffset keeps a cell at time 0 from looking like filler.

@@ -3,7 +3,7 @@ package capture
 import (
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // Without payloads, the records of TLS cannot be seen. But TCP fills every packet of a write except the last,

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // maxEstimated bounds the cells that a capture may claim in packets that it does not hold.

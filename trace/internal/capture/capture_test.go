@@ -23,8 +23,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/internal/capturegen"
-	"github.com/telltale-privacy/telltale/internal/tlscell"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 const (

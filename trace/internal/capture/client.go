@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // ErrNoClient says that Options.Clients is needed.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // longestGap bounds the bytes that are taken for lost. A longer jump is a stray packet.

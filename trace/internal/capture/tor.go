@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // overheadChaCha is what ChaCha20-Poly1305 adds to a record in TLS 1.2: a tag, and no explicit nonce.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/telltale-privacy/telltale/internal/tlscell"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/record"
+	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
 
 // The sizes by which FRONT and Glue mark dummy cells.
