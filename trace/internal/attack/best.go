@@ -25,7 +25,7 @@ type best struct {
 	views []bestView
 }
 
-// A bestView is one side of a visit, with a discriminant of its own.
+// A bestView is one side of a visit, in which visits are compared on their own.
 type bestView struct {
 	Member
 	features func(*feature.Visit, []float32) []float32
@@ -37,6 +37,7 @@ func newBest(c Config) *best {
 	b := &best{Config: c}
 	b.add(Member{"counts", "how much went each way, in all and in bursts"}, (*feature.Visit).Counts, countsScore)
 	b.add(Member{"order", "where the outgoing cells lie"}, (*feature.Visit).Order, orderScore)
+	b.add(Member{"curve", "the running sum of cells or bytes, as in CUMUL"}, (*feature.Visit).Curve, curveScore)
 	if !c.Untimed {
 		b.add(Member{"timing", "when cells came, and the gaps between them"}, (*feature.Visit).Timing, timingScore)
 	}

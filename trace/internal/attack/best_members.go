@@ -17,6 +17,7 @@ const (
 	wholeScore = iota // the discriminant on all features
 	countsScore
 	orderScore
+	curveScore // the nearest mean of those features
 	timingScore
 	sizesScore
 	embeddingScore // the discriminant on the embedding
@@ -67,9 +68,12 @@ func (b *best) newMembers(example Sample, seed uint64) *members {
 	from, to := b.handMade(), b.handMade()+len(example.Embedding)
 	m := &members{best: b, classes: map[int]int{}, rng: rand.New(rand.NewPCG(seed, 4)), jittered: 48}
 	m.places = []int{wholeScore, embeddingScore, cosineScore}
-	views := []discriminant.View{{To: to}, {From: from, To: to}, {From: from, To: to, Cosine: true}}
+	views := []discriminant.View{{To: to}, {From: from, To: to}, {From: from, To: to, Metric: discriminant.Cosine}}
 	for _, view := range b.views {
 		views, m.places = append(views, discriminant.View{From: view.from, To: view.to}), append(m.places, view.score)
+		if view.score == curveScore {
+			views[len(views)-1].Metric = discriminant.Euclidean
+		}
 	}
 	m.model = discriminant.New(views, newSiteMeans(b.HalfLife).decay)
 	return m
@@ -156,9 +160,12 @@ func (c *comparison) score(i int) (s scores) {
 	for j, class := range classes {
 		row, visits := flat[j*scoreCount:][:scoreCount], float64(c.Weight(class))
 		for view, place := range c.places {
-			distance := float64(c.Distance(i, class, view))
-			if row[place] = 1 - distance; place != cosineScore {
-				// A mean of few visits is itself off the mark. The logarithm keeps one odd feature from deciding.
+			switch distance := float64(c.Distance(i, class, view)); place {
+			case cosineScore:
+				row[place] = 1 - distance
+			case curveScore:
+				row[place] = distance
+			default: // a mean of few visits is itself off the mark, and the logarithm keeps one odd feature from deciding
 				row[place] = -math.Log(distance/(1+1/visits) + 0.02)
 			}
 		}
@@ -171,7 +178,23 @@ func (c *comparison) score(i int) (s scores) {
 		row[noveltyScore], row[popularityScore] = 1/visits, math.Log(visits)
 		s.sites, s.candidates = append(s.sites, c.sites[class]), append(s.candidates, row)
 	}
+	s.rewardMatches()
 	return s
+}
+
+// rewardMatches turns the distances between curves into scores. Curves vary too much to go by, except where a page
+// loads alike each time. So a site scores only if it is near, and most if it is several times nearer than any other.
+func (s scores) rewardMatches() {
+	const near = 0.01
+	first, second := math.Inf(1), 1.0
+	for _, candidate := range s.candidates {
+		first, second = min(first, candidate[curveScore]), min(second, max(first, candidate[curveScore]))
+	}
+	for _, candidate := range s.candidates {
+		d := candidate[curveScore]
+		lead := max(math.Log((second+1e-5)/(d+1e-5)/2), 0)
+		candidate[curveScore] = math.Log1p(near/(d+1e-4))/16 + lead*near/(near+d)
+	}
 }
 
 // logOdds turns a member's probability into a score from 0 up. No member alone can rule a site out.

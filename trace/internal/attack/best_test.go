@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 	"weak"
 
 	"github.com/telltale-privacy/telltale/internal/tracegen"
@@ -110,6 +111,22 @@ func TestBestSaysWhatGivesTheSitesAway(t *testing.T) {
 		if got := shareRight(guesses, sites); got > 0.6 != (member.Name == "sizes") {
 			t.Errorf("%s gets %.2f right", member.Name, got)
 		}
+	}
+}
+
+// Pages that differ by a few cells, and load alike but for their timing: one visit to each is enough.
+func TestBestFindsPagesThatLoadAlikeFromOneVisit(t *testing.T) {
+	b, rng := newBest(Config{}), rand.New(rand.NewPCG(1, 1))
+	set := blindCrawl(t, b, 20, 4, 0, func(t *trace.Trace, site int) {
+		t.Directions, t.Times = slices.Repeat([]int8{trace.Incoming}, 400+4*site), make([]time.Duration, 400+4*site)
+		for i := 1; i < t.Len(); i++ {
+			if t.Times[i] = t.Times[i-1] + time.Duration(rng.ExpFloat64()*1e7); i%20 == 0 {
+				t.Directions[i-rng.IntN(8)] = trace.Outgoing
+			}
+		}
+	})
+	if got := shareRight(guessesAfter(t, b, set, 1)); got < 0.9 {
+		t.Errorf("%.2f are right", got)
 	}
 }
 

@@ -15,13 +15,13 @@ type weights struct{ ranking, confidence *logit.Model }
 // The priors were chosen on all development sets together: see docs/attacks.md.
 var (
 	rankingWeights = [scoreCount]float64{
-		wholeScore: 4, countsScore: 0.5, orderScore: 1, sizesScore: 14,
+		wholeScore: 4, countsScore: 0.5, orderScore: 1, curveScore: 1, sizesScore: 14,
 		embeddingScore: 3, cosineScore: 8, contrastScore: 20, forestScore: 0.4, networkScore: 2.5,
 	}
 	// With one visit to each site nothing can be held out, and how visits vary is only supposed.
-	oneVisitWeights   = [scoreCount]float64{orderScore: 1.5, sizesScore: 10, cosineScore: 3, contrastScore: 75, forestScore: 0.5}
+	oneVisitWeights   = [scoreCount]float64{orderScore: 1.5, curveScore: 8, sizesScore: 10, cosineScore: 3, contrastScore: 75, forestScore: 0.5}
 	rankingDeviations = [scoreCount]float64{
-		wholeScore: 4, countsScore: 2, orderScore: 2, timingScore: 2, sizesScore: 6, embeddingScore: 2,
+		wholeScore: 4, countsScore: 2, orderScore: 2, curveScore: 2, timingScore: 2, sizesScore: 6, embeddingScore: 2,
 		cosineScore: 5, contrastScore: 15, forestScore: 1, networkScore: 0.7, noveltyScore: 2, popularityScore: 0.3,
 	}
 	// These are in the order of the evidence in [weights.first].

@@ -41,8 +41,8 @@ func (m *Model) Compare(examples [][]float32) *Comparison {
 	return c
 }
 
-// searches reports whether a view proposes candidates. Those that take part of the features would double the cost.
-func (m *Model) searches(view int) bool { return view == 0 || m.views[view].Cosine }
+// searches reports whether a view proposes candidates. Discriminants on part of the features would double the cost.
+func (m *Model) searches(view int) bool { return view == 0 || m.views[view].Metric != Mahalanobis }
 
 func (c *Comparison) product(i, class, v int) float32 {
 	view := c.views[v]
@@ -51,7 +51,7 @@ func (c *Comparison) product(i, class, v int) float32 {
 
 func (c *Comparison) distance(i, class, v int, product float32) float32 {
 	own, mean := c.square(i, v), c.Model.lengths[class*len(c.views)+v]
-	if c.views[v].Cosine {
+	if c.views[v].Metric == Cosine {
 		return 1 - product/float32(math.Sqrt(float64(own*mean)+1e-20))
 	}
 	return max(own+mean-2*product, 0)
@@ -59,9 +59,15 @@ func (c *Comparison) distance(i, class, v int, product float32) float32 {
 
 func (c *Comparison) square(i, v int) float32 { return c.projections.lengths[i*len(c.views)+v] }
 
-// Distance returns how far an example is from a class in a view: the cosine distance,
-// or the squared Mahalanobis distance for each feature.
-func (c *Comparison) Distance(i, class, view int) float32 {
+// Distance returns how far an example is from a class in a view.
+func (c *Comparison) Distance(i, class, view int) (sum float32) {
+	if v := c.views[view]; v.Metric == Euclidean { // products would round a near match away
+		for j, mean := range c.means.row(class)[v.From:v.To] {
+			step := c.examples[i][v.From+j] - mean
+			sum += step * step
+		}
+		return sum
+	}
 	return c.distance(i, class, view, c.product(i, class, view))
 }
 

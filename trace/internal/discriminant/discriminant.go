@@ -10,11 +10,21 @@ import (
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
-// A View is the features [From, To). It is compared by Mahalanobis distance, or by cosine distance.
+// A View is the features [From, To), and how they are compared.
 type View struct {
 	From, To int
-	Cosine   bool
+	Metric   Metric
 }
+
+// A Metric is a kind of distance.
+type Metric int
+
+// The metrics. The first two are squared, and the first is also divided by the number of features.
+const (
+	Mahalanobis Metric = iota
+	Euclidean
+	Cosine
+)
 
 // A Model learns from one example at a time. Once it has stopped learning, it is safe for concurrent use.
 type Model struct {
@@ -29,7 +39,7 @@ type Model struct {
 
 	// As of the last Fit:
 	center     []float32
-	precisions []matrix  // by view; empty for a cosine
+	precisions []matrix  // by view; for those by Mahalanobis distance
 	lengths    []float32 // squared, of each mean in each view; Add keeps them up to date
 }
 
@@ -96,7 +106,7 @@ func (m *Model) Fit() {
 		m.center[i] = float32(mean)
 	}
 	for v, view := range m.views {
-		if !view.Cosine {
+		if view.Metric == Mahalanobis {
 			m.precisions[v] = precision(correlation, scales[view.From:view.To], view.From)
 		}
 	}
@@ -172,16 +182,16 @@ func (m *Model) project(examples [][]float32) projections {
 		size, center := view.To-view.From, m.center[view.From:view.To]
 		centered := newMatrix(len(examples), cpu.Padded(size))
 		for i, x := range examples {
-			if copy(centered.row(i), x[view.From:view.To]); !view.Cosine {
+			if copy(centered.row(i), x[view.From:view.To]); view.Metric != Cosine {
 				vec.AddScaled(centered.row(i)[:size], -1, center)
 			}
 		}
 		rows := centered
-		if !view.Cosine {
+		if view.Metric == Mahalanobis {
 			rows = centered.times(m.precisions[v])
 		}
 		for i := range examples {
-			if p.lengths[i*n+v] = vec.Dot(rows.row(i)[:size], centered.row(i)); !view.Cosine {
+			if p.lengths[i*n+v] = vec.Dot(rows.row(i)[:size], centered.row(i)); view.Metric != Cosine {
 				p.offsets[i*n+v] = vec.Dot(center, rows.row(i))
 			}
 		}

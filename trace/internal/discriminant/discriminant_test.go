@@ -35,7 +35,7 @@ func TestInverseHoldsUpInFloat32(t *testing.T) {
 	}
 }
 
-var views = []View{{To: 40}, {To: 8}, {From: 8, To: 40, Cosine: true}}
+var views = []View{{To: 40}, {To: 8}, {From: 8, To: 40, Metric: Cosine}, {To: 4, Metric: Euclidean}}
 
 // example has a large noise that all features share, which only a covariance can take out.
 func example(rng *rand.Rand, class int) []float32 {
@@ -64,7 +64,7 @@ func TestSharedNoiseIsTakenOut(t *testing.T) {
 	for class := range Block {
 		examples = append(examples, example(rng, class))
 	}
-	c, right := m.Compare(examples), [3]int{}
+	c, right := m.Compare(examples), [4]int{}
 	for i := range examples {
 		for view := range views {
 			if nearestIn(c, i, view) == i {

@@ -56,7 +56,7 @@ func TestSelectingAQuantileIsSortingFirst(t *testing.T) {
 }
 
 func everything(v *Visit) []float32 {
-	return v.Slots(v.CUMUL(v.KFP(v.Sizes(v.Timing(v.Order(v.Counts(nil)))))))
+	return v.Slots(v.CUMUL(v.KFP(v.Sizes(v.Timing(v.Order(v.Counts(v.Curve(nil))))))))
 }
 
 func TestAnyTraceHasAsManyFiniteFeatures(t *testing.T) {

@@ -149,6 +149,19 @@ func (v *Visit) Sizes(features []float32) []float32 {
 	return logarithms(appendAll(appendAll(features, bins[:]...), hashed[:]...), len(features))
 }
 
+// Curve appends CUMUL's curve at 20 points, as shares of the whole, and the logarithms of its totals.
+// Where pages load alike each time, the Euclidean distance between those finds a site from one visit.
+func (v *Visit) Curve(features []float32) []float32 {
+	sent, received := v.totals()
+	features = appendAll(features, math.Log1p(received), 0.2*math.Log1p(sent))
+	start := len(features)
+	features = v.appendCurve(features, 20, func(i int) float64 { return (sent + received) * float64(i+1) / 20 })
+	for i := range features[start:] {
+		features[start+i] /= float32(max(sent+received, 1))
+	}
+	return features
+}
+
 // Slots appends the cells that went each way in each of the first 20 seconds, and then in every 4 up to a minute.
 func (v *Visit) Slots(features []float32) []float32 {
 	for _, times := range v.times[:all] {
