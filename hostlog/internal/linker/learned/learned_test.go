@@ -135,6 +135,29 @@ func TestVolumesLinkSessionsWhoseHostsAreMasked(t *testing.T) {
 	}
 }
 
+func TestAnHourOfNextToNoRequestsIsIndexed(t *testing.T) {
+	var periods []linker.Period
+	var profiles []linker.Profile
+	for day := range int64(2) {
+		periods = append(periods, linker.Period{Index: day})
+		for host := range uint32(40) {
+			visits := []hostlog.Visit{{Host: host, Count: 1 << 30, Slots: 1 << 23}, {Host: 40, Count: 1, Slots: 1<<23 - 1}}
+			periods[day].Sessions = append(periods[day].Sessions, &linker.Session{Visits: visits})
+		}
+	}
+	for _, s := range periods[0].Sessions {
+		profiles = append(profiles, linker.Profile{s})
+	}
+	l := builtin.New(hostlog.Cut{}, 1)
+	if err := l.Observe(t.Context(), periods); err != nil {
+		t.Fatal(err)
+	}
+	g, err := l.Link(t.Context(), profiles, periods[1].Sessions)
+	if err != nil || len(g.Forced) != 40 || slices.ContainsFunc(g.Forced, func(l linker.Link) bool { return l.Profile != l.Session }) {
+		t.Errorf("got %v, %v", g.Forced, err)
+	}
+}
+
 func TestCoresAndHostNumbersDoNotMatter(t *testing.T) {
 	log := loggen.Office(250, 3, 1).Log()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))

@@ -130,7 +130,9 @@ func (o *outline) appendTerms(terms []term, first uint32, words int) []term {
 	const slotsWeight, keyWeight = 0.2 * vectorLength, 0.07 * vectorLength
 	for rest := o.active; rest != 0; rest &= rest - 1 {
 		slot := bits.TrailingZeros32(rest)
-		terms = append(terms, term{first + uint32(slot), float32(int(slotsWeight * o.volume[slot]))})
+		if weight := int(slotsWeight * o.volume[slot]); weight > 0 {
+			terms = append(terms, term{first + uint32(slot), float32(weight)})
+		}
 	}
 	steps := func(size int, perUnit float32) uint64 { return uint64(perUnit*(o.sizes[size]+2) + 0.5) }
 	hours := uint64(bits.TrailingZeros32(o.active)<<8 | bits.Len32(o.active))
