@@ -10,7 +10,7 @@ import (
 // Two sessions are compared in several channels, each of which weighs their hosts in its own way.
 // The first two follow fixed formulas, and the model supplies the weights of the others.
 const (
-	rarityChannel = iota // counts times rarity
+	rarityChannel = iota // counts times rarity, as in TF-IDF
 	countChannel         // counts alone, as in the paper's best transform
 	fixedChannels
 
@@ -37,7 +37,7 @@ type embedding struct {
 
 func fixedWeights(requests uint32, rarity float32) (rare, count float32) {
 	count = ln(1 + requests)
-	return sqrt(count) * (atMost(rarity, 10) + 0.3) / 2, count
+	return count * (atMost(rarity, 10) + 0.3) / 2, count
 }
 
 // embed sets a session's weights and scales, from the pass that visitFeatures began.

@@ -16,8 +16,8 @@ import (
 const (
 	syntheticLogs  = 120
 	syntheticShare = 0.28
-	// Of the synthetic logs, so many have 10,000 users or more, and so many 600 or more.
-	hugeLogs, largeLogs = 3, 45
+	// Of the synthetic logs, so many have 6,000 users or more, and so many 600 or more.
+	hugeLogs, largeLogs = 10, 48
 	// Of a real log's share, copiesShare goes to copies that a remedy has treated.
 	copiesShare = 0.35
 	// Each step of the search is applied at so many strengths.
@@ -112,6 +112,9 @@ func newTrainingSet(ctx context.Context, logs []realLog, seed uint64) (*learned.
 		if i >= hugeLogs && random.Float64() < copiesShare {
 			v.remedy = oneOf(random, remedies(crowd.Users, random)...)
 		}
+		if i < hugeLogs { // there are few of them
+			v.share *= 2
+		}
 		if err := add("", crowd.Log(), v); err != nil {
 			return nil, err
 		}
@@ -126,12 +129,12 @@ func randomCrowd(i int, random *rand.Rand) loggen.Crowd {
 	days := between(2, max(min(40, pages/users/8), 2.1))
 	switch {
 	case i < hugeLogs:
-		users, pages, days = 10_000*float64(1+i), 500_000, 2
+		users, pages, days = 6000*math.Pow(1.2, float64(i)), 700_000, 2
 	case i < largeLogs:
 		users, pages = between(600, 4000), 100_000
 		days = between(2, 2+2500/users)
 	}
-	return loggen.Crowd{
+	crowd := loggen.Crowd{
 		Users:      int(users),
 		Days:       int(days),
 		Presence:   between(0.3, 1),
@@ -148,4 +151,9 @@ func randomCrowd(i int, random *rand.Rand) loggen.Crowd {
 		Routine:    random.IntN(2) == 0,
 		Seed:       random.Uint64(),
 	}
+	if i < largeLogs && i%2 == 0 { // the hardest case for a large crowd: most rare hosts are shared by accident
+		crowd.Pages, crowd.Sites, crowd.Habit = int(min(between(20, 60), 2*pages/users/days)), int(between(1e5, 3e6)), between(0.08, 0.3)
+		crowd.Spread, crowd.Presence, crowd.Embeds = between(0.05, 0.5), between(0.6, 1), random.IntN(2)
+	}
+	return crowd
 }
