@@ -11,7 +11,7 @@ import (
 
 // A Linker guesses which sessions have the same user. It is not safe for concurrent use.
 type Linker interface {
-	// Observe shows the linker a window of a log, in time order, in place of the last.
+	// Observe shows the linker a window of a log, in time order, in place of the last. A period may be empty.
 	Observe(ctx context.Context, window []Period) error
 	// Link matches sessions of one period of the window with profiles. Each profile ends in an earlier period of it.
 	Link(ctx context.Context, profiles []Profile, sessions []*Session) (Guesses, error)

@@ -25,6 +25,8 @@ type experiment struct {
 	choices [][]pick   // by user who is eligible
 	repeats [][][]pick // the draws of each, or nil if too few users are
 	seed    uint64
+	lens    *lens
+	pilot   [pilotRepeats][]trial // kept, since every rival plays them
 }
 
 // plan makes the draws for a setting. Settings that have the same choices get the same draws, so that they differ by
@@ -46,14 +48,14 @@ func (run *simulator) plan(p *pool, s setting) *experiment {
 }
 
 func (e *experiment) run(ctx context.Context) (Point, error) {
-	lens := e.pool.lens(e.view)
-	o := Point{Accuracy: result.Undefined(), Users: e.users, Eligible: len(e.choices), Kept: lens.share(e.pool.requests)}
+	e.lens = e.pool.lens(e.view)
+	o := Point{Accuracy: result.Undefined(), Users: e.users, Eligible: len(e.choices), Kept: e.lens.share(e.pool.requests)}
 	if e.repeats == nil {
 		return o, nil
 	}
-	found, err := e.play(ctx, e.lineup.Kinds[e.kind], lens, len(e.repeats))
+	found, err := e.play(ctx, e.lineup.Kinds[e.kind], len(e.repeats))
 	if err == nil && e.lineup.Rivals {
-		found, err = e.challenge(ctx, lens, found)
+		found, err = e.challenge(ctx, found)
 	}
 	if err == nil {
 		o.Accuracy = e.accuracy(slices.Concat(found...))
@@ -62,13 +64,13 @@ func (e *experiment) run(ctx context.Context) (Point, error) {
 }
 
 // play returns, for each of the first repeats, the user of each session that a linker recognizes.
-func (e *experiment) play(ctx context.Context, kind linker.Kind, lens *lens, repeats int) ([][]int, error) {
+func (e *experiment) play(ctx context.Context, kind linker.Kind, repeats int) ([][]int, error) {
 	found, errs := make([][]int, repeats), make([]error, repeats)
 	err := parallel.Chunks(ctx, repeats, 1, func(repeat, _ int) {
 		own := splitmix.Hash(e.seed).Mix(uint64(repeat))
-		t := trial{experiment: e, lens: lens, linker: kind.New(e.pool.sessions.Cut, uint64(own))}
-		for d, draw := range e.repeats[repeat] {
-			users, err := t.run(ctx, draw, own.Mix(uint64(d)))
+		l := kind.New(e.pool.sessions.Cut, uint64(own))
+		for _, t := range e.trials(repeat, own) {
+			users, err := t.run(ctx, l)
 			found[repeat], errs[repeat] = append(found[repeat], users...), cmp.Or(errs[repeat], err)
 		}
 	})
@@ -76,19 +78,19 @@ func (e *experiment) play(ctx context.Context, kind linker.Kind, lens *lens, rep
 }
 
 // challenge returns what the lead found, or what its most promising rival finds if that is more.
-func (e *experiment) challenge(ctx context.Context, lens *lens, lead [][]int) ([][]int, error) {
+func (e *experiment) challenge(ctx context.Context, lead [][]int) ([][]int, error) {
 	hits := func(found [][]int) int { return len(slices.Concat(found...)) }
 	pilot, rivals := min(pilotRepeats, len(e.repeats)), slices.Delete(slices.Clone(e.lineup.Kinds), e.kind, e.kind+1)
 	scores, errs := make([]int, len(rivals)), make([]error, len(rivals))
 	err := parallel.Chunks(ctx, len(rivals), 1, func(i, _ int) {
-		found, err := e.play(ctx, rivals[i], lens, pilot)
+		found, err := e.play(ctx, rivals[i], pilot)
 		scores[i], errs[i] = hits(found), err
 	})
 	most := slices.Max(scores)
 	if err := cmp.Or(err, cmp.Or(errs...)); err != nil || audit.Trails(most, hits(lead[:pilot])) {
 		return lead, err
 	}
-	found, err := e.play(ctx, rivals[slices.Index(scores, most)], lens, len(e.repeats))
+	found, err := e.play(ctx, rivals[slices.Index(scores, most)], len(e.repeats))
 	if hits(found) > hits(lead) {
 		return found, err
 	}
@@ -118,55 +120,74 @@ func (e *experiment) accuracy(found []int) result.Estimate {
 	return accuracy
 }
 
-// A trial scores the draws of one repeat.
+// A trial is what the observer sees of one draw. A user of whom it sees nothing is left out, and so is not recognized.
 type trial struct {
-	*experiment
-	lens   *lens
-	linker linker.Linker
+	window   []linker.Period // those to train on, and then the one to recognize
+	profiles []linker.Profile
+	// The user of each profile, and of each session of the last period.
+	profileUsers, sessionUsers []int
 }
 
-// run returns the users of a draw whose session was recognized. One of whom the observer sees nothing is not.
-func (t *trial) run(ctx context.Context, draw []pick, chance splitmix.Hash) (found []int, err error) {
-	var window []linker.Period
-	profiles := make([]linker.Profile, len(draw))
-	for back := t.training - 1; back >= 0; back-- {
-		sessions, places := t.see(draw, chance, func(p pick) int { return p.train - back })
-		window = append(window, linker.Period{Index: int64(len(window)), Sessions: sessions})
-		for i, place := range places {
-			profiles[place] = append(profiles[place], sessions[i])
+// trials returns those of a repeat. The lead asks for each repeat first, and alone.
+func (e *experiment) trials(repeat int, chance splitmix.Hash) (trials []trial) {
+	if repeat < pilotRepeats && e.pilot[repeat] != nil {
+		return e.pilot[repeat]
+	}
+	for d, draw := range e.repeats[repeat] {
+		trials = append(trials, e.newTrial(draw, chance.Mix(uint64(d))))
+	}
+	if repeat < pilotRepeats {
+		e.pilot[repeat] = trials
+	}
+	return trials
+}
+
+func (e *experiment) newTrial(draw []pick, chance splitmix.Hash) trial {
+	t := trial{window: make([]linker.Period, e.training+1)}
+	for i := range t.window {
+		t.window[i] = linker.Period{Index: int64(i), Sessions: make([]*linker.Session, 0, len(draw))}
+	}
+	sessions := make([]linker.Session, 0, len(draw)*len(t.window))
+	see := func(period, user, position int) *linker.Session {
+		s := e.pool.users[user].loaded[position]
+		visits := e.lens.see(s, chance)
+		if len(visits) == 0 {
+			return nil
+		}
+		sessions = append(sessions, linker.Session{Start: s.Start, Visits: visits})
+		t.window[period].Sessions = append(t.window[period].Sessions, &sessions[len(sessions)-1])
+		return &sessions[len(sessions)-1]
+	}
+	for _, p := range draw {
+		var profile linker.Profile
+		for period := range e.training {
+			if s := see(period, p.user, p.train+1-e.training+period); s != nil {
+				profile = append(profile, s)
+			}
+		}
+		if profile != nil {
+			t.profiles, t.profileUsers = append(t.profiles, profile), append(t.profileUsers, p.user)
+		}
+		if see(e.training, p.user, p.test) != nil {
+			t.sessionUsers = append(t.sessionUsers, p.user)
 		}
 	}
-	var owners []int
-	for place, profile := range profiles {
-		if len(profile) > 0 {
-			profiles[len(owners)], owners = profile, append(owners, place)
-		}
-	}
-	sessions, places := t.see(draw, chance, func(p pick) int { return p.test })
-	if len(owners) == 0 || len(sessions) == 0 {
+	return t
+}
+
+// run returns the users whose session a linker recognizes.
+func (t trial) run(ctx context.Context, l linker.Linker) (found []int, err error) {
+	if len(t.profiles) == 0 || len(t.sessionUsers) == 0 {
 		return nil, nil
 	}
-	if err := t.linker.Observe(ctx, append(window, linker.Period{Index: int64(len(window)), Sessions: sessions})); err != nil {
+	if err := l.Observe(ctx, t.window); err != nil {
 		return nil, err
 	}
-	guesses, err := t.linker.Link(ctx, profiles[:len(owners)], sessions)
+	guesses, err := l.Link(ctx, t.profiles, t.window[len(t.window)-1].Sessions)
 	for _, link := range guesses.Forced {
-		if place := owners[link.Profile]; place == places[link.Session] {
-			found = append(found, draw[place].user)
+		if user := t.profileUsers[link.Profile]; user == t.sessionUsers[link.Session] {
+			found = append(found, user)
 		}
 	}
 	return found, err
-}
-
-// see takes one session for each pick. It returns those that the observer sees anything of, and their places in the draw.
-func (t *trial) see(draw []pick, chance splitmix.Hash, which func(pick) int) (sessions []*linker.Session, places []int) {
-	all := make([]linker.Session, len(draw))
-	sessions, places = make([]*linker.Session, 0, len(draw)), make([]int, 0, len(draw))
-	for place, p := range draw {
-		s := t.pool.users[p.user].loaded[which(p)]
-		if all[place] = (linker.Session{Start: s.Start, Visits: t.lens.see(s, chance)}); len(all[place].Visits) > 0 {
-			sessions, places = append(sessions, &all[place]), append(places, place)
-		}
-	}
-	return sessions, places
 }
