@@ -74,7 +74,8 @@ The report names no user and no host, unless you add --show-names.`,
 
 // attackerFlags adds the flags that choose a linker.
 func attackerFlags(cmd *cobra.Command, a *linkage.Attacker) {
-	choiceFlag(cmd, &a.Linker, "linker", "the strongest linker, the 2010 paper's, or one that sees only sizes and hours (default best)", linkage.Linkers()...)
+	choiceFlag(cmd, &a.Linker, "linker", "the strongest linker, the 2010 paper's, or one that sees only sizes and hours (default best)",
+		linkage.Linkers()...)
 	choiceFlag(cmd, &a.Transform, "transform", "how the paper's linker weighs counts; implies --linker paper (default tfn)",
 		append(linkage.Transforms(), linkage.AllTransforms)...)
 }

@@ -1,7 +1,10 @@
 package metric
 
 // The metrics of an audit and of a simulation of a host log.
-var LogsAudit, LogsSimulate Set
+var (
+	LogsAudit    Set
+	LogsSimulate Set
+)
 
 // An audit's.
 var (

@@ -24,7 +24,10 @@ func TestWindowsScoreEachPairOnceAndAreAllFull(t *testing.T) {
 			periods = append(periods, &hostlog.Period{Index: int64(i), Sessions: slices.Repeat([]hostlog.Session{thousand}, visits)})
 		}
 		next, want := int64(1), min(len(periods), WindowPeriods, windowVisits/1000/visits)
-		for w := range windows(inOrder(periods...)) {
+		for w, err := range windows(inOrder(periods...)) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			for _, i := range w.steps() {
 				if w.periods[i].Index != next || w.anonymous[i].Index != next {
 					t.Fatalf("got period %d, want %d", w.periods[i].Index, next)
@@ -68,7 +71,8 @@ func TestASampleOfALargeCrowdShowsTheStrongestRival(t *testing.T) {
 		t.Errorf("a rival that leads gives %+v, want %+v", got, exact)
 	}
 	e := run(registry.Lineup{Kinds: []linker.Kind{registry.Linkers[0], paper}, Rivals: true, Reference: 1})
-	if e.Paper.N != pilotSample || e.Paper.Low > exact.Value || e.Paper.High < exact.Value || e.Found.N != exact.N || e.Found.Low < exact.Value {
+	if e.Paper.N != pilotSample || e.Paper.Low > exact.Value || e.Paper.High < exact.Value ||
+		e.Found.N != exact.N || e.Found.Low < exact.Value {
 		t.Errorf("got %+v and, for a rival that trails, %+v; it finds %v of all", e.Found, e.Paper, exact.Value)
 	}
 }

@@ -54,7 +54,10 @@ func inOrder(periods ...*hostlog.Period) iter.Seq2[*hostlog.Period, error] {
 // follow returns the attempts of all periods.
 func follow(t testing.TB, f *follower, periods ...*hostlog.Period) (attempts []attempt) {
 	t.Helper()
-	for w := range windows(inOrder(periods...)) {
+	for w, err := range windows(inOrder(periods...)) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		for _, i := range w.steps() {
 			next, err := f.follow(t.Context(), w, i)
 			if err != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/telltale-privacy/telltale/internal/loggen"
 )
 
-func measure(t *testing.T, log *hostlog.Log, cut hostlog.Cut, budget int) (*Tracker, []Signature) {
+func measure(t *testing.T, log *hostlog.Log, budget int) (*Tracker, []Signature) {
+	var cut hostlog.Cut
 	l := NewTracker(cut)
 	l.budget = budget
 	for period, err := range log.Sessions(cut).Periods {
@@ -50,7 +51,7 @@ func TestLinkabilityFollowsItsDefinition(t *testing.T) {
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		log := logtest.Of(rapid.SliceOfN(line, 1, 25).Draw(rt, "lines")...)
-		l, signatures := measure(t, log, hostlog.Cut{}, pairBudget)
+		l, signatures := measure(t, log, pairBudget)
 		for _, s := range signatures {
 			for scale, got := range s.highest {
 				if want := highestByDefinition(log, uint32(s.User), int64(l.length(scale).Seconds())); math.Abs(got-want) > 1e-12 {
@@ -63,8 +64,8 @@ func TestLinkabilityFollowsItsDefinition(t *testing.T) {
 
 func TestPruningGivesALowerBound(t *testing.T) {
 	log := loggen.Office(20, 10, 1).Log()
-	_, exact := measure(t, log, hostlog.Cut{}, pairBudget)
-	l, pruned := measure(t, log, hostlog.Cut{}, 1000)
+	_, exact := measure(t, log, pairBudget)
+	l, pruned := measure(t, log, 1000)
 	pairs, sumPruned, sumExact := 0, 0.0, 0.0
 	for i, s := range pruned {
 		pairs, sumPruned, sumExact = pairs+len(l.users[s.User].hosts), sumPruned+s.highest[whole], sumExact+exact[i].highest[whole]
@@ -82,7 +83,7 @@ func TestPruningKeepsEveryDistinctiveHost(t *testing.T) {
 		return " " + user + " shared " + user + "1 " + user + "2 " + user + "3 " + user + "4"
 	}
 	log := logtest.Of("1"+own("ann")+" once", "1"+own("bob"), "25"+own("ann"), "25"+own("bob")+" ann4", "49"+own("ann"), "73"+own("ann"))
-	tracker, _ := measure(t, log, hostlog.Cut{}, 4)
+	tracker, _ := measure(t, log, 4)
 	if got := tracker.Summary(1); !got.Pruned || got.Hosts != 7 || got.Users != 2 {
 		t.Errorf("got %+v, want three hosts of ann and four of bob", got.Distinction)
 	}

@@ -25,7 +25,8 @@ func Audit(o *audit.Outcome) *result.Result {
 			r.Tables[0].Rows = append(r.Tables[0].Rows, scoreRow(s.Variant, s))
 		}
 	}
-	returning, _ := addSpread(r, o.ByUser)
+	addSpread(r, o.ByUser)
+	returning, all := o.Users()
 	r.Metrics = append(r.Metrics,
 		metric.Headline(metric.ReturningUsers.Exactly(returning)), metric.UsersEverLinked.Exactly(o.EverLinked),
 		metric.DistinctiveHosts.Exactly(o.Linkability.Hosts), metric.UsersWithDistinctiveHost.Exactly(o.Linkability.Users))
@@ -39,7 +40,6 @@ func Audit(o *audit.Outcome) *result.Result {
 	if o.Doubt != audit.NoDoubt {
 		markInconclusive(r, Doubt(o.Doubt))
 	}
-	_, all := o.Users()
 	warnFewReturn(r, returning, all)
 	recordLineup(r, o.Lineup)
 	r.Set("learning", o.Learning)

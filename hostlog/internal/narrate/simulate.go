@@ -128,7 +128,8 @@ func curveLabel(c simulation.Curve) string {
 	case c.OwnChoice:
 		return sessions + ", by host, each user differently"
 	}
-	return sessions + map[remedy.Strategy]string{remedy.ByTime: ", by time", remedy.ByHost: ", by host", remedy.AtRandom: ", at random"}[c.SplitBy]
+	splits := map[remedy.Strategy]string{remedy.ByTime: ", by time", remedy.ByHost: ", by host", remedy.AtRandom: ", at random"}
+	return sessions + splits[c.SplitBy]
 }
 
 func addFactor(r *result.Result, factor simulation.Factor, curves []simulation.Curve) {

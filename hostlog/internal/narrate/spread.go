@@ -8,8 +8,9 @@ import (
 )
 
 // addSpread adds the table and figure "risk", which say how the risk spreads over users: an average can hide a few who
-// are always found. It returns how many users ever returned, and how many of them were ever found.
-func addSpread(r *result.Result, users []audit.UserTally) (returning, found int) {
+// are always found.
+func addSpread(r *result.Result, users []audit.UserTally) {
+	returning := 0
 	bands := []string{
 		"Never", "Up to a quarter of the time", "Up to half of the time", "Up to three quarters of the time", "Nearly always", "Always",
 	}
@@ -43,5 +44,4 @@ func addSpread(r *result.Result, users []audit.UserTally) (returning, found int)
 		X: result.Axis{Label: "How often a user was found", Names: bands},
 		Y: result.Axis{Label: "Users", Unit: result.Count},
 	})
-	return returning, returning - counts[0]
 }

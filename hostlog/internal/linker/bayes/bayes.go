@@ -46,7 +46,9 @@ type classifier struct {
 }
 
 func newClassifier(transform string) *classifier {
-	return &classifier{tf: strings.HasPrefix(transform, "tf"), idf: strings.Contains(transform, "idf"), normalize: strings.HasSuffix(transform, "n")}
+	return &classifier{
+		tf: strings.HasPrefix(transform, "tf"), idf: strings.Contains(transform, "idf"), normalize: strings.HasSuffix(transform, "n"),
+	}
 }
 
 // Observe implements [linker.Linker]. The paper's linker learns from the profiles alone.

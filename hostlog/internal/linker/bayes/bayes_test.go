@@ -141,11 +141,11 @@ func TestIndexMultipliesCommonAndRareWords(t *testing.T) {
 	x.build(words)
 	var right atomic.Int32
 	err := x.multiply(t.Context(), 100, func(terms []term, _ int) []term { return append(terms, query...) },
-		func(_ int, _ []term, got []float32) { 
+		func(_ int, _ []term, got []float32) {
 			if slices.Equal(got, want) {
 				right.Add(1)
 			}
-		 })
+		})
 	if err != nil || right.Load() != 100 || x.lines != commonFrom {
 		t.Errorf("%d of 100 products are right, with %d common words: %v", right.Load(), x.lines, err)
 	}

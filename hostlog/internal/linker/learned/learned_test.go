@@ -60,7 +60,8 @@ func TestLearnedBeatsBayes(t *testing.T) {
 		change(&crowd)
 		days := daysOf(crowd)
 		best, paper := scoreOf(t, builtin, days), scoreOf(t, bayes.Kinds()[5], days)
-		t.Logf("%s: finds %.2f against %.2f, with an F1 of %.2f against %.2f", name, best.Found.Value, paper.Found.Value, best.F1.Value, paper.F1.Value)
+		t.Logf("%s: finds %.2f against %.2f, with an F1 of %.2f against %.2f",
+			name, best.Found.Value, paper.Found.Value, best.F1.Value, paper.F1.Value)
 		if best.F1.Value <= paper.F1.Value || best.Found.Value < best.Linked.Value {
 			t.Errorf("%s: got %+v, and the paper's F1 is %v", name, best, paper.F1.Value)
 		}
@@ -94,7 +95,8 @@ func TestShuffledUsersFallToChance(t *testing.T) {
 
 func TestTheOrderOfUsersGivesNothingAway(t *testing.T) {
 	for _, users := range []int{8, 50} {
-		if r := scoreOf(t, builtin, everyDay(users, 30, func(int, int) map[int]int { return map[int]int{0: 3, 1: 1} })); r.Found.Value > 2.5*r.Chance.Value {
+		alike := everyDay(users, 30, func(int, int) map[int]int { return map[int]int{0: 3, 1: 1} })
+		if r := scoreOf(t, builtin, alike); r.Found.Value > 2.5*r.Chance.Value {
 			t.Errorf("found %+v, where chance is %v", r.Found, r.Chance.Value)
 		}
 	}
@@ -197,7 +199,8 @@ func TestTheIndexBudgetCostsUnderAPoint(t *testing.T) {
 	crowd.Sites, crowd.Habit = 200_000, 0.4
 	days := daysOf(crowd)
 	budgeted, exact := scoreOf(t, builtin, days), scoreOf(t, learned.Exhaustive, days)
-	t.Logf("finds %.4f against %.4f, and links %.4f against %.4f", budgeted.Found.Value, exact.Found.Value, budgeted.Linked.Value, exact.Linked.Value)
+	t.Logf("finds %.4f against %.4f, and links %.4f against %.4f",
+		budgeted.Found.Value, exact.Found.Value, budgeted.Linked.Value, exact.Linked.Value)
 	if budgeted.Found.Value < exact.Found.Value-0.01 || budgeted.Linked.Value < exact.Linked.Value-0.01 {
 		t.Fail()
 	}

@@ -119,7 +119,8 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 
 func TestTheBuiltinModelHasTheShapeThatFitMakes(t *testing.T) {
 	layers := func(m *Model) network { return slices.Concat(m.Visits, m.Pairs, m.Links) }
-	if !slices.EqualFunc(layers(Builtin()), layers(newModel(rand.New(rand.NewPCG(1, 1)))), func(a, b []float32) bool { return len(a) == len(b) }) {
+	sameLength := func(a, b []float32) bool { return len(a) == len(b) }
+	if !slices.EqualFunc(layers(Builtin()), layers(newModel(rand.New(rand.NewPCG(1, 1)))), sameLength) {
 		t.Error("fit the model again, see ./fit")
 	}
 }

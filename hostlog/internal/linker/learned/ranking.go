@@ -110,7 +110,9 @@ func (r *ranking) linkFeatures(features *[linkFeatures]float32, p *pair) {
 		low, high := atMost(a.level[kind], b.level[kind]), atLeast(a.level[kind], b.level[kind])
 		luck := 0.1 + unit*(a.spread[kind]+b.spread[kind])
 		lead := unit * (score - (low+high)/2)
-		*(*[4]float32)(features[4*kind:]) = [...]float32{unit * score, unit * (score - low), unit * (score - high), 2 * lead / (abs(lead) + 4*luck)}
+		*(*[4]float32)(features[4*kind:]) = [...]float32{
+			unit * score, unit * (score - low), unit * (score - high), 2 * lead / (abs(lead) + 4*luck),
+		}
 	}
 	x, y := r.session(earlier, p.ends[earlier]), r.session(later, p.ends[later])
 	*(*[4]float32)(features[4*scores:]) = [...]float32{

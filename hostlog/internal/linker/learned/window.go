@@ -154,7 +154,7 @@ func (t *timeline) describe(s *session, w *window) {
 		t.keys, t.hosts = append(t.keys, uint64(v.First)<<32|uint64(i)), append(t.hosts, w.shared[word])
 		t.rarities, shared = append(t.rarities, w.rarity(w.visitors[word])), shared+int(oneIf(w.shared[word] > 0))
 	}
-	s.outline.describe(s.Session, t.rarities, shared)
+	s.describe(s.Session, t.rarities, shared)
 	if s.moments = slices.Grow(s.moments[:0], shared); shared == 0 {
 		return
 	}

@@ -73,7 +73,8 @@ func remedies(users int, random *rand.Rand) []remedy.Remedy {
 		}
 		ladder := step.Strengths(users)
 		for i := 0; i < strengths && len(ladder) > 0; i++ {
-			base := remedy.Remedy{TimeStep: oneOf[time.Duration](random, 1, 1, 1, 6, 24) * time.Hour, Domains: step.Drops && random.IntN(2) == 0}
+			base := remedy.Remedy{TimeStep: time.Duration(oneOf(random, 1, 1, 1, 6, 24)) * time.Hour}
+			base.Domains = step.Drops && random.IntN(2) == 0
 			all = append(all, base.With(step.Name, ladder[(len(ladder)-1)*i*i/((strengths-1)*(strengths-1))]))
 		}
 	}
