@@ -3,6 +3,7 @@ package learned
 import (
 	"math"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
@@ -41,15 +42,15 @@ func fixedWeights(requests uint32, rarity float32) (rare, count float32) {
 }
 
 // embed sets a session's weights and scales, from the pass that visitFeatures began.
-func (w *window) embed(s *session, visits network, work *pass) {
-	outputs := visits.forward(work)
+func (w *window) embed(s *session, visits perceptron.Network, work *perceptron.Pass) {
+	outputs := visits.Forward(work)
 	s.weights = scratch.Resized(s.weights, len(s.moments))
 	// Sums are in double precision, so that the order of the hosts does not show in the rounded result.
 	squares := [channels]float64{float64(s.squares[rarityChannel]), float64(s.squares[countChannel])}
 	for i, at := range s.moments {
 		weights := &s.weights[i]
 		weights[rarityChannel], weights[countChannel] = fixedWeights(s.Visits[at.visit].Count, w.rarity(w.hosts[at.host].sessions))
-		for c, logWeight := range (*[learnedChannels]float32)(outputs[i*width:]) {
+		for c, logWeight := range (*[learnedChannels]float32)(outputs[i*perceptron.Width:]) {
 			weight := vec.Exp(clamp(logWeight, -20, maxLogWeight))
 			weights[fixedChannels+c] = weight
 			squares[fixedChannels+c] += float64(weight * weight)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 )
 
@@ -48,7 +49,7 @@ func (t *TrainingSet) fitEvidence(ctx context.Context, model *Model, steps int, 
 		return errAllHeldOut
 	}
 	var tr trainer
-	sum := &Model{Visits: model.Visits.zeros(), Pairs: model.Pairs.zeros()}
+	sum := &Model{Visits: model.Visits.Zeros(), Pairs: model.Pairs.Zeros()}
 	return descend(ctx, slices.Concat(model.Visits, model.Pairs), slices.Concat(sum.Visits, sum.Pairs), steps, evidenceDecay, func() {
 		p := pool.draw(random)
 		tr.gradient(sum, model, p.labeled, p.batch(random))
@@ -82,11 +83,11 @@ func (p periodPair) batch(random *rand.Rand) (sides [2][]int32) {
 // A trainer computes the gradient of the evidence. It holds nothing but scratch.
 type trainer struct {
 	comparison
-	visits   [2][]pass // by side and position, as are the next
+	visits   [2][]perceptron.Pass // by side and position, as are the next
 	dWeights [2][][]byChannel
 	dScales  [2][]byChannel // with respect to the logarithm of a scale
-	pairPass pass
-	backprop backprop
+	pairPass perceptron.Pass
+	backprop perceptron.Backprop
 }
 
 // gradient adds to sum the gradient of the model's loss on all pairs of two sides, and returns that loss.
@@ -102,16 +103,16 @@ func (t *trainer) gradient(sum, m *Model, w *labeled, sides [2][]int32) float64 
 		}
 	}
 	t.listAll()
-	features := t.pairPass.begin(len(t.pairs), pairFeatures)
+	features := t.pairPass.Begin(len(t.pairs), pairFeatures)
 	t.eachPair(0, len(sides[later]), func(i int, a, b *session, shared [][2]int32) {
 		w.pairFeatures((*[pairFeatures]float32)(features[i*pairFeatures:]), a, b, shared)
 	})
-	loss := t.loss(m.Pairs.forward(&t.pairPass), t.backprop.begin(len(t.pairs)), w.users)
-	t.throughPairs(features, m.Pairs.backward(sum.Pairs, &t.pairPass, &t.backprop))
+	loss := t.loss(m.Pairs.Forward(&t.pairPass), t.backprop.Begin(len(t.pairs)), w.users)
+	t.throughPairs(features, m.Pairs.Backward(sum.Pairs, &t.pairPass, &t.backprop))
 	for side, sessions := range sides {
 		for i := range sessions {
-			t.throughEmbedding(side, i, len(m.Visits))
-			m.Visits.backward(sum.Visits, &t.visits[side][i], &t.backprop)
+			t.throughEmbedding(side, i, m.Visits)
+			m.Visits.Backward(sum.Visits, &t.visits[side][i], &t.backprop)
 		}
 	}
 	return loss
@@ -135,9 +136,9 @@ func (t *trainer) loss(outputs, slopes []float32, users []uint32) (loss float64)
 		for own := range sessions {
 			pair := func(other int) int { return own*strides[side] + other*strides[1-side] }
 			loss += surprise(others,
-				func(i int) float32 { return logPrior + outputScale*outputs[pair(i)*width] },
+				func(i int) float32 { return logPrior + outputScale*outputs[pair(i)*perceptron.Width] },
 				func(i int) bool { return isRight(pair(i)) },
-				func(i int, slope float32) { slopes[pair(i)*width] += outputScale * slope })
+				func(i int, slope float32) { slopes[pair(i)*perceptron.Width] += outputScale * slope })
 		}
 	}
 	return loss
@@ -149,7 +150,7 @@ func (t *trainer) throughPairs(features, dFeatures []float32) {
 		if len(shared) == 0 {
 			return
 		}
-		ends, own, d := t.pairs[i].ends, features[i*pairFeatures:], dFeatures[i*width:]
+		ends, own, d := t.pairs[i].ends, features[i*pairFeatures:], dFeatures[i*perceptron.Width:]
 		var dDots byChannel
 		for c := fixedChannels; c < channels; c++ {
 			similarity, root := own[similarityFeatures+c]+1, own[overlapFeatures+c]/2+1
@@ -170,12 +171,12 @@ func (t *trainer) throughPairs(features, dFeatures []float32) {
 }
 
 // throughEmbedding begins a backward pass with the gradient of the outputs that a session was embedded from.
-func (t *trainer) throughEmbedding(side, position, layers int) {
+func (t *trainer) throughEmbedding(side, position int, visits perceptron.Network) {
 	s, dWeights, dScales := t.session(side, int32(position)), t.dWeights[side][position], &t.dScales[side][position]
-	slopes, outputs := t.backprop.begin(len(s.moments)), t.visits[side][position].values[layers]
+	slopes, outputs := t.backprop.Begin(len(s.moments)), t.visits[side][position].Outputs(visits)
 	for i := range s.moments {
 		for c := fixedChannels; c < channels; c++ {
-			at, weight := i*width+c-fixedChannels, s.weights[i][c]
+			at, weight := i*perceptron.Width+c-fixedChannels, s.weights[i][c]
 			if slope := weight * (dWeights[i][c] - dScales[c]*weight*s.scales[c]*s.scales[c]); outputs[at] < maxLogWeight && abs(slope) > 1e-12 {
 				slopes[at] = slope
 			}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 )
 
 const (
@@ -52,9 +54,9 @@ func (t *TrainingSet) fitLinks(ctx context.Context, model *Model, steps int, ran
 	if len(pool.values) == 0 {
 		return errAllHeldOut
 	}
-	var work pass
-	var back backprop
-	sum, batch := model.Links.zeros(), make([]example, linkBatch)
+	var work perceptron.Pass
+	var back perceptron.Backprop
+	sum, batch := model.Links.Zeros(), make([]example, linkBatch)
 	return descend(ctx, model.Links, sum, steps, linkDecay, func() {
 		for i := range batch {
 			batch[i] = pool.draw(random)
@@ -72,7 +74,7 @@ func distorted(model *Model, random *rand.Rand) *Model {
 	for i := range last {
 		last[i] *= gain
 	}
-	last[(width-1)*width] += shift / outputScale
+	last[(perceptron.Width-1)*perceptron.Width] += shift / outputScale
 	pairs[len(pairs)-1] = last
 	return &Model{Visits: model.Visits, Pairs: pairs}
 }
@@ -134,23 +136,23 @@ func (w *labeled) appendExamples(examples []example, r *ranking, pick func() boo
 }
 
 // linkGradient adds to sum the gradient of the loss on some examples, and returns that loss.
-func linkGradient(sum, links network, batch []example, work *pass, back *backprop) (loss float64) {
+func linkGradient(sum, links perceptron.Network, batch []example, work *perceptron.Pass, back *perceptron.Backprop) (loss float64) {
 	rows := 0
 	for _, e := range batch {
 		rows += len(e.right)
 	}
-	features := work.begin(rows, linkFeatures)
+	features := work.Begin(rows, linkFeatures)
 	for _, e := range batch {
 		features = features[copy(features, e.features):]
 	}
-	outputs, slopes := links.forward(work), back.begin(rows)
+	outputs, slopes := links.Forward(work), back.Begin(rows)
 	for _, e := range batch {
 		loss += surprise(len(e.right),
-			func(i int) float32 { return e.baseOdds[i] + outputScale*outputs[i*width] },
+			func(i int) float32 { return e.baseOdds[i] + outputScale*outputs[i*perceptron.Width] },
 			func(i int) bool { return e.right[i] },
-			func(i int, slope float32) { slopes[i*width] = outputScale * slope })
-		outputs, slopes = outputs[len(e.right)*width:], slopes[len(e.right)*width:]
+			func(i int, slope float32) { slopes[i*perceptron.Width] = outputScale * slope })
+		outputs, slopes = outputs[len(e.right)*perceptron.Width:], slopes[len(e.right)*perceptron.Width:]
 	}
-	links.backward(sum, work, back)
+	links.Backward(sum, work, back)
 	return loss
 }

@@ -3,6 +3,7 @@ package learned
 import (
 	"context"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/internal/vec"
@@ -36,7 +37,7 @@ type neighborhood struct {
 func (w *window) hasGraph() bool { return len(w.periods) > 2 }
 
 // connect sets each session's neighborhood.
-func (w *window) connect(ctx context.Context, pairs network) error {
+func (w *window) connect(ctx context.Context, pairs perceptron.Network) error {
 	edges, err := w.edges(ctx, pairs)
 	if err != nil {
 		return err
@@ -93,7 +94,7 @@ func (w *window) walk(ctx context.Context, size int, sum func(sums *accumulator,
 
 // edges returns, for each session, its likely neighbors with their probabilities. A user has one session in a period,
 // so a session's pairs with one period compete.
-func (w *window) edges(ctx context.Context, pairs network) ([][]term, error) {
+func (w *window) edges(ctx context.Context, pairs perceptron.Network) ([][]term, error) {
 	c, err := w.compareAll(ctx)
 	if err == nil {
 		err = c.weigh(ctx, pairs)

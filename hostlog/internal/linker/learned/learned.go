@@ -21,6 +21,8 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/matching"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/internal/vec"
@@ -37,9 +39,9 @@ const (
 
 // A Model holds the weights of the linker's networks. None of them is about any host or user.
 type Model struct {
-	Visits network `json:"visits"` // from a visit's features to the logarithm of its weight in each learned channel
-	Pairs  network `json:"pairs"`  // from a pair's features to its evidence
-	Links  network `json:"links"`  // from a pair's scores and those of its rivals to a correction of its odds
+	Visits perceptron.Network `json:"visits"` // from a visit's features to the logarithm of its weight in each learned channel
+	Pairs  perceptron.Network `json:"pairs"`  // from a pair's features to its evidence
+	Links  perceptron.Network `json:"links"`  // from a pair's scores and those of its rivals to a correction of its odds
 }
 
 //go:embed model.json
@@ -67,7 +69,7 @@ type learner struct {
 
 	ranking    ranking // scratch, as are the next
 	proposed   [][2]int32
-	candidates []candidate
+	candidates []matching.Candidate
 }
 
 func newLinker(model *Model, cut hostlog.Cut, seed uint64) *learner {
@@ -123,16 +125,16 @@ func (l *learner) Link(ctx context.Context, profiles []linker.Profile, sessions 
 	l.candidates = scratch.Resized(l.candidates, len(r.pairs))
 	err := r.judge(ctx, l.model.Links, func(i int, logOdds float32) {
 		ends := r.pairs[i].ends
-		l.candidates[i] = candidate{profile: owners[ends[earlier]], session: ends[later], odds: float64(vec.Exp(logOdds))}
+		l.candidates[i] = matching.Candidate{Profile: owners[ends[earlier]], Session: ends[later], Odds: float64(vec.Exp(logOdds))}
 	})
 	if err != nil {
 		return linker.Guesses{}, err
 	}
-	m := matching{l.candidates, len(profiles), len(sessions)}
+	m := matching.Matching{Candidates: l.candidates, Profiles: len(profiles), Sessions: len(sessions)}
 	if len(owners) > len(profiles) {
-		m.average(sizes)
+		m.Average(sizes)
 	}
-	guesses := m.decide()
+	guesses := m.Decide()
 	for _, links := range [][]linker.Link{guesses.Claimed, guesses.Forced} {
 		for i, link := range links {
 			links[i] = linker.Link{Profile: profileAt[link.Profile], Session: sessionAt[link.Session]}

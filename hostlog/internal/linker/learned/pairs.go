@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 )
@@ -109,6 +110,8 @@ func propose(ctx context.Context, proposed [][2]int32, x *index, s search, side 
 	})
 }
 
+var passes scratch.Pool[perceptron.Pass]
+
 // A matcher finds the hosts that one session shares with others.
 type matcher struct {
 	moments []int32 // by host, its moment in that session counted from 1; all zero between uses
@@ -178,23 +181,23 @@ func (w *window) pairFeatures(features *[pairFeatures]float32, a, b *session, sh
 const overlapFloor = 0.1
 
 // weigh sets the evidence and the cosine of each pair.
-func (c *comparison) weigh(ctx context.Context, pairs network) error {
+func (c *comparison) weigh(ctx context.Context, pairs perceptron.Network) error {
 	return parallel.Chunks(ctx, len(c.sides[later]), chunkSize, func(from, to int) {
 		work := passes.Get()
 		defer passes.Put(work)
 		first, end := c.starts[from], c.starts[to]
-		features := work.begin(min(pairBatch, end-first), pairFeatures)
+		features := work.Begin(min(pairBatch, end-first), pairFeatures)
 		c.eachPair(from, to, func(i int, a, b *session, shared [][2]int32) {
 			row := (*[pairFeatures]float32)(features[(i-first)*pairFeatures:])
 			c.pairFeatures(row, a, b, shared)
-			if c.pairs[i].scores[cosineScore] = row[similarityFeatures+rarityChannel]; i+1-first < work.items {
+			if c.pairs[i].scores[cosineScore] = row[similarityFeatures+rarityChannel]; i+1-first < work.Items() {
 				return
 			}
-			outputs := pairs.forward(work)
-			for j := range work.items {
-				c.pairs[first+j].scores[evidenceScore] = clamp(outputScale*outputs[j*width], -maxLogRatio, maxLogRatio)
+			outputs := pairs.Forward(work)
+			for j := range work.Items() {
+				c.pairs[first+j].scores[evidenceScore] = clamp(outputScale*outputs[j*perceptron.Width], -maxLogRatio, maxLogRatio)
 			}
-			first, features = i+1, work.begin(min(pairBatch, end-i-1), pairFeatures)
+			first, features = i+1, work.Begin(min(pairBatch, end-i-1), pairFeatures)
 		})
 	})
 }

@@ -1,7 +1,6 @@
 package learned
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
@@ -21,17 +21,6 @@ var Exhaustive = linker.Kind{New: func(cut hostlog.Cut, seed uint64) linker.Link
 	l.budget = math.MaxInt32
 	return l
 }}
-
-func TestDecideLinksOneToOne(t *testing.T) {
-	// Profile 1 likes session 0 best, but profile 0 has a far better claim to it. Profile 2 resembles nobody.
-	m := matching{profiles: 3, sessions: 3}
-	for _, c := range [][3]float64{{0, 0, 1e6}, {1, 0, 1e3}, {0, 1, 1}, {1, 1, 1e2}, {2, 2, 1e-3}} {
-		m.candidates = append(m.candidates, candidate{profile: int32(c[0]), session: int32(c[1]), odds: c[2]})
-	}
-	if g := m.decide(); fmt.Sprint(g.Claimed, g.Forced) != "[{0 0} {1 1}] [{0 0} {1 1} {2 2}]" {
-		t.Errorf("got %+v", g)
-	}
-}
 
 func TestIndexFindsTheHighestProducts(t *testing.T) {
 	const words = 12
@@ -80,7 +69,7 @@ func TestAQueryReadsItsRarerWordsWithinItsBudget(t *testing.T) {
 }
 
 // checkGradient compares each layer's gradient with the slope of the loss along it.
-func checkGradient(t *testing.T, layers, gradient network, loss func() float64) {
+func checkGradient(t *testing.T, layers, gradient perceptron.Network, loss func() float64) {
 	t.Helper()
 	for i, slopes := range gradient {
 		const step = 1e-3
@@ -103,7 +92,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	}
 	w, random := set.windows[0], rand.New(rand.NewPCG(1, 1))
 	m, sides := newModel(random), periodPair{w, [2]int{0, 1}}.batch(random)
-	blank := func() *Model { return &Model{m.Visits.zeros(), m.Pairs.zeros(), m.Links.zeros()} }
+	blank := func() *Model { return &Model{m.Visits.Zeros(), m.Pairs.Zeros(), m.Links.Zeros()} }
 	sum := blank()
 	new(trainer).gradient(sum, m, w, sides)
 	checkGradient(t, slices.Concat(m.Visits, m.Pairs), slices.Concat(sum.Visits, sum.Pairs),
@@ -113,12 +102,14 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	linkGradient(sum.Links, m.Links, examples, new(pass), new(backprop))
-	checkGradient(t, m.Links, sum.Links, func() float64 { return linkGradient(blank().Links, m.Links, examples, new(pass), new(backprop)) })
+	linkGradient(sum.Links, m.Links, examples, new(perceptron.Pass), new(perceptron.Backprop))
+	checkGradient(t, m.Links, sum.Links, func() float64 {
+		return linkGradient(blank().Links, m.Links, examples, new(perceptron.Pass), new(perceptron.Backprop))
+	})
 }
 
 func TestTheBuiltinModelHasTheShapeThatFitMakes(t *testing.T) {
-	layers := func(m *Model) network { return slices.Concat(m.Visits, m.Pairs, m.Links) }
+	layers := func(m *Model) perceptron.Network { return slices.Concat(m.Visits, m.Pairs, m.Links) }
 	sameLength := func(a, b []float32) bool { return len(a) == len(b) }
 	if !slices.EqualFunc(layers(Builtin()), layers(newModel(rand.New(rand.NewPCG(1, 1)))), sameLength) {
 		t.Error("fit the model again, see ./fit")

@@ -3,6 +3,7 @@ package learned
 import (
 	"context"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 )
@@ -77,7 +78,8 @@ func (r *ranking) rank() {
 			s := &standings[i]
 			s.finish()
 			level, lead = level+share*s.level[evidenceScore], lead+share*(s.top[evidenceScore][0]-s.level[evidenceScore])
-			farLead, cosineLead = farLead+share*(s.top[farScore][0]-s.level[farScore]), cosineLead+share*(s.top[cosineScore][0]-s.level[cosineScore])
+			farLead += share * (s.top[farScore][0] - s.level[farScore])
+			cosineLead += share * (s.top[cosineScore][0] - s.level[cosineScore])
 		}
 	}
 	for i := range r.pairs {
@@ -126,19 +128,19 @@ func (r *ranking) linkFeatures(features *[linkFeatures]float32, p *pair) {
 func (r *ranking) baseOdds(p *pair) float32 { return p.scores[evidenceScore] + r.logPrior }
 
 // judge calls use, concurrently, with each pair and the logarithm of its odds against either session having no partner.
-func (r *ranking) judge(ctx context.Context, links network, use func(pair int, logOdds float32)) error {
+func (r *ranking) judge(ctx context.Context, links perceptron.Network, use func(pair int, logOdds float32)) error {
 	return parallel.Chunks(ctx, len(r.pairs), 32*pairBatch, func(from, to int) {
 		work := passes.Get()
 		defer passes.Put(work)
 		for ; from < to; from += pairBatch {
 			pairs := r.pairs[from:min(from+pairBatch, to)]
-			features := work.begin(len(pairs), linkFeatures)
+			features := work.Begin(len(pairs), linkFeatures)
 			for i := range pairs {
 				r.linkFeatures((*[linkFeatures]float32)(features[i*linkFeatures:]), &pairs[i])
 			}
-			outputs := links.forward(work)
+			outputs := links.Forward(work)
 			for i := range pairs {
-				use(from+i, clamp(r.baseOdds(&pairs[i])+outputScale*outputs[i*width], -maxLogRatio, maxLogRatio))
+				use(from+i, clamp(r.baseOdds(&pairs[i])+outputScale*outputs[i*perceptron.Width], -maxLogRatio, maxLogRatio))
 			}
 		}
 	})

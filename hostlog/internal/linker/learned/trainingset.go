@@ -11,6 +11,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
@@ -86,9 +87,9 @@ func (t *TrainingSet) Fit(ctx context.Context, steps int, seed uint64, heldOut H
 
 func newModel(random *rand.Rand) *Model {
 	return &Model{
-		Visits: newNetwork(visitFeatures, 2, learnedChannels, random),
-		Pairs:  newNetwork(pairFeatures, 2, 1, random),
-		Links:  newNetwork(linkFeatures, 2, 1, random),
+		Visits: perceptron.New(visitFeatures, 2, learnedChannels, random),
+		Pairs:  perceptron.New(pairFeatures, 2, 1, random),
+		Links:  perceptron.New(linkFeatures, 2, 1, random),
 	}
 }
 
@@ -118,9 +119,9 @@ func (s *sampler[T]) draw(random *rand.Rand) T {
 }
 
 // descend runs AdamW on some networks' layers. At each step, add must add a batch's gradient to those in gradient.
-func descend(ctx context.Context, layers, gradient network, steps int, weightDecay float32, add func()) error {
+func descend(ctx context.Context, layers, gradient perceptron.Network, steps int, weightDecay float32, add func()) error {
 	const peakRate = 0.012
-	velocity, variance := layers.zeros(), layers.zeros()
+	velocity, variance := layers.Zeros(), layers.Zeros()
 	for step := 0; step < steps && ctx.Err() == nil; step++ {
 		add()
 		squares := float32(1)

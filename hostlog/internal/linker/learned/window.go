@@ -8,6 +8,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 )
@@ -245,8 +246,8 @@ func (h *host) describe(w *window) {
 }
 
 // visitFeatures begins a pass with a row for each of a session's moments.
-func (w *window) visitFeatures(work *pass, s *session) {
-	rows, p := work.begin(len(s.moments), visitFeatures), w.periods[s.period]
+func (w *window) visitFeatures(work *perceptron.Pass, s *session) {
+	rows, p := work.Begin(len(s.moments), visitFeatures), w.periods[s.period]
 	logCrowd, size := ln(int(p.to-p.from)+1), atMost(ln(len(s.Visits)), 7)/2-2.2
 	for i, at := range s.moments {
 		v, h, row := &s.Visits[at.visit], &w.hosts[at.host], (*[visitFeatures]float32)(rows[i*visitFeatures:])
