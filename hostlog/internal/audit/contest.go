@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -187,15 +188,25 @@ func sameUsers(all, some []attempt) []attempt {
 }
 
 // contenders returns the players whose forced link rate can be reported: the lead first, and those rivals that played to
-// the end. One that was judged on a sample must have beaten the lead there, or its wider interval would decide.
+// the end. Of those that were judged on a sample and beat the lead there, only the one with the largest sample counts,
+// since the luck of a small one would decide.
 func (c *contest) contenders() []*player {
-	players := []*player{c.lead}
+	players, sampled := []*player{c.lead}, []*player{}
 	for _, p := range c.players {
-		if c.lineup.Rivals && p != c.lead && !p.left && (!p.sampled || p.total.found > p.lead.found) {
+		switch {
+		case !c.lineup.Rivals || p == c.lead || p.left:
+		case !p.sampled:
 			players = append(players, p)
+		case p.total.found > p.lead.found:
+			sampled = append(sampled, p)
 		}
 	}
-	return players
+	if len(sampled) == 0 {
+		return players
+	}
+	return append(players, slices.MaxFunc(sampled, func(a, b *player) int {
+		return cmp.Or(a.total.returned-b.total.returned, a.total.found-b.total.found)
+	}))
 }
 
 // strongest returns the contender who linked the most, or the first of several.

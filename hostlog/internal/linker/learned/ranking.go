@@ -16,6 +16,9 @@ const (
 	// evidenceUnit brings evidence to the scale of the other scores.
 	evidenceUnit = 4
 
+	// largestCrowd is the logarithm of the most sessions in a period that the model was fitted on.
+	largestCrowd = 10.35
+
 	crowdFeatures = 10
 	linkFeatures  = 4*scores + 4 + crowdFeatures
 )
@@ -91,7 +94,7 @@ func (r *ranking) rank() {
 	logEarlier, logLater := log(float32(len(r.sides[earlier]))), log(float32(len(r.sides[later])))
 	r.logPrior = -(logEarlier + logLater) / 2
 	r.crowd = [crowdFeatures]float32{
-		-r.logPrior/3 - 1.5, atMost(abs(logEarlier-logLater), 3), ln(len(r.periods))/2 - 1.2, float32(oneIf(r.hasGraph())),
+		atMost(-r.logPrior, largestCrowd)/3 - 1.5, atMost(abs(logEarlier-logLater), 3), ln(len(r.periods))/2 - 1.2, float32(oneIf(r.hasGraph())),
 		level / evidenceUnit, lead / evidenceUnit, farLead, cosineLead, 3*mutual - 1, 1,
 	}
 }
