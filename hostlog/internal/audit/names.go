@@ -63,10 +63,23 @@ func (n *nameCheck) add(attempts []attempt) {
 	}
 }
 
-func (n *nameCheck) doubt() Doubt {
+// bars returns the share that names must confirm in each tier. Once they surely pass in one, they follow at least some
+// people, and a shortfall in the next is likelier to be the linker's. Those bars are then halved.
+func (n *nameCheck) bars() (bars [len(tiers)]float64) {
+	factor := 1.0
 	for i, tier := range tiers {
+		bars[i] = factor * tier.leastConfirmed
+		if n.links[i] > 0 && result.Proportion(n.confirmed[i], n.links[i]).Low >= tiers[0].leastConfirmed {
+			factor = 0.5
+		}
+	}
+	return bars
+}
+
+func (n *nameCheck) doubt() Doubt {
+	for i, bar := range n.bars() {
 		if refuted := n.links[i] - n.confirmed[i]; refuted >= fewRefuted && float64(refuted) >= materialShare*float64(n.found) &&
-			result.Proportion(n.confirmed[i], n.links[i]).High < tier.leastConfirmed {
+			result.Proportion(n.confirmed[i], n.links[i]).High < bar {
 			return NamesRefuted
 		}
 	}
@@ -75,8 +88,8 @@ func (n *nameCheck) doubt() Doubt {
 
 // bearsOut reports whether names confirm so many links that a longer look would hardly doubt them.
 func (n *nameCheck) bearsOut() bool {
-	for i, tier := range tiers {
-		if float64(n.confirmed[i]) < (tier.leastConfirmed+(1-tier.leastConfirmed)/3)*float64(n.links[i]) {
+	for i, bar := range n.bars() {
+		if float64(n.confirmed[i]) < (bar+(1-bar)/3)*float64(n.links[i]) {
 			return false
 		}
 	}
