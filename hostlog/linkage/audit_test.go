@@ -115,7 +115,7 @@ func TestAuditRefusesPoorGroundTruth(t *testing.T) {
 func TestNamesThatChangeHandsAreInconclusive(t *testing.T) {
 	// The larger log is too long for a referee to check in full at once.
 	for _, users := range []uint32{30, 130} {
-		for _, changing := range []uint32{0, users / 2, users * 4 / 5} {
+		for _, changing := range []uint32{0, users * 2 / 3, users * 4 / 5} {
 			log := loggen.Office(int(users), 12, 1).Log()
 			for i, r := range log.Requests {
 				if r.User < changing {

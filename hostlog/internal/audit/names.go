@@ -33,7 +33,7 @@ const (
 
 // tiers says, for the links that a linker believes at least so much, what share names must not surely fall short of.
 // The shares leave room for a linker that is too sure on an unfamiliar log. The later tiers serve where few links are sure.
-var tiers = [...]struct{ belief, leastConfirmed float64 }{{0.95, 0.75}, {0.85, 0.7}, {0.5, 0.45}}
+var tiers = [...]struct{ belief, leastConfirmed float64 }{{0.95, 0.75}, {0.85, 0.7}, {0.5, 0.5}}
 
 // DoubtLuck returns NoSignal unless a rate is surely above that of guessing.
 func DoubtLuck(rate result.Estimate, chance float64) Doubt {
