@@ -19,7 +19,7 @@ const (
 	fairTrial = 500
 	// In a period of more than largeCrowd sessions, a rival links only those of pilotSample returning users, against the
 	// whole period before. If it finds more of them than the lead does, it goes on to fullSample.
-	largeCrowd, pilotSample, fullSample = 4000, 1000, 16000
+	largeCrowd, pilotSample, fullSample = 4000, 1000, 10_000
 )
 
 // Trails reports whether one linker's hits are so far below another's that luck cannot explain it.
