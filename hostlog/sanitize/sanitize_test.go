@@ -210,6 +210,30 @@ func TestOnlySharedPublicDomainsAreNamed(t *testing.T) {
 	}
 }
 
+func TestANewAddressDoesNotMakeADomainShared(t *testing.T) {
+	log := office(12, 6)
+	own, shared, renamed := uint32(len(log.Hosts)), uint32(len(log.Hosts)+1), uint32(len(log.Users))
+	change := log.Requests[len(log.Requests)/2].Time
+	var requests []hostlog.Request
+	for _, r := range log.Requests {
+		if r.User == 0 && r.Time > change {
+			r.User = renamed
+		}
+		requests = append(requests, r, hostlog.Request{Time: r.Time, User: r.User, Host: shared})
+		if r.User == 0 || r.User == renamed {
+			requests = append(requests, hostlog.Request{Time: r.Time, User: r.User, Host: own})
+		}
+	}
+	log = hostlog.NewLog(append(log.Users, "renamed"), append(log.Hosts, "own.org", "shared.org"), requests)
+	rows, r := sanitize(t, log, Options{NoLimit: true, NameHosts: true})
+	has := func(host string) bool {
+		return slices.ContainsFunc(rows, func(row []string) bool { return row[2] == host })
+	}
+	if r.Inconclusive != "" || has("own.org") || !has("shared.org") {
+		t.Errorf("in clear: one person's domain %v, everybody's %v; doubt: %q", has("own.org"), has("shared.org"), r.Inconclusive)
+	}
+}
+
 // A pseudonym that outlasted a fragment would put the fragments together, and one that outlasted a day would follow its user.
 func TestAMaskedPseudonymStaysInOneSession(t *testing.T) {
 	log := loggen.Office(6, 3, 1).Log()

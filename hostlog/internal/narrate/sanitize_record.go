@@ -169,6 +169,10 @@ func recordedRisks(o *release.Outcome, key Key) []string {
 	if o.Chosen.Kept.Unmasked > 0 {
 		risks = append(risks, "Assume that the recipient can read the lasting pseudonyms of popular hosts.")
 	}
+	if o.Chosen.Kept.Unmasked < 1 {
+		risks = append(risks, "A masked host still shows when and how often its session asks for it. "+
+			"A device that asks at a steady rate can be followed by that, far more often than the rate above says.")
+	}
 	if key.CheckCode != "" {
 		risks = append(risks, "Whoever has the key file can test any host name against the lasting pseudonyms. The recipient must not get it.")
 	}

@@ -120,7 +120,7 @@ func (o *Outcome) measure(options Options) {
 	o.Copy = o.Chosen.Remedy.ApplyGrouped(o.Original, options.Seed)
 	o.Named = make([]bool, len(o.Copy.Hosts))
 	if options.NameHosts {
-		o.RequestsNamed = float64(nameDomains(o.Copy, o.Named)) / float64(o.Copy.Requests())
+		o.RequestsNamed = float64(nameDomains(o.Copy, o.Named, o.Before.Conclusive())) / float64(o.Copy.Requests())
 	}
 	o.SingledOutBefore, o.SingledOut = disclosure.SingledOut(o.Original, options.Seed), disclosure.SingledOut(o.Copy, options.Seed)
 	o.HostsRecovered, o.HostsGuessed = disclosure.HostsRecovered(o.Copy, o.Named, options.Seed)
