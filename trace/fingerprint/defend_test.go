@@ -30,6 +30,9 @@ func TestADefenseIsGradedOnlyOnEvidence(t *testing.T) {
 		}
 	})
 	untimed := changed(func(_ int, t *trace.Trace) { t.Directions, t.Times = traces[0].Directions, nil })
+	zeroTimes := changed(func(_ int, t *trace.Trace) {
+		t.Directions, t.Times = traces[0].Directions, make([]time.Duration, traces[0].Len())
+	})
 	timesOnly := changed(func(i int, t *trace.Trace) {
 		t.Directions, t.Times = []int8{1, -1}, []time.Duration{0, time.Duration(1+i/10) * time.Second}
 	})
@@ -43,6 +46,7 @@ func TestADefenseIsGradedOnlyOnEvidence(t *testing.T) {
 		{random, alike, "cumul", "Inconclusive", "fails even with no defense"},
 		{traces, alike, "nearest-mean", "Inconclusive", "did not adapt"},
 		{traces, untimed, "cumul", "Inconclusive", "only the directions"},
+		{traces, zeroTimes, "cumul", "Inconclusive", "only the directions"},
 		{traces, timesOnly, "cumul kfp", "High risk", "kfp is stronger"},
 		{traces[:2], traces[:2], "cumul", "Inconclusive", "too few"},
 	} {

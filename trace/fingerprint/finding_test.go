@@ -38,7 +38,10 @@ func TestFindingSaysWhyARecallBelowGuessingIsARisk(t *testing.T) {
 
 func TestAFindingInDoubtIsInconclusive(t *testing.T) {
 	list := Options{Monitored: Monitored{List: []string{site(0)}}}
+	mostlyOnce := world(1, 300, 1, 0, 0.2)
+	mostlyOnce.add(traceOf(site(0)))
 	for name, r := range map[string]*result.Result{
+		"mostly first visits":  mostlyOnce.audit(t, Options{}),
 		"one site":             world(1, 1, 30, 0, 0.2).audit(t, Options{}),
 		"one visit a site":     world(1, 300, 1, 100, 0.2).audit(t, Options{}),
 		"withheld":             world(1, 2, 3, 0, 0.2).private().audit(t, Options{}),
@@ -56,6 +59,26 @@ func TestAFindingInDoubtIsInconclusive(t *testing.T) {
 	for _, spread := range []float64{0.2, 100} {
 		if c := world(1, 10, 50, 5, spread); c.audit(t, Options{}).Inconclusive+c.fewShot(t, 5).Inconclusive != "" {
 			t.Errorf("750 traces with a spread of %v are inconclusive", spread)
+		}
+	}
+}
+
+func TestATestSetThatNumbersItsSitesDifferentlyIsInconclusive(t *testing.T) {
+	const sites, trained = 12, 60
+	for _, tc := range []struct {
+		shift        int
+		spread       float64
+		inconclusive bool
+	}{{0, 0.2, false}, {1, 0.2, true}, {0, 100, false}} {
+		c := world(1, sites, 15, 0, tc.spread)
+		test := c.data.Traces[trained:]
+		for i := range test {
+			test[i].Site = site((i + tc.shift) % sites)
+		}
+		o := BenchmarkOptions{Protocol: Protocol{Attacks: []string{"nearest-mean"}, Test: test}, Vectors: c.vectors}
+		r := must(t)(Benchmark(t.Context(), &trace.Dataset{Traces: c.data.Traces[:trained]}, o))
+		if (r.Inconclusive != "") != tc.inconclusive {
+			t.Errorf("%+v: %s", tc, r.Finding)
 		}
 	}
 }

@@ -157,8 +157,14 @@ func (b *bench) measureCandidate(ctx context.Context, t *candidateRun, originals
 	}
 	config, err := visit.Configure(b.conditions.Untimed, defended)
 	t.Cost, t.Copies, t.Untimed, t.leads = cost, len(defended), config.Untimed, leadIns(visit.Pick(originals, rows), defended)
+	t.Untimed = t.Untimed || timeless(defended) || t.Defense != nil && timeless(originals)
 	b.noteTrainedOn(defended, rows)
 	return err
+}
+
+// timeless reports whether no trace takes any time, as when a program fills the column of times with zeros.
+func timeless(traces []trace.Trace) bool {
+	return !slices.ContainsFunc(traces, func(t trace.Trace) bool { return t.Duration() > 0 })
 }
 
 func (b *bench) compare(ctx context.Context, c *Comparison, runs []*candidateRun, originals []trace.Trace, budget *Budget) (err error) {

@@ -23,6 +23,7 @@ type Score struct {
 	OpenWorld
 	Confusions []Confusion // the most frequent first
 	Constant   bool        // it named one site for every visit
+	Renumbered bool        // it told many sites apart, but under the names of others
 
 	folds        []tally
 	right, tests []int // for each site that was tested
@@ -56,6 +57,7 @@ func (b *bench) score(a Attacker, skipped LeadIn, folds []tally) Score {
 		sites[p.Guess].takenFor += p.N
 	}
 	s.Constant = !slices.ContainsFunc(t.Pairs, func(p pair) bool { return p.Guess != t.Pairs[0].Guess })
+	s.Renumbered = renumbered(t.Pairs, sites)
 	var f1 []float64
 	for _, c := range sites {
 		if c.tests > 0 {
@@ -71,6 +73,24 @@ func (b *bench) score(a Attacker, skipped LeadIn, folds []tally) Score {
 	s.MacroF1 = result.Ratio(b.Seed, f1, slices.Repeat([]float64{1}, len(f1))).AsRate(t.Monitored)
 	s.Leakage, s.OpenWorld, s.Confusions = b.leakage(t, s.tests, s.Accuracy), b.openWorld(t, sites), b.confusions(t, sites)
 	return s
+}
+
+// renumbered reports whether over a third of the tested sites each had most visits taken for a different wrong site.
+// An attack that merely fails scatters its guesses, or heaps them on a few sites.
+func renumbered(pairs []pair, sites []siteCounts) bool {
+	counts, takenFor, tested := map[[2]int]int{}, map[int]bool{}, 0
+	for _, p := range pairs {
+		counts[[2]int{p.Site, p.Guess}] += p.N
+	}
+	for p, n := range counts {
+		if p[0] != p[1] && n >= 2 && 2*n > sites[p[0]].tests {
+			takenFor[p[1]] = true
+		}
+	}
+	for _, c := range sites {
+		tested += oneIf(c.tests > 0)
+	}
+	return len(takenFor) >= 2 && 3*len(takenFor) > tested
 }
 
 // tooFew reports whether a rate on so many traces could tell of one of other people's circuits.

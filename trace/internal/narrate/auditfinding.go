@@ -63,6 +63,8 @@ func auditDoubt(o *online.Outcome) string {
 		return "all visits went to one site, so there is nothing to tell it from"
 	case s.Monitored == s.Sites && o.Seeds == 0:
 		return "no monitored site was visited twice, so the observer had nothing to recognize"
+	case 2*s.Sites > s.Monitored && o.Seeds == 0 && auditRisk(s) != highRisk:
+		return "most visits to monitored sites were the first to their site, which no observer can recognize"
 	}
 	return ""
 }

@@ -77,6 +77,12 @@ func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score)
 			s.Name, ofHundred(s.Recall.Value), ofHundred(s.FalsePositiveRate.Value))
 	}
 	r.Finding += caveat(s.Accuracy.N)
+	if o.Test != nil && s.Renumbered {
+		r.Inconclusive = "the test set seems to name its sites differently"
+		r.Finding = "Inconclusive: the test visits to many sites are each taken for one other site, so " + r.Inconclusive + "."
+		r.Advice = "Check that each label means the same site in both sets."
+		return
+	}
 	if grade.shown() {
 		grade.advise(r)
 		return
@@ -84,7 +90,7 @@ func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score)
 	if s.Constant {
 		r.Inconclusive = "the attack named the same site for every visit"
 	}
-	r.Advice = "No attack here does better than guessing. That does not prove the sites safe: try more visits to each."
+	r.Advice = "No attack here is shown to do better than guessing. That does not prove the sites safe: try more visits to each."
 	if grade == unclearRisk {
 		r.Inconclusive = "there are too few traces to tell a high risk from none"
 	}
