@@ -11,14 +11,13 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/internal/cli/command"
+	"github.com/telltale-privacy/telltale/internal/cli/traces"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/output"
-	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/report"
 	"github.com/telltale-privacy/telltale/result"
-	"github.com/telltale-privacy/telltale/trace"
-	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
 const syntheticData = "The data is synthetic: it is made up, so these figures say nothing about Tor or about real people."
@@ -31,7 +30,7 @@ var (
 
 type demoFlags struct {
 	out    string
-	attack attackFlags
+	traces traces.Demo
 }
 
 func newDemo() *cobra.Command {
@@ -41,11 +40,11 @@ func newDemo() *cobra.Command {
 		Long: `Audit synthetic Tor traces and a synthetic proxy log, and write a report on each for the browser.
 It shows what Telltale does. Its figures say nothing about Tor or about real people.`,
 		Example: "  telltale demo\n  telltale demo --out reports",
-		Args:    noArgs,
+		Args:    command.NoArgs,
 	}
 	var f demoFlags
 	cmd.Flags().StringVar(&f.out, "out", "telltale-demo", "write traces.html and logs.html in `DIR`")
-	f.attack.register(cmd, false)
+	f.traces.Register(cmd)
 	var summarized metric.Set
 	for prefix, set := range map[string]metric.Set{"traces_": demoTraceMetrics, "logs_": demoLogMetrics} {
 		for _, m := range set {
@@ -53,18 +52,18 @@ It shows what Telltale does. Its figures say nothing about Tor or about real peo
 			summarized = append(summarized, m)
 		}
 	}
-	return reporting(cmd, f.run, always(summarized))
+	return command.Reporting(cmd, f.run, command.Always(summarized))
 }
 
-func (f *demoFlags) run(ctx context.Context, j *job) (*result.Result, error) {
-	if err := output.CheckReusableFolder(f.out, j.inputs()...); err != nil {
+func (f *demoFlags) run(ctx context.Context, j *command.Job) (*result.Result, error) {
+	if err := output.CheckReusableFolder(f.out, j.Inputs()...); err != nil {
 		return nil, err
 	}
-	traces, err := f.auditTraces(ctx, j)
+	ofTraces, err := f.traces.Audit(ctx, j)
 	if err != nil {
 		return nil, err
 	}
-	logs, err := linkage.Audit(ctx, loggen.Office(60, 14, j.seed).Log().Sessions(hostlog.Cut{}), linkage.Options{Seed: j.seed})
+	ofLogs, err := linkage.Audit(ctx, loggen.Office(60, 14, j.Seed).Log().Sessions(hostlog.Cut{}), linkage.Options{Seed: j.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -78,32 +77,14 @@ func (f *demoFlags) run(ctx context.Context, j *job) (*result.Result, error) {
 		name, label string
 		*result.Result
 		metrics metric.Set
-	}{{"traces", "Tor traces", traces, demoTraceMetrics}, {"logs", "Proxy log", logs, demoLogMetrics}} {
+	}{{"traces", "Tor traces", ofTraces, demoTraceMetrics}, {"logs", "Proxy log", ofLogs, demoLogMetrics}} {
 		summarize(summary, audit.Result, audit.name, audit.label, audit.metrics)
-		j.stamp(audit.Result)
+		j.Stamp(audit.Result)
 		audit.Command = audit.name + " audit, on synthetic data"
 		audit.Warnings = append([]string{syntheticData}, audit.Warnings...)
-		pages[audit.name+".html"] = func(w io.Writer) error { return report.HTML(w, audit.Result, version()) }
+		pages[audit.name+".html"] = func(w io.Writer) error { return report.HTML(w, audit.Result, j.Version()) }
 	}
-	return summary, output.Files(f.out, pages, j.inputs()...)
-}
-
-func (f *demoFlags) auditTraces(ctx context.Context, j *job) (*result.Result, error) {
-	data := &trace.Dataset{Traces: tracegen.World{Sites: 15, Cells: 300, Seed: j.seed}.Crawl(30, 250)}
-	defer f.attack.close()
-	model, err := f.attack.open(ctx, data.Traces)
-	if err != nil {
-		return nil, err
-	}
-	r, err := fingerprint.Audit(ctx, data, fingerprint.Options{
-		Attack: f.attack.attack(j), Models: []fingerprint.Model{model}, IgnoreTimes: f.attack.ignoreTimes(),
-		Seed: j.seed, Progress: j.progress("Auditing"),
-	})
-	if err != nil {
-		return nil, err
-	}
-	f.attack.record(r)
-	return r, nil
+	return summary, output.Files(f.out, pages, j.Inputs()...)
 }
 
 // summarize adds the first sentence of an audit's finding to the summary, with some of its metrics.

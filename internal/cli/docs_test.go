@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/internal/filegen"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
@@ -137,14 +138,14 @@ func parseOnly(t *testing.T, words []string) (line string) {
 	root := newRoot()
 	for _, cmd := range allCommands(root) {
 		if !cmd.HasSubCommands() {
-			running(cmd, func(_ context.Context, j *job) error {
-				line = j.commandLine(&result.Result{})
+			command.Running(cmd, func(_ context.Context, j *command.Job) error {
+				line = j.CommandLine(&result.Result{})
 				return nil
 			})
 		}
 	}
 	var out strings.Builder
-	if execute(t.Context(), root, words, &out, &out) != statusDone {
+	if command.Execute(t.Context(), root, words, &out, &out) != command.StatusDone {
 		t.Errorf("telltale %s\n%s", strings.Join(words, " "), &out)
 	}
 	return line
@@ -162,7 +163,7 @@ func runShown(t *testing.T, dir string, words []string) {
 	began := time.Now()
 	stdout, err := cmd.Output()
 	t.Logf("%.1f s: telltale %s", time.Since(began).Seconds(), strings.Join(words, " "))
-	if err != nil && cmd.ProcessState.ExitCode() != statusAboveLimit {
+	if err != nil && cmd.ProcessState.ExitCode() != command.StatusAboveLimit {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
 	if redirect != "" {

@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/telltale-privacy/telltale/internal/cli/command"
 )
 
 func allCommands(cmd *cobra.Command) []*cobra.Command {
@@ -16,14 +19,19 @@ func allCommands(cmd *cobra.Command) []*cobra.Command {
 	return all
 }
 
+func flagsOf(cmd *cobra.Command) (flags []*pflag.Flag) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flags = append(flags, flag) })
+	return flags
+}
+
 func TestEveryHelpHasAWorkingExample(t *testing.T) {
 	for _, cmd := range allCommands(newRoot()) {
 		var page strings.Builder
-		execute(t.Context(), newRoot(), append(strings.Fields(cmd.CommandPath())[1:], "--help"), &page, &page)
+		command.Execute(t.Context(), newRoot(), append(strings.Fields(cmd.CommandPath())[1:], "--help"), &page, &page)
 		if _, examples, _ := strings.Cut(page.String(), "\nExamples:\n"); !strings.Contains(examples, "  "+cmd.CommandPath()+" ") {
 			t.Errorf("%s has no example:\n%s", cmd.CommandPath(), &page)
 		}
-		for _, flag := range allFlags(cmd) {
+		for _, flag := range flagsOf(cmd) {
 			if flag.Usage == "" || !strings.Contains(page.String(), "\n  --"+flag.Name) {
 				t.Errorf("the help of %s does not explain --%s", cmd.CommandPath(), flag.Name)
 			}
@@ -38,7 +46,7 @@ func TestEveryHelpHasAWorkingExample(t *testing.T) {
 func TestHelpFitsTheWindow(t *testing.T) {
 	for _, cmd := range allCommands(newRoot()) {
 		for _, width := range []int{60, 80} {
-			for line := range strings.Lines(help(cmd, width)) {
+			for line := range strings.Lines(command.HelpText(cmd, width)) {
 				line = strings.TrimSuffix(line, "\n")
 				verbatim := strings.HasPrefix(line, "  ") && strings.Contains(cmd.Example+cmd.Long+"  "+cmd.UseLine(), line)
 				if len(line) >= width && !verbatim {
@@ -57,7 +65,7 @@ func TestFlagsThatMeanTheSameHaveTheSameName(t *testing.T) {
 	}
 	nameOf := map[string]string{} // by description
 	for _, cmd := range allCommands(newRoot()) {
-		for _, flag := range allFlags(cmd) {
+		for _, flag := range flagsOf(cmd) {
 			if other, ok := nameOf[flag.Usage]; ok && other != flag.Name {
 				t.Errorf("--%s and --%s are described alike", other, flag.Name)
 			}

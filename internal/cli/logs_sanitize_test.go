@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
+	"github.com/telltale-privacy/telltale/internal/cli/command"
 )
 
 func TestANewRemedyGetsAFlag(t *testing.T) {
@@ -23,7 +24,7 @@ func TestANewRemedyGetsAFlag(t *testing.T) {
 	}
 	var out strings.Builder
 	for _, flags := range [][]string{{"--help"}, {"--out", log + ".safer.csv", "--max-link-rate", "none", "--blur", "2", "--json"}} {
-		execute(t.Context(), newRoot(), append([]string{"logs", "sanitize", log}, flags...), &out, io.Discard)
+		command.Execute(t.Context(), newRoot(), append([]string{"logs", "sanitize", log}, flags...), &out, io.Discard)
 	}
 	for _, want := range []string{"--blur K", `"remedy": "--time-step 1h --blur 2"`} {
 		if !strings.Contains(out.String(), want) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/tracefile"
 )
@@ -76,7 +77,7 @@ func (c maybenotCase) defend(t *testing.T, line, out string) (packets []string) 
 		args = append(args, "--packets-per-second", strconv.Itoa(c.PPS))
 	}
 	var said strings.Builder
-	if status := execute(t.Context(), newRoot(), args, &said, &said); status != 0 {
+	if status := command.Execute(t.Context(), newRoot(), args, &said, &said); status != 0 {
 		t.Fatalf("status %d: %s", status, &said)
 	}
 	written, err := tracefile.Read(t.Context(), []string{out}, tracefile.Options{})

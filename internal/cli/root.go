@@ -4,10 +4,14 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/telltale-privacy/telltale/internal/cli/command"
+	"github.com/telltale-privacy/telltale/internal/cli/logs"
+	"github.com/telltale-privacy/telltale/internal/cli/traces"
 )
 
 func newRoot() *cobra.Command {
-	root := group(&cobra.Command{
+	root := command.Group(&cobra.Command{
 		Use:   "telltale",
 		Short: `Measure what encrypted traffic and "anonymized" logs still give away`,
 		Long: `Telltale measures what encrypted traffic and "anonymized" logs still give away,
@@ -23,49 +27,16 @@ and what a remedy buys. Every guess is scored against labels that you already ha
 		SilenceUsage:  true,
 	},
 		newDemo(),
-		newTraces(),
-		newLogs(),
-		newMonitor(),
-		newLab(),
-		newCompletion(),
+		traces.Commands(),
+		logs.Commands(),
+		traces.Monitor(),
+		traces.Lab(),
+		command.Completion(),
 	)
 	root.Flags().BoolP("version", "v", false, "print the version")
-	root.SetHelpFunc(printHelp)
-	root.SetHelpCommand(newHelp())
+	root.SetHelpFunc(command.PrintHelp)
+	root.SetHelpCommand(command.Help())
 	return root
-}
-
-func newTraces() *cobra.Command {
-	return group(&cobra.Command{
-		Use:   "traces",
-		Short: "Measure website fingerprinting on Tor cell traces",
-		Example: `  telltale traces inspect traces/
-  telltale traces audit traces/ --html report.html`,
-	},
-		newTracesInspect(), newTracesAudit(), newTracesFewShot(), newTracesTransfer(), newTracesBenchmark(), newTracesDefend(),
-		newTracesTrain(), newTracesEmbed(), newTracesConvert(),
-	)
-}
-
-func newLogs() *cobra.Command {
-	return group(&cobra.Command{
-		Use:   "logs",
-		Short: "Measure and reduce how well the users of a proxy or DNS log can be followed",
-		Example: `  telltale logs audit access.log --html report.html
-  telltale logs sanitize access.log --out safer.csv`,
-	},
-		newLogsInspect(), newLogsAudit(), newLogsSanitize(), newLogsSimulate(),
-	)
-}
-
-func newLab() *cobra.Command {
-	return group(&cobra.Command{
-		Use:     "lab",
-		Short:   "Collect labeled traces on a private Tor network",
-		Example: "  telltale lab run --out lab-traces",
-	},
-		newLabRun(),
-	)
 }
 
 // release is set by the linker when release archives are built.

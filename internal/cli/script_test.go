@@ -13,20 +13,21 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
+	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/result"
 )
 
 func TestMain(m *testing.M) {
-	reviewResult = checkMetricsAreListed
+	command.ReviewResult = checkMetricsAreListed
 	testscript.Main(m, map[string]func(){"telltale": func() { os.Exit(Main()) }})
 }
 
 // checkMetricsAreListed fails whichever test runs a command whose metrics are not as it declares.
 func checkMetricsAreListed(cmd *cobra.Command, r *result.Result) {
-	listed := metricsOf(cmd)
+	listed := command.MetricsOf(cmd)
 	for _, m := range r.Metrics {
 		kind, ok := listed[m.Name]
-		if !ok || kind.share && (m.Value > 1 || m.High > 1) || kind.needs != "" && !cmd.Flags().Changed(kind.needs) {
+		if !ok || kind.Share && (m.Value > 1 || m.High > 1) || kind.Needs != "" && !cmd.Flags().Changed(kind.Needs) {
 			panic(fmt.Sprintf("%s reports %s = %v; declare it so in package metric", r.Command, m.Name, m.Value))
 		}
 	}

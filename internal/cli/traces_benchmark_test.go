@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"slices"
 	"strings"
-	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -20,12 +19,5 @@ func scriptSameValue(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if a, b := value(args[0], args[1]), value(args[2], args[3]); !slices.Equal(a, b) {
 		ts.Fatalf("%v is not %v", a, b)
-	}
-}
-
-func TestCommandIsSplitWithoutAShell(t *testing.T) {
-	got := commandWords(`C:\py\python.exe  'my attack.py' --name="a b" "" $HOME;x *`)
-	if want := []string{`C:\py\python.exe`, "my attack.py", "--name=a b", "", "$HOME;x", "*"}; !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/internal/npy"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
@@ -26,8 +28,11 @@ func init() {
 }
 
 func writeShortTraces(path string, sites, visits, unmonitored int) error {
-	traces := tracegen.World{Sites: sites, Cells: 80}.Crawl(visits, unmonitored)
-	return writeTraces(context.Background(), path, &trace.Dataset{Traces: traces})
+	ctx, d := context.Background(), &trace.Dataset{Traces: tracegen.World{Sites: sites, Cells: 80}.Crawl(visits, unmonitored)}
+	if strings.HasSuffix(path, ".npz") {
+		return output.File(path, func(w io.Writer) error { return tracefile.WriteNPZ(ctx, w, d) })
+	}
+	return output.Folder(path, func(dir string) error { return tracefile.WriteFolder(ctx, dir, d) })
 }
 
 func scriptNumbers(ts *testscript.TestScript, words []string) (numbers []int) {
@@ -58,7 +63,7 @@ func scriptVectors(ts *testscript.TestScript, _ bool, args []string) {
 func train(ctx context.Context, flags string) (int, string) {
 	var stderr bytes.Buffer
 	args := strings.Fields("traces train traces --view direction --device cpu " + flags)
-	return execute(ctx, newRoot(), args, new(bytes.Buffer), &stderr), stderr.String()
+	return command.Execute(ctx, newRoot(), args, new(bytes.Buffer), &stderr), stderr.String()
 }
 
 func TestInterruptedTrainingLeavesOnlyACheckpoint(t *testing.T) {
@@ -71,7 +76,7 @@ func TestInterruptedTrainingLeavesOnlyACheckpoint(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(wait, cancel)
 		status, said := train(ctx, "--out model --passes 1000000000")
-		if status != statusFailed || !strings.Contains(said, "interrupted") {
+		if status != command.StatusFailed || !strings.Contains(said, "interrupted") {
 			t.Fatalf("status %d: %s", status, said)
 		}
 		if strings.Contains(said, "model.checkpoint") {
@@ -82,7 +87,7 @@ func TestInterruptedTrainingLeavesOnlyACheckpoint(t *testing.T) {
 		t.Error("an unfinished model was written")
 	}
 	status, said := train(t.Context(), "--out model --passes 8")
-	if status != statusFailed || !strings.Contains(said, "other traces, settings") {
+	if status != command.StatusFailed || !strings.Contains(said, "other traces, settings") {
 		t.Errorf("another command: status %d: %s", status, said)
 	}
 }
@@ -111,7 +116,7 @@ func TestTrainingGoesOnFromItsCheckpoint(t *testing.T) {
 		t.Fatalf("no checkpoint: %v", err)
 	}
 	status, said := train(t.Context(), "--out resumed --passes 24")
-	if status != statusDone || !strings.Contains(said, "after 8 of 24 passes") {
+	if status != command.StatusDone || !strings.Contains(said, "after 8 of 24 passes") {
 		t.Fatalf("status %d: %s", status, said)
 	}
 	train(t.Context(), "--out whole --passes 24")
