@@ -10,6 +10,7 @@ import (
 	"github.com/telltale-privacy/telltale/trace/internal/discriminant"
 	"github.com/telltale-privacy/telltale/trace/internal/feature"
 	"github.com/telltale-privacy/telltale/trace/internal/forest"
+	"github.com/telltale-privacy/telltale/trace/internal/neural"
 )
 
 // The scores of a candidate site. Higher is likelier, and a member that is missing gives 0.
@@ -61,7 +62,7 @@ type members struct {
 	forest *forest.Forest // its classes are 0 for unmonitored, and then the model's; may be nil
 	grown  int            // on that many of those
 
-	network *tuned // may be nil
+	network *neural.Tuned // may be nil
 }
 
 func (b *best) newMembers(example Sample, seed uint64) *members {
@@ -133,7 +134,7 @@ func (m *members) scoreAll(ctx context.Context, samples []Sample, use func(i int
 	var learned [][]float32
 	if m.network != nil {
 		var err error
-		if learned, _, err = m.network.predict(ctx, samples); err != nil {
+		if learned, _, err = m.network.Predict(ctx, tracesOf(samples)); err != nil {
 			return err
 		}
 	}

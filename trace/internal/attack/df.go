@@ -16,16 +16,16 @@ func init() {
 // the first weights of their Keras code.
 func deepFingerprinting(c Config, encode func(trace.Trace) []float32) network {
 	return network{
-		encode: encode,
-		input:  nn.Shape{Length: networkCells, Height: 1, Channels: 1},
-		body: append(nn.Trunk(true),
+		Encode: encode,
+		Input:  nn.Shape{Length: networkCells, Height: 1, Channels: 1},
+		Body: append(nn.Trunk(true),
 			nn.Layer{Kind: nn.Linear, Out: 512, Norm: true, Activation: nn.ReLU, Dropout: 0.7},
 			nn.Layer{Kind: nn.Linear, Out: 512, Norm: true, Activation: nn.ReLU, Dropout: 0.5}),
-		head:    func(logits int) []nn.Layer { return []nn.Layer{{Kind: nn.Linear, Out: logits}} },
-		weights: nn.Glorot,
-		batch:   128,
-		step:    func(float64) nn.Step { return nn.Step{Optimizer: nn.Adamax, Rate: 0.002, Momentum: 0.9} },
-		epochs:  c.Epochs,
+		Head:    func(logits int) []nn.Layer { return []nn.Layer{{Kind: nn.Linear, Out: logits}} },
+		Weights: nn.Glorot,
+		Batch:   128,
+		Step:    func(float64) nn.Step { return nn.Step{Optimizer: nn.Adamax, Rate: 0.002, Momentum: 0.9} },
+		Epochs:  c.Epochs,
 	}
 }
 

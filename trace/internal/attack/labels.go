@@ -7,6 +7,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/trace/internal/feature"
+	"github.com/telltale-privacy/telltale/trace/internal/neural"
 )
 
 // labels numbers the sites of a training set from 0 without gaps. Unmonitored visits, if any, are the last class.
@@ -36,18 +37,8 @@ func labelsOf(set TrainingSet) (labels, error) {
 
 // guess names the likeliest site, from the probability of each class.
 func (l labels) guess(probabilities []float32) Guess {
-	best := argmax(probabilities[:l.monitored])
-	return Guess{Site: l.sites[best], Distance: max(1-float64(probabilities[best]), 0), Rejected: argmax(probabilities) != best}
-}
-
-// argmax returns the place of the first of the highest values.
-func argmax(values []float32) (best int) {
-	for i, x := range values {
-		if x > values[best] {
-			best = i
-		}
-	}
-	return best
+	best := neural.Argmax(probabilities[:l.monitored])
+	return Guess{Site: l.sites[best], Distance: max(1-float64(probabilities[best]), 0), Rejected: neural.Argmax(probabilities) != best}
 }
 
 // describe sets the features of each sample, on all cores.

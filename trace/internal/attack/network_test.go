@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -16,6 +15,7 @@ import (
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/internal/neural"
 	"github.com/telltale-privacy/telltale/trace/tracefile"
 )
 
@@ -44,7 +44,7 @@ func TestTunedLearnsFromFreshDrawsAndRepeats(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		scores, embeddings, err := network.predict(t.Context(), set.Samples)
+		scores, embeddings, err := network.Predict(t.Context(), tracesOf(set.Samples))
 		if err != nil || len(embeddings[0]) != nn.VectorSize {
 			t.Fatal(embeddings, err)
 		}
@@ -86,8 +86,8 @@ func trainNetwork(t *testing.T, n network, set TrainingSet) (*networkClassifier,
 // tinyNetwork trains as DF does, at a small part of the cost.
 func tinyNetwork(c Config) network {
 	n := deepFingerprinting(c, func(t trace.Trace) []float32 { return directionInput(t)[:min(t.Len(), 64)] })
-	n.input.Length, n.batch = 64, 16
-	n.body = append(n.body[:3:3], nn.Layer{Kind: nn.Linear, Out: 32, Norm: true, Activation: nn.ReLU})
+	n.Input.Length, n.Batch = 64, 16
+	n.Body = append(n.Body[:3:3], nn.Layer{Kind: nn.Linear, Out: 32, Norm: true, Activation: nn.ReLU})
 	return n
 }
 
@@ -97,7 +97,7 @@ func TestNetworksHaveThePublishedShapes(t *testing.T) {
 		"rf": {1797, 1794, 598, 595, 592, 296, 592, 197, 65, 1},
 	} {
 		var lengths []int
-		for _, l := range networkAttacks[name](Config{}).untrained(labels{sites: make([]int, 95)}).whole.Layers {
+		for _, l := range neural.Design(networkAttacks[name](Config{})).Network(95).Layers {
 			lengths = append(lengths, l.Output.Length)
 		}
 		if got := slices.Compact(lengths); !slices.Equal(got, want) {
@@ -156,7 +156,8 @@ func TestNetworkLearnsUntilValidationStalls(t *testing.T) {
 			right++
 		}
 	}
-	const batches = 5 // of the 72 visits that are not held out
+	const patientSteps, mostEpochs = 120, 500 // as in package neural
+	const batches = 5                         // of the 72 visits that are not held out
 	if err != nil || right < 70 || done != total || done <= patientSteps || done >= mostEpochs*batches || draws != done/batches-1 {
 		t.Errorf("%d of 80 right after %d of %d steps and %d draws; %v", right, done, total, draws, err)
 	}
@@ -169,27 +170,6 @@ func TestNetworkStopsWithItsContext(t *testing.T) {
 	set.Progress = func(int, int) { cancel() }
 	if _, err := n.Train(ctx, set); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestValidationKeepsGroupsWholeAndEveryClassInTraining(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	for range 100 {
-		var classes, groups []int
-		for group := range 3 + rng.IntN(60) {
-			copies := 1 + rng.IntN(3)
-			classes = append(classes, slices.Repeat([]int{group % 5 * min(group/3, 1)}, copies)...)
-			groups = append(groups, slices.Repeat([]int{group}, copies)...)
-		}
-		training, heldOut := holdOutGroups(rng.Perm(len(groups)), classes, groups)
-		for _, row := range heldOut {
-			if slices.Contains(gather(groups, training), groups[row]) || !slices.Contains(gather(classes, training), classes[row]) {
-				t.Fatalf("held out %v of the groups %v", heldOut, groups)
-			}
-		}
-		if len(heldOut) == 0 || len(training)+len(heldOut) != len(groups) {
-			t.Fatalf("%d and %d of %d rows", len(training), len(heldOut), len(groups))
-		}
 	}
 }
 
@@ -209,7 +189,7 @@ func BenchmarkNetwork(b *testing.B) {
 			for i, t := range data.Traces {
 				if t.Site != "" && i%5 != 0 {
 					sites[t.Site] = cmp.Or(sites[t.Site], len(sites)+1)
-					set.Samples, set.Sites = append(set.Samples, Sample{Features: n.encode(t.Cut(time.Minute))}), append(set.Sites, sites[t.Site])
+					set.Samples, set.Sites = append(set.Samples, Sample{Features: n.Encode(t.Cut(time.Minute))}), append(set.Sites, sites[t.Site])
 				}
 			}
 			for b.Loop() {
@@ -217,7 +197,7 @@ func BenchmarkNetwork(b *testing.B) {
 					b.Fatal(err)
 				}
 			}
-			b.ReportMetric(float64(b.N*n.epochs*len(set.Samples))/b.Elapsed().Seconds(), "passes/s")
+			b.ReportMetric(float64(b.N*n.Epochs*len(set.Samples))/b.Elapsed().Seconds(), "passes/s")
 		})
 	}
 }

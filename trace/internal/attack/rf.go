@@ -30,9 +30,9 @@ func robustFingerprinting(c Config) network {
 		return nn.Layer{Kind: nn.MaxPool, Taps: taps, Stride: taps, Tall: tall, Activation: nn.ReLU, Dropout: dropout}
 	}
 	return network{
-		encode: aggregationMatrix,
-		input:  nn.Shape{Length: rfSlots, Height: 2, Channels: 1},
-		body: []nn.Layer{
+		Encode: aggregationMatrix,
+		Input:  nn.Shape{Length: rfSlots, Height: 2, Channels: 1},
+		Body: []nn.Layer{
 			conv(6, 32, nn.ReLU), conv(6, 32, nn.Identity), pool(3, false, 0.1),
 			conv(6, 64, nn.ReLU), conv(6, 64, nn.Identity), pool(2, true, 0.1),
 			{Kind: nn.Unstack},
@@ -40,18 +40,18 @@ func robustFingerprinting(c Config) network {
 			conv(3, 256, nn.ReLU), conv(3, 256, nn.Identity), pool(3, false, 0.3),
 			conv(3, 512, nn.ReLU),
 		},
-		head: func(logits int) []nn.Layer { return []nn.Layer{conv(3, logits, nn.ReLU), {Kind: nn.Average}} },
-		weights: func(l *nn.Layer, rng *rand.Rand) float64 {
+		Head: func(logits int) []nn.Layer { return []nn.Layer{conv(3, logits, nn.ReLU), {Kind: nn.Average}} },
+		Weights: func(l *nn.Layer, rng *rand.Rand) float64 {
 			if _, out := l.Fans(); l.Input.Height == 2 {
 				return rng.NormFloat64() * math.Sqrt(2/out)
 			}
 			return nn.PyTorch(l, rng)
 		},
-		batch: 200,
-		step: func(progress float64) nn.Step {
+		Batch: 200,
+		Step: func(progress float64) nn.Step {
 			return nn.Step{Optimizer: nn.Adam, Rate: float32(0.0005 * math.Pow(0.2, progress)), Momentum: 0.9, WeightDecay: 0.001}
 		},
-		epochs: c.Epochs,
+		Epochs: c.Epochs,
 	}
 }
 

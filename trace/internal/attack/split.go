@@ -61,3 +61,11 @@ func (s TrainingSet) subset(rows []int) TrainingSet {
 	}
 	return part
 }
+
+func gather[T any](all []T, rows []int) []T {
+	some := make([]T, len(rows))
+	for i, row := range rows {
+		some[i] = all[row]
+	}
+	return some
+}

@@ -1,4 +1,4 @@
-package attack
+package neural
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/trace"
-	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/internal/view"
 )
 
@@ -27,21 +26,16 @@ const (
 	firstThreshold = 0.6
 )
 
-// tuned is the extractor's networks, fine-tuned as classifiers. It is safe for concurrent use.
-type tuned struct {
+// Tuned is the extractor's networks, fine-tuned as classifiers. It is safe for concurrent use.
+type Tuned struct {
 	networks []view.Network
 	heads    []cosineHead
 }
 
-// trainTuned fine-tunes a copy of each network of config.Extractor, or of the built-in model if that is nil.
-// Each sends about so many traces forward and back. The samples must still have their traces.
-func trainTuned(ctx context.Context, config Config, set TrainingSet, passes int) (*tuned, error) {
-	networks, err := pretrained(config)
-	if err != nil {
-		return nil, err
-	}
-	t, traces := &tuned{networks: slices.Clone(networks)}, tracesOf(set.Samples)
-	classes, sites := classesOf(set.Sites)
+// FineTune trains a copy of each network, which sends about so many traces forward and back.
+// The classes are so many sites, and then one for unmonitored visits.
+func FineTune(ctx context.Context, networks []view.Network, traces []trace.Trace, sites int, set Set, passes int) (_ *Tuned, err error) {
+	t, classes := &Tuned{networks: slices.Clone(networks)}, set.Classes
 	engines := make([]nn.Engine, len(networks))
 	for i, n := range networks {
 		if engines[i], err = n.Device.Load(n.Coding(), nn.State{Params: n.Params}); err != nil {
@@ -61,7 +55,7 @@ func trainTuned(ctx context.Context, config Config, set TrainingSet, passes int)
 	var order []int
 	for step, epoch := 0, 0; step < steps; step++ {
 		if len(order) < size {
-			if traces, err = set.epoch(ctx, epoch); err != nil {
+			if traces, err = set.draw(ctx, epoch, traces); err != nil {
 				return nil, err
 			}
 			order, epoch = rng.Perm(len(traces)), epoch+1
@@ -88,50 +82,12 @@ func trainTuned(ctx context.Context, config Config, set TrainingSet, passes int)
 	return t, nil
 }
 
-func tracesOf(samples []Sample) []trace.Trace {
-	traces := make([]trace.Trace, len(samples))
-	for i := range samples {
-		traces[i] = samples[i].Trace
-	}
-	return traces
-}
-
-// classesOf numbers the classes of a network: the sites, and then one for unmonitored visits.
-func classesOf(labels []int) (classes []int, sites int) {
-	classes, sites = slices.Clone(labels), slices.Max(labels)+1
-	for i, site := range labels {
-		if site == Unmonitored {
-			classes[i] = sites
-		}
-	}
-	return classes, sites
-}
-
-// epoch returns the traces to train on in an epoch, counted from 0.
-func (s TrainingSet) epoch(ctx context.Context, epoch int) ([]trace.Trace, error) {
+// draw returns the traces to train on in an epoch, counted from 0: a fresh draw if there is one, or else those so far.
+func (s Set) draw(ctx context.Context, epoch int, traces []trace.Trace) ([]trace.Trace, error) {
 	if epoch == 0 || s.Redraw == nil {
-		return tracesOf(s.Samples), nil
+		return traces, nil
 	}
 	return s.Redraw(ctx, epoch)
-}
-
-func pretrained(config Config) ([]view.Network, error) {
-	if config.Extractor != nil {
-		return config.Extractor.Networks(), nil
-	}
-	model, err := extractor.Builtin()
-	if err != nil {
-		return nil, err
-	}
-	options := extractor.Options{Device: extractor.CPU}
-	if config.Untimed {
-		options.View = extractor.Direction
-	}
-	e, err := model.Open(options, nil)
-	if err != nil {
-		return nil, err
-	}
-	return e.Networks(), e.Close()
 }
 
 // unitVectors returns a network's output for each trace, scaled to length 1.
@@ -143,10 +99,10 @@ func unitVectors(ctx context.Context, engine nn.Engine, seen view.View, traces [
 	return vectors, err
 }
 
-// predict returns two rows for each sample. Its scores are the probabilities of the sites, and then of being unmonitored.
+// Predict returns two rows for each trace. Its scores are the probabilities of the sites, and then of being unmonitored.
 // Its embedding is the unit vectors of the views, end to end.
-func (t *tuned) predict(ctx context.Context, samples []Sample) (scores, embeddings [][]float32, err error) {
-	scores, embeddings = make([][]float32, len(samples)), make([][]float32, len(samples))
+func (t *Tuned) Predict(ctx context.Context, traces []trace.Trace) (scores, embeddings [][]float32, err error) {
+	scores, embeddings = make([][]float32, len(traces)), make([][]float32, len(traces))
 	logits := make([]float32, len(t.heads[0].known))
 	for i := range scores {
 		scores[i] = make([]float32, len(logits))
@@ -156,7 +112,7 @@ func (t *tuned) predict(ctx context.Context, samples []Sample) (scores, embeddin
 		if err != nil {
 			return nil, nil, err
 		}
-		vectors, err := unitVectors(ctx, engine, n.View, tracesOf(samples))
+		vectors, err := unitVectors(ctx, engine, n.View, traces)
 		if err = cmp.Or(err, engine.Close()); err != nil {
 			return nil, nil, err
 		}

@@ -1,4 +1,4 @@
-package attack
+package neural
 
 import (
 	"cmp"
@@ -22,10 +22,11 @@ const (
 	unvalidatedEpochs = 60
 )
 
-// A networkTrainer is one run of [network.Train].
-type networkTrainer struct {
-	network
-	*networkClassifier
+// A trainer is one run of [Design.Train].
+type trainer struct {
+	Design
+	*Classifier
+	set    Set
 	runner nn.Runner[float32]
 	rng    *rand.Rand
 
@@ -34,26 +35,23 @@ type networkTrainer struct {
 	steps             int   // so far
 }
 
-func (n network) Train(ctx context.Context, set TrainingSet) (Classifier, error) {
-	l, err := labelsOf(set)
-	if err != nil {
-		return nil, err
-	}
-	t := &networkTrainer{network: n, networkClassifier: n.untrained(l), inputs: featuresOf(set.Samples)}
+// Train returns a classifier for so many classes, from each visit's input. Fresh draws replace rows of inputs.
+func (d Design) Train(ctx context.Context, inputs [][]float32, classes int, set Set) (_ *Classifier, err error) {
+	t := &trainer{Design: d, Classifier: d.untrained(classes), set: set, inputs: inputs}
 	t.rng = rand.New(rand.NewPCG(set.Seed, 2))
-	if t.runner, err = cpu.Load(t.whole, nn.State{Params: t.whole.RandomParams(n.weights, t.rng)}); err != nil {
+	if t.runner, err = cpu.Load(t.whole, nn.State{Params: t.whole.RandomParams(d.Weights, t.rng)}); err != nil {
 		return nil, err
 	}
 	defer t.runner.Close()
-	if t.training = t.rng.Perm(len(t.inputs)); n.epochs == 0 {
-		if t.training, t.heldOut = holdOutGroups(t.training, l.classes, set.Groups); t.heldOut == nil {
-			t.epochs = unvalidatedEpochs
+	if t.training = t.rng.Perm(len(t.inputs)); d.Epochs == 0 {
+		if t.training, t.heldOut = holdOutGroups(t.training, set.Classes, set.Groups); t.heldOut == nil {
+			t.Epochs = unvalidatedEpochs
 		}
 	}
-	if err := t.train(ctx, set); err != nil {
+	if err := t.train(ctx); err != nil {
 		return nil, err
 	}
-	return t.networkClassifier, nil
+	return t.Classifier, nil
 }
 
 // holdOutGroups sets aside a tenth of the groups of each class that has three or more, in the order of the rows.
@@ -85,19 +83,19 @@ func holdOutGroups(rows, classes, groups []int) (training, heldOut []int) {
 	return training, heldOut
 }
 
-func (t *networkTrainer) batches() int { return (len(t.training) + t.batch - 1) / t.batch }
+func (t *trainer) batches() int { return (len(t.training) + t.Batch - 1) / t.Batch }
 
-func (t *networkTrainer) train(ctx context.Context, set TrainingSet) error {
+func (t *trainer) train(ctx context.Context) error {
 	patience := max(patientEpochs, patientSteps/t.batches())
-	end, record := cmp.Or(t.epochs, patience), validation{loss: math.Inf(1)}
+	end, record := cmp.Or(t.Epochs, patience), validation{loss: math.Inf(1)}
 	best := record
 	for epoch := 0; epoch < end; epoch++ {
-		if err := t.redraw(ctx, set, epoch); err != nil {
+		if err := t.redraw(ctx, epoch); err != nil {
 			return err
 		}
 		if err := t.epoch(ctx, epoch, func(done int) {
-			if set.Progress != nil {
-				set.Progress(done, end*t.batches())
+			if t.set.Progress != nil {
+				t.set.Progress(done, end*t.batches())
 			}
 		}); err != nil {
 			return err
@@ -125,31 +123,31 @@ func (t *networkTrainer) train(ctx context.Context, set TrainingSet) error {
 }
 
 // keep makes the present weights the classifier's.
-func (t *networkTrainer) keep() error {
+func (t *trainer) keep() error {
 	state, err := t.runner.State()
 	t.state = nn.State{Params: state.Params, Statistics: state.Statistics}
 	return err
 }
 
 // redraw gives the visits to train on a fresh draw of the defense. Those held out keep their first.
-func (t *networkTrainer) redraw(ctx context.Context, set TrainingSet, epoch int) error {
-	if set.Redraw == nil || epoch == 0 {
+func (t *trainer) redraw(ctx context.Context, epoch int) error {
+	if t.set.Redraw == nil || epoch == 0 {
 		return nil
 	}
-	traces, err := set.Redraw(ctx, epoch)
+	traces, err := t.set.Redraw(ctx, epoch)
 	if err != nil {
 		return err
 	}
 	for _, row := range t.training {
-		t.inputs[row] = t.encode(traces[row])
+		t.inputs[row] = t.Encode(traces[row])
 	}
 	return nil
 }
 
 // epoch goes through the training rows in batches of about equal size, so that none is too small to normalize.
-func (t *networkTrainer) epoch(ctx context.Context, epoch int, report func(steps int)) error {
-	progress := min(float64(epoch*len(t.training))/float64(cmp.Or(t.epochs*len(t.training), scheduledPasses)), 1)
-	step, size := t.step(progress), t.whole.Output().Width()
+func (t *trainer) epoch(ctx context.Context, epoch int, report func(steps int)) error {
+	progress := min(float64(epoch*len(t.training))/float64(cmp.Or(t.Epochs*len(t.training), scheduledPasses)), 1)
+	step, size := t.Step(progress), t.whole.Output().Width()
 	t.rng.Shuffle(len(t.training), func(i, j int) { t.training[i], t.training[j] = t.training[j], t.training[i] })
 	for batch := range t.batches() {
 		rows := t.training[batch*len(t.training)/t.batches() : (batch+1)*len(t.training)/t.batches()]
@@ -159,9 +157,9 @@ func (t *networkTrainer) epoch(ctx context.Context, epoch int, report func(steps
 		}
 		for i, row := range rows { // the logits make way for the gradient of the mean cross-entropy
 			own := logits[i*size:][:size]
-			softmax(own[:len(t.sites)])
-			clear(own[len(t.sites):])
-			own[t.classes[row]]--
+			softmax(own[:t.classes])
+			clear(own[t.classes:])
+			own[t.set.Classes[row]]--
 			for class := range own {
 				own[class] /= float32(len(rows))
 			}
@@ -186,12 +184,12 @@ func (v validation) beats(other validation) bool {
 	return v.right > other.right || v.right == other.right && v.loss < other.loss
 }
 
-func (t *networkTrainer) validate(ctx context.Context) (v validation, err error) {
+func (t *trainer) validate(ctx context.Context) (v validation, err error) {
 	logits, err := outputsOf(ctx, t.runner, gather(t.inputs, t.heldOut), t.whole.Output().Width())
 	for i, row := range logits {
-		class, probabilities := t.classes[t.heldOut[i]], row[:len(t.sites)]
+		class, probabilities := t.set.Classes[t.heldOut[i]], row[:t.classes]
 		softmax(probabilities)
-		if v.loss -= math.Log(float64(probabilities[class])+1e-9) / float64(len(logits)); argmax(probabilities) == class {
+		if v.loss -= math.Log(float64(probabilities[class])+1e-9) / float64(len(logits)); Argmax(probabilities) == class {
 			v.right++
 		}
 	}
