@@ -87,7 +87,8 @@ func (c maybenotCase) defend(t *testing.T, line, out string) (packets []string) 
 	seen, start := written.Traces[0], time.Duration(c.Input[0][0].(float64)) // a trace's clock starts at its first cell
 	for i, at := range seen.Times {
 		kind := map[bool]string{true: "p", false: "n"}[seen.Padding != nil && seen.Padding[i]]
-		packets = append(packets, fmt.Sprintf("%d,%s%s", start+at, map[int8]string{trace.Outgoing: "s", trace.Incoming: "r"}[seen.Directions[i]], kind))
+		direction := map[int8]string{trace.Outgoing: "s", trace.Incoming: "r"}[seen.Directions[i]]
+		packets = append(packets, fmt.Sprintf("%d,%s%s", start+at, direction, kind))
 	}
 	return packets
 }

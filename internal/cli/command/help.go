@@ -30,7 +30,7 @@ const (
 
 // Section lists the flags that are added to cmd until done is called under a heading:
 //
-//	defer section(cmd, inputSection)()
+//	defer command.Section(cmd, command.InputSection)()
 func Section(cmd *cobra.Command, heading string) (done func()) {
 	flags := cmd.Flags()
 	flags.SortFlags = false // help shows them as they were added, the most wanted first

@@ -22,7 +22,7 @@ func Word[H any](wording func(*Job, H) string) {
 	}
 }
 
-// Say is word for a fixed text.
+// Say is [Word] for a fixed text.
 func Say[H any](text string) { Word(func(*Job, H) string { return text }) }
 
 func (j *Job) wording(h any) string {

@@ -29,7 +29,7 @@ type Job struct {
 }
 
 // Running completes cmd with the function that does its work. The context ends at Ctrl-C.
-// A command that has results uses reporting instead.
+// A command that has results uses [Reporting] instead.
 func Running(cmd *cobra.Command, work func(context.Context, *Job) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		j := &Job{Cmd: cmd, Args: args, meter: startMeter(cmd.Context(), cmd.ErrOrStderr())}

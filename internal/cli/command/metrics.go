@@ -41,7 +41,7 @@ func (m MetricKinds) names() []string { return slices.Sorted(maps.Keys(m)) }
 // MetricsOf returns the metrics of a command whose flags have been parsed.
 func MetricsOf(cmd *cobra.Command) MetricKinds {
 	all := MetricKinds{}
-	l, _ := cmd.Flags().Lookup("fail-above").Value.(*limits) // reporting made it so
+	l, _ := cmd.Flags().Lookup("fail-above").Value.(*limits) // Reporting made it so
 	for _, m := range l.metrics {
 		for _, declared := range m.set() {
 			all[declared.Name] = MetricKind{declared.Share, m.Needs}

@@ -124,7 +124,8 @@ func (f *sanitizeFlags) registerRemedies(cmd *cobra.Command) {
 		}
 	}
 	f.options.Remedy.SplitBy = remedy.AtRandom
-	command.ChoiceFlag(cmd, &f.options.Remedy.SplitBy, "split-by", "how --split deals out requests", remedy.AtRandom, remedy.ByTime, remedy.ByHost)
+	command.ChoiceFlag(cmd, &f.options.Remedy.SplitBy, "split-by", "how --split deals out requests",
+		remedy.AtRandom, remedy.ByTime, remedy.ByHost)
 }
 
 func (f *sanitizeFlags) run(ctx context.Context, j *command.Job) (*result.Result, error) {

@@ -42,7 +42,8 @@ Unmonitored traces play no part.`),
 		}
 		return set
 	})
-	return command.Reporting(cmd, f.run, ofEachShot, command.Always(metric.FewShot), command.Always(metric.Filtered), command.Always(metric.Bound))
+	return command.Reporting(cmd, f.run, ofEachShot,
+		command.Always(metric.FewShot), command.Always(metric.Filtered), command.Always(metric.Bound))
 }
 
 func (f *fewShotFlags) run(ctx context.Context, j *command.Job) (*result.Result, error) {

@@ -100,7 +100,8 @@ func (f *labFlags) check(j *command.Job) (err error) {
 		return err
 	}
 	if len(f.config.Sites) < 2 || f.config.Visits < 2 {
-		return command.Usagef("telling sites apart takes at least 2 sites and 2 visits to each, not %d and %d", len(f.config.Sites), f.config.Visits)
+		return command.Usagef("telling sites apart takes at least 2 sites and 2 visits to each, not %d and %d",
+			len(f.config.Sites), f.config.Visits)
 	}
 	if err := f.config.Check(); err != nil {
 		return command.Usagef("%w", err)

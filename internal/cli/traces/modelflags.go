@@ -29,7 +29,8 @@ func (f *modelFlags) registerAs(cmd *cobra.Command, path, usage string) {
 	defer command.Section(cmd, command.ModelSection)()
 	cmd.Flags().StringVar(&f.path, "model", path, usage)
 	f.options.Device = extractor.Auto
-	command.ChoiceFlag(cmd, &f.options.View, "view", "what the model sees of a trace; direction hides all times (default both, if there are times)",
+	command.ChoiceFlag(cmd, &f.options.View, "view",
+		"what the model sees of a trace; direction hides all times (default both, if there are times)",
 		extractor.Direction, extractor.Timing, extractor.Both)
 	command.ChoiceFlag(cmd, &f.options.Device, "device", "where the model runs; auto takes a GPU if one works and the job is large",
 		extractor.Auto, extractor.CPU, extractor.CUDA)

@@ -64,7 +64,8 @@ func (f *protocolFlags) check(j *command.Job) (fingerprint.Options, error) {
 
 // protocolMetrics returns the metrics of the online protocol, and more.
 func protocolMetrics(more ...command.Measured) []command.Measured {
-	return append(more, command.Always(metric.Online), command.OnlyWith("base-rate", metric.OnlineAtBaseRate), command.Always(metric.Filtered), command.Always(metric.Bound))
+	return append(more, command.Always(metric.Online), command.OnlyWith("base-rate", metric.OnlineAtBaseRate),
+		command.Always(metric.Filtered), command.Always(metric.Bound))
 }
 
 // openModels opens the attacker's own model, if wanted, and those of --compare-model. Call attack.close when done.

@@ -19,7 +19,9 @@ var (
 		embeddingScore: 3, cosineScore: 8, contrastScore: 20, forestScore: 0.4, networkScore: 2.5,
 	}
 	// With one visit to each site nothing can be held out, and how visits vary is only supposed.
-	oneVisitWeights   = [scoreCount]float64{orderScore: 1.5, curveScore: 8, sizesScore: 10, cosineScore: 3, contrastScore: 75, forestScore: 0.5}
+	oneVisitWeights = [scoreCount]float64{
+		orderScore: 1.5, curveScore: 8, sizesScore: 10, cosineScore: 3, contrastScore: 75, forestScore: 0.5,
+	}
 	rankingDeviations = [scoreCount]float64{
 		wholeScore: 4, countsScore: 2, orderScore: 2, curveScore: 2, timingScore: 2, sizesScore: 6, embeddingScore: 2,
 		cosineScore: 5, contrastScore: 15, forestScore: 1, networkScore: 0.7, noveltyScore: 2, popularityScore: 0.3,
