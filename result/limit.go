@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -15,8 +16,8 @@ func (r *Result) Under(metric string, limit float64) error {
 	switch m, _ := r.Metric(metric); {
 	case m.Value > limit:
 		return fmt.Errorf("%s is %.6g, %w of %g", m.Name, m.Value, ErrAbove, limit)
-	case r.Inconclusive != "":
-		return errors.New(r.Inconclusive)
+	case r.Inconclusive != "" || m.Doubt != "":
+		return errors.New(cmp.Or(r.Inconclusive, m.Doubt))
 	case !m.Defined():
 		return errors.New("this data does not define it; see the report and its warnings")
 	case m.N > 0 && !m.HasInterval():

@@ -41,6 +41,8 @@ type Metric struct {
 	Baseline string
 	// Headline marks the few metrics that a report leads with.
 	Headline bool
+	// Doubt, if set, says why this metric is no sign of safety, though others of the result may be.
+	Doubt string
 }
 
 // A Unit says how a number is shown.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/bayes"
 	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/prose"
 	"github.com/telltale-privacy/telltale/result"
@@ -51,8 +52,8 @@ func Audit(o *audit.Outcome) *result.Result {
 func addAuditRates(r *result.Result, o *audit.Outcome) {
 	s := o.Strongest
 	r.Metrics = append(r.Metrics,
-		metric.Headline(metric.LinkRate.Against(metric.ChanceLinkRate, s.Linked)),
 		metric.Headline(metric.ForcedLinkRate.Against(metric.ChanceLinkRate, o.Found)),
+		metric.Headline(metric.LinkRate.Against(metric.ChanceLinkRate, s.Linked)),
 		metric.ChanceLinkRate.Of(o.Chance),
 		metric.Headline(metric.LinkPrecision.Of(s.Precision)),
 		metric.LinkF1.Of(s.F1),
@@ -64,7 +65,9 @@ func addAuditRates(r *result.Result, o *audit.Outcome) {
 		r.Warnf("%s is not defined, because the linker gave no user exactly one session", metric.LinkPrecision.Name)
 	}
 	for i, m := range metric.LinkCases {
-		r.Metrics = append(r.Metrics, m.Exactly(s.Cases[i+1]))
+		counted := m.Exactly(s.Cases[i+1])
+		counted.Headline = o.Lineup.Name == bayes.Name // they are that paper's way of scoring
+		r.Metrics = append(r.Metrics, counted)
 	}
 }
 
@@ -79,6 +82,7 @@ func bestAndPaper(o *audit.Outcome) result.Table {
 		caption += " In so large a crowd, the paper's linker is tried on a sample of the returns, which shows only whom it finds."
 	}
 	table := scoreTable("linkers", "The best linker and the 2010 paper's", caption, "Linker")
+	table.Detail = true
 	table.Rows = [][]any{scoreRow(o.Lineup.Name, o.Strongest), scoreRow(paper.Name, paper)}
 	return table
 }

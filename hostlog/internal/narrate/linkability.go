@@ -20,7 +20,7 @@ func warnPruned(r *result.Result, distinctions []linkability.Distinction) {
 func addDistinctions(r *result.Result, distinctions []linkability.Distinction) {
 	warnPruned(r, distinctions)
 	table := result.Table{
-		Name: "linkability", Title: "Hosts that give a user away",
+		Name: "linkability", Detail: true, Title: "Hosts that give a user away",
 		Caption: "A host's linkability for a user is their share of its requests, times the share of their sessions that have it. " +
 			"At 1 the host is distinctive: nobody else asks for it, and they always do. One session is enough for that by luck.",
 		Columns: []result.Column{

@@ -183,7 +183,7 @@ var foundAxis = result.Axis{Label: "Returning users found", Unit: result.Rate}
 func addBeforeAndAfter(r *result.Result, o *release.Outcome) {
 	before, after := o.Before, o.Chosen
 	r.Tables = append(r.Tables, result.Table{
-		Name: "linkers", Title: "Returning users found, by linker", Caption: forcedCaption,
+		Name: "linkers", Detail: true, Title: "Returning users found, by linker", Caption: forcedCaption,
 		Columns: []result.Column{
 			{Name: "linker", Label: "Linker"},
 			{Name: "before", Label: "Original", Unit: result.Rate},

@@ -171,7 +171,7 @@ func recordedRisks(o *release.Outcome, key Key) []string {
 	}
 	if o.Chosen.Kept.Unmasked < 1 {
 		risks = append(risks, "A masked host still shows when and how often its session asks for it. "+
-			"A device that asks at a steady rate can be followed by that, far more often than the rate above says.")
+			"The rate above includes an attack on those counts, but a device with a steady rhythm may show more.")
 	}
 	if key.CheckCode != "" {
 		risks = append(risks, "Whoever has the key file can test any host name against the lasting pseudonyms. The recipient must not get it.")

@@ -186,15 +186,15 @@ func (c *comparison) score(i int) (s scores) {
 // rewardMatches turns the distances between curves into scores. Curves vary too much to go by, except where a page
 // loads alike each time. So a site scores only if it is near, and most if it is several times nearer than any other.
 func (s scores) rewardMatches() {
-	const near = 0.01
+	const near = 0.003
 	first, second := math.Inf(1), 1.0
 	for _, candidate := range s.candidates {
 		first, second = min(first, candidate[curveScore]), min(second, max(first, candidate[curveScore]))
 	}
 	for _, candidate := range s.candidates {
 		d := candidate[curveScore]
-		lead := max(math.Log((second+1e-5)/(d+1e-5)/2), 0)
-		candidate[curveScore] = math.Log1p(near/(d+1e-4))/16 + lead*near/(near+d)
+		lead := max(math.Log((second+2e-6)/(d+2e-6)/2), 0)
+		candidate[curveScore] = math.Log1p(near/(d+1e-5))/12 + lead*near/(near+d)
 	}
 }
 

@@ -149,7 +149,7 @@ func (v *Visit) Sizes(features []float32) []float32 {
 	return logarithms(appendAll(appendAll(features, bins[:]...), hashed[:]...), len(features))
 }
 
-// Curve appends CUMUL's curve at 20 points, as shares of the whole, and the logarithms of its totals.
+// Curve appends CUMUL's curve at 20 points, as thirds of their share of the whole, and the logarithms of its totals.
 // Where pages load alike each time, the Euclidean distance between those finds a site from one visit.
 func (v *Visit) Curve(features []float32) []float32 {
 	sent, received := v.totals()
@@ -157,7 +157,7 @@ func (v *Visit) Curve(features []float32) []float32 {
 	start := len(features)
 	features = v.appendCurve(features, 20, func(i int) float64 { return (sent + received) * float64(i+1) / 20 })
 	for i := range features[start:] {
-		features[start+i] /= float32(max(sent+received, 1))
+		features[start+i] /= float32(3 * max(sent+received, 1))
 	}
 	return features
 }

@@ -30,8 +30,17 @@ func Benchmark(o *benchmark.Outcome) *result.Result {
 	macroF1 := metric.BenchmarkMacroF1.Of(first.MacroF1)
 	macroF1.Headline = o.Unmonitored == 0 && macroF1.Defined()
 	r.Metrics = append(r.Metrics, macroF1, headline(metric.BenchmarkLeakage.Against(metric.BenchmarkSiteBits, mostLeaked(o.Scores).Bits)))
+	if strongest.Minus(first, o.Seed).Low > 0 {
+		for i := range r.Metrics[:len(r.Metrics)-1] { // leakage is the highest of all attacks
+			r.Metrics[i].Doubt = fmt.Sprintf("it describes the first attack, %s, and %s is stronger; name that one first", first.Name, strongest.Name)
+		}
+	}
 	for _, s := range o.Scores {
-		r.Metrics = append(r.Metrics, metric.BenchmarkAccuracyOf(s.Name).Of(s.Accuracy))
+		own := metric.BenchmarkAccuracyOf(s.Name).Of(s.Accuracy)
+		if s.Constant {
+			own.Doubt = constantAttack
+		}
+		r.Metrics = append(r.Metrics, own)
 	}
 	addBenchmarkConditions(r, o.Conditions, first)
 	warnOfScores(r, o.Conditions, o.Scores)
@@ -50,6 +59,8 @@ func Benchmark(o *benchmark.Outcome) *result.Result {
 	addLearningCurves(r, o.Curves, first.Chance.Value)
 	return r
 }
+
+const constantAttack = "the attack named the same site for every visit"
 
 func mostLeaked(scores []benchmark.Score) benchmark.Leakage {
 	return slices.MaxFunc(scores, func(a, b benchmark.Score) int { return cmp.Compare(a.Bits.Value, b.Bits.Value) }).Leakage
@@ -88,7 +99,7 @@ func benchmarkFinding(r *result.Result, o *benchmark.Outcome, s benchmark.Score)
 		return
 	}
 	if s.Constant {
-		r.Inconclusive = "the attack named the same site for every visit"
+		r.Inconclusive = constantAttack
 	}
 	r.Advice = "No attack here is shown to do better than guessing. That does not prove the sites safe: try more visits to each."
 	if grade == unclearRisk {

@@ -21,11 +21,14 @@ func riskSteps(guessing float64) (high, moderate float64) {
 	return guessing + (1-guessing)/2, guessing + (1-guessing)/10
 }
 
+// fewestTests is how many it takes to say that no risk shows.
+const fewestTests = 10
+
 // riskOf grades a score by how much of the way it goes from guessing to being always right.
 func riskOf(score result.Estimate, guessing float64) risk {
 	high, moderate := riskSteps(guessing)
 	switch shown := score.Low > guessing; {
-	case !shown && score.High < high:
+	case !shown && score.High < high && score.N >= fewestTests:
 		return noRiskShown
 	case !shown:
 		return unclearRisk

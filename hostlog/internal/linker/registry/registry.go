@@ -17,7 +17,7 @@ import (
 var Linkers = slices.Concat(
 	[]linker.Kind{learned.Kind(learned.Builtin)},
 	bayes.Kinds(),
-	[]linker.Kind{volume.Kind},
+	volume.Kinds,
 )
 
 // The names that stand for several linkers.

@@ -1,4 +1,4 @@
-// Package volume links sessions by their size and hours alone. That is enough for devices whose traffic is the same every
+// Package volume links sessions by how many requests they make. That is enough for devices whose traffic is the same every
 // day, even where every host is masked, and a model that was fitted on people does not trust it so far.
 package volume
 
@@ -21,36 +21,70 @@ const (
 	hoursWeight = 0.3
 )
 
-// Kind is the linker.
-var Kind = linker.Kind{Name: "volume", New: func(_ hostlog.Cut, seed uint64) linker.Linker {
-	return matcher{rand.New(rand.NewPCG(seed, 0))}
-}}
+// Kinds are the two linkers. One sees a session's size and hours. The other sees how often it asks for its two busiest
+// hosts of those that no other session has, which is what masking leaves of a device that polls its own server.
+var Kinds = []linker.Kind{kind("volume", whole), kind("masked-counts", masked)}
 
-type matcher struct{ random *rand.Rand }
+func kind(name string, measure func(all []*linker.Session) func(*linker.Session) shape) linker.Kind {
+	return linker.Kind{Name: name, New: func(_ hostlog.Cut, seed uint64) linker.Linker {
+		return matcher{rand.New(rand.NewPCG(seed, 0)), measure}
+	}}
+}
 
-// A shape is all that the linker sees of a session.
+type matcher struct {
+	random  *rand.Rand
+	measure func(all []*linker.Session) func(*linker.Session) shape
+}
+
+// A shape is all that a linker sees of a session.
 type shape struct {
-	position        int     // among the profiles or the sessions
-	requests, hosts float64 // logarithms
-	slots           uint32
+	position int        // among the profiles or the sessions
+	sizes    [2]float64 // logarithms
+	slots    uint32
+}
+
+func whole([]*linker.Session) func(*linker.Session) shape {
+	return func(s *linker.Session) shape {
+		requests, slots := 0, uint32(0)
+		for _, v := range s.Visits {
+			requests, slots = requests+int(v.Count), slots|v.Slots
+		}
+		return shape{sizes: [2]float64{math.Log1p(float64(requests)), math.Log1p(float64(len(s.Visits)))}, slots: slots}
+	}
+}
+
+func masked(all []*linker.Session) func(*linker.Session) shape {
+	var seen []uint8 // by host: in how many sessions, up to 2
+	for _, s := range all {
+		for _, v := range s.Visits {
+			seen = append(seen, make([]uint8, max(int(v.Host)+1-len(seen), 0))...)
+			seen[v.Host] = min(seen[v.Host]+1, 2)
+		}
+	}
+	return func(s *linker.Session) shape {
+		var first, second uint32
+		for _, v := range s.Visits {
+			if seen[v.Host] == 1 {
+				first, second = max(first, v.Count), max(second, min(first, v.Count))
+			}
+		}
+		return shape{sizes: [2]float64{math.Log1p(float64(first)), math.Log1p(float64(second))}}
+	}
 }
 
 func (a shape) distance(b shape) float64 {
 	apart := float64(bits.OnesCount32(a.slots^b.slots)) / float64(max(bits.OnesCount32(a.slots|b.slots), 1))
-	return (math.Abs(a.requests-b.requests)+math.Abs(a.hosts-b.hosts))/2 + hoursWeight*apart
+	return (math.Abs(a.sizes[0]-b.sizes[0])+math.Abs(a.sizes[1]-b.sizes[1]))/2 + hoursWeight*apart
 }
 
-func bySize(a, b shape) int { return cmp.Compare(a.requests+a.hosts, b.requests+b.hosts) }
+func bySize(a, b shape) int { return cmp.Compare(a.sizes[0]+a.sizes[1], b.sizes[0]+b.sizes[1]) }
 
-// shapes returns those of n sessions, in an order that says nothing of their users.
-func (m matcher) shapes(n int, session func(int) *linker.Session) []shape {
-	shapes := make([]shape, n)
-	for i, position := range m.random.Perm(n) {
-		visits, requests, slots := session(position).Visits, 0, uint32(0)
-		for _, v := range visits {
-			requests, slots = requests+int(v.Count), slots|v.Slots
-		}
-		shapes[i] = shape{position, math.Log1p(float64(requests)), math.Log1p(float64(len(visits))), slots}
+// shapes returns those of the sessions, in an order that says nothing of their users.
+func (m matcher) shapes(sessions []*linker.Session, measure func(*linker.Session) shape) []shape {
+	shapes := make([]shape, len(sessions))
+	for i, position := range m.random.Perm(len(sessions)) {
+		shapes[i] = measure(sessions[position])
+		shapes[i].position = position
 	}
 	return shapes
 }
@@ -60,14 +94,19 @@ func (matcher) Observe(context.Context, []linker.Period) error { return nil }
 
 // Link implements [linker.Linker]. It gives each profile the nearest session, and claims that if no other profile is nearer.
 func (m matcher) Link(_ context.Context, profiles []linker.Profile, sessions []*linker.Session) (g linker.Guesses, _ error) {
-	later := m.shapes(len(sessions), func(i int) *linker.Session { return sessions[i] })
+	latest := make([]*linker.Session, len(profiles))
+	for i, p := range profiles {
+		latest[i] = p[len(p)-1]
+	}
+	measure := m.measure(slices.Concat(latest, sessions))
+	later := m.shapes(sessions, measure)
 	slices.SortStableFunc(later, bySize)
 	type bid struct {
 		linker.Link
 		distance float64
 	}
 	bids := slices.Repeat([]bid{{distance: math.Inf(1)}}, len(sessions))
-	for _, own := range m.shapes(len(profiles), func(i int) *linker.Session { return profiles[i][len(profiles[i])-1] }) {
+	for _, own := range m.shapes(latest, measure) {
 		at, _ := slices.BinarySearchFunc(later, own, bySize)
 		nearest := slices.MinFunc(later[max(at-reach, 0):min(at+reach, len(later))], func(a, b shape) int {
 			return cmp.Compare(own.distance(a), own.distance(b))
