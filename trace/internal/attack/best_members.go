@@ -179,13 +179,13 @@ func (c *comparison) score(i int) (s scores) {
 		row[noveltyScore], row[popularityScore] = 1/visits, math.Log(visits)
 		s.sites, s.candidates = append(s.sites, c.sites[class]), append(s.candidates, row)
 	}
-	s.rewardMatches()
+	s.rewardMatches(min(4*math.Pow(1-spread, 4), 1)) // less where the model tells the sites apart
 	return s
 }
 
 // rewardMatches turns the distances between curves into scores. Curves vary too much to go by, except where a page
 // loads alike each time. So a site scores only if it is near, and most if it is several times nearer than any other.
-func (s scores) rewardMatches() {
+func (s scores) rewardMatches(weight float64) {
 	const near = 0.003
 	first, second := math.Inf(1), 1.0
 	for _, candidate := range s.candidates {
@@ -194,7 +194,7 @@ func (s scores) rewardMatches() {
 	for _, candidate := range s.candidates {
 		d := candidate[curveScore]
 		lead := max(math.Log((second+2e-6)/(d+2e-6)/2), 0)
-		candidate[curveScore] = math.Log1p(near/(d+1e-5))/12 + lead*near/(near+d)
+		candidate[curveScore] = weight * (math.Log1p(near/(d+1e-5))/12 + lead*near/(near+d))
 	}
 }
 
