@@ -16,10 +16,11 @@ import (
 func Configure(ignoreTimes bool, datasets ...[]trace.Trace) (c attack.Config, err error) {
 	var all, untimed int
 	var example string
-	lasts := false // a column of zeros is no times
+	var long, lasting bool // a column of zeros is no times
 	for _, traces := range datasets {
 		for _, t := range traces {
-			all, c.Sized, lasts = all+1, c.Sized || t.Sizes != nil, lasts || t.Duration() > 0
+			all, c.Sized = all+1, c.Sized || t.Sizes != nil
+			long, lasting = long || t.Len() > 1, lasting || t.Duration() > 0
 			if !t.Timed() {
 				if untimed++; example == "" && t.Name != "" && !t.Private {
 					example = fmt.Sprintf(", such as %q,", t.Name)
@@ -27,7 +28,7 @@ func Configure(ignoreTimes bool, datasets ...[]trace.Trace) (c attack.Config, er
 			}
 		}
 	}
-	if c.Untimed = ignoreTimes || untimed > 0 || all > 0 && !lasts; !ignoreTimes && untimed > 0 && untimed < all {
+	if c.Untimed = ignoreTimes || untimed > 0 || long && !lasting; !ignoreTimes && untimed > 0 && untimed < all {
 		return c, hint.Wrap(fmt.Errorf("there are no cell times in %s of the %s%s and an attacker without times would understate the risk",
 			prose.Number(untimed), prose.Count(all, "trace"), example), hint.SomeTracesUntimed{})
 	}

@@ -51,6 +51,12 @@ func TestOneTraceWithoutTimesDoesNotTakeThemFromAll(t *testing.T) {
 	}
 }
 
+func TestTimesThatAreAllZeroAreNone(t *testing.T) {
+	if c, err := Configure(false, []trace.Trace{{Directions: []int8{1, -1}, Times: []time.Duration{0, 0}}}); err != nil || !c.Untimed {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
 func TestPacketsOfOtherSizesAreNoCopy(t *testing.T) {
 	var traces []trace.Trace
 	for _, size := range []int32{100, 200, 100} {
