@@ -49,7 +49,8 @@ func Terminal(w io.Writer, r *result.Result, screen Screen) error {
 
 // leading returns r with its headline metrics, their baselines and its main tables. A report of plain counts keeps them all.
 func leading(r *result.Result) *result.Result {
-	brief := &result.Result{Metrics: r.Metrics, Tables: slices.DeleteFunc(slices.Clone(r.Tables), func(t result.Table) bool { return t.Detail })}
+	brief := &result.Result{Metrics: r.Metrics}
+	brief.Tables = slices.DeleteFunc(slices.Clone(r.Tables), func(t result.Table) bool { return t.Detail })
 	if slices.ContainsFunc(r.Metrics, func(m result.Metric) bool { return m.Headline && m.N > 0 }) {
 		brief.Metrics = slices.DeleteFunc(slices.Clone(r.Metrics), func(m result.Metric) bool {
 			return !m.Headline && !slices.ContainsFunc(r.Metrics, func(h result.Metric) bool { return h.Headline && h.Baseline == m.Name })

@@ -1,7 +1,10 @@
 package metric
 
 // TracesTrain is what training a model reports, and TracesEmbed what writing its vectors does.
-var TracesTrain, TracesEmbed Set
+var (
+	TracesTrain Set
+	TracesEmbed Set
+)
 
 // The size and speed of a training.
 var (

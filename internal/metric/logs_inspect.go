@@ -1,7 +1,10 @@
 package metric
 
 // LogsInspect is what describing a log reports, and Cluster what reading it from a cluster adds to any report.
-var LogsInspect, Cluster Set
+var (
+	LogsInspect Set
+	Cluster     Set
+)
 
 // The size of a log.
 var (

@@ -31,7 +31,8 @@ func (v *Visit) KFP(features []float32) []float32 {
 	features = appendAll(features, deviationC, meanC, meanRate, deviationRate, meanOut, meanIn, deviationOut, deviationIn)
 	features = appendAll(features, quantile(v.sorted(concentration), 0.5))
 	share := float64(len(outgoing)) / float64(max(n, 1))
-	features = appendAll(features, quantile(v.sorted(rate), 0.5), slices.Min(rate), slices.Max(rate), slices.Max(concentration), 1-share, share)
+	features = appendAll(features, quantile(v.sorted(rate), 0.5), slices.Min(rate), slices.Max(rate))
+	features = appendAll(features, slices.Max(concentration), 1-share, share)
 
 	features = append(appendParts(features, concentration, 70), 0)
 	features = append(appendParts(features, rate, 20), 0)

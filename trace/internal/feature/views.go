@@ -73,7 +73,10 @@ func (v *Visit) amounts(way int, cuts []int) (amounts []float64) {
 func appendLargest(features []float32, values []float64, n int) []float32 {
 	slices.Sort(values)
 	mean, deviation := moments(values)
-	features = appendAll(features, mean, deviation, quantile(values, 0.9), quantile(values, 0.75), quantile(values, 0.5), quantile(values, 0.25))
+	features = appendAll(features, mean, deviation)
+	for _, q := range []float64{0.9, 0.75, 0.5, 0.25} {
+		features = appendAll(features, quantile(values, q))
+	}
 	slices.Reverse(values)
 	return appendPadded(features, n, values)
 }

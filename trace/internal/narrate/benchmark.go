@@ -31,8 +31,9 @@ func Benchmark(o *benchmark.Outcome) *result.Result {
 	macroF1.Headline = o.Unmonitored == 0 && macroF1.Defined()
 	r.Metrics = append(r.Metrics, macroF1, headline(metric.BenchmarkLeakage.Against(metric.BenchmarkSiteBits, mostLeaked(o.Scores).Bits)))
 	if strongest.Minus(first, o.Seed).Low > 0 {
+		weaker := fmt.Sprintf("it describes the first attack, %s, and %s is stronger; name that one first", first.Name, strongest.Name)
 		for i := range r.Metrics[:len(r.Metrics)-1] { // leakage is the highest of all attacks
-			r.Metrics[i].Doubt = fmt.Sprintf("it describes the first attack, %s, and %s is stronger; name that one first", first.Name, strongest.Name)
+			r.Metrics[i].Doubt = weaker
 		}
 	}
 	for _, s := range o.Scores {

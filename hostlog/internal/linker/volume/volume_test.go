@@ -15,7 +15,8 @@ func TestMaskedHostsGiveASteadyDeviceAway(t *testing.T) {
 	session := func(user uint32) *linker.Session {
 		next += 2
 		return &linker.Session{Visits: []hostlog.Visit{
-			{Host: 0, Count: 1 + rng.Uint32N(2000)}, {Host: next - 1, Count: 20 + 5*(user%8)}, {Host: next, Count: 100 + 20*(user/8) + rng.Uint32N(3)},
+			{Host: 0, Count: 1 + rng.Uint32N(2000)},
+			{Host: next - 1, Count: 20 + 5*(user%8)}, {Host: next, Count: 100 + 20*(user/8) + rng.Uint32N(3)},
 		}}
 	}
 	var profiles []linker.Profile
