@@ -73,7 +73,8 @@ func (c *caller) call(name string, args ...uintptr) {
 	if status, _, _ := purego.SyscallN(c.functions[name], args...); uint32(status) != 0 {
 		var text *byte
 		_, _, _ = purego.SyscallN(c.functions["cuGetErrorString"], status, uintptr(unsafe.Pointer(&text)))
-		c.err = hint.Wrap(fmt.Errorf("the GPU's driver reports %q (%s, status %d)", unix.BytePtrToString(text), name, uint32(status)), hint.UseProcessor{})
+		reported := fmt.Errorf("the GPU's driver reports %q (%s, status %d)", unix.BytePtrToString(text), name, uint32(status))
+		c.err = hint.Wrap(reported, hint.UseProcessor{})
 	}
 }
 
