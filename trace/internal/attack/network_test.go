@@ -156,9 +156,9 @@ func TestNetworkLearnsUntilValidationStalls(t *testing.T) {
 			right++
 		}
 	}
-	const patientSteps, mostEpochs = 120, 500 // as in package neural
-	const batches = 5                         // of the 72 visits that are not held out
-	if err != nil || right < 70 || done != total || done <= patientSteps || done >= mostEpochs*batches || draws != done/batches-1 {
+	const leastEpochs, mostEpochs = 30, 500 // as in package neural
+	const batches = 5                       // of the 72 visits that are not held out
+	if err != nil || right < 70 || done != total || done < leastEpochs*batches || done >= mostEpochs*batches || draws != done/batches-1 {
 		t.Errorf("%d of 80 right after %d of %d steps and %d draws; %v", right, done, total, draws, err)
 	}
 }

@@ -13,7 +13,8 @@ import (
 const (
 	// Without a fixed number of epochs, training ends when validation has not improved for so many epochs and so many steps.
 	patientEpochs, patientSteps = 5, 120
-	mostEpochs                  = 500
+	// It lasts at least the authors' 30 epochs: on defended traces, the first gain can be long in coming.
+	leastEpochs, mostEpochs = 30, 500
 	// leastProgress is the fall of the validation loss that counts as an improvement.
 	leastProgress = 0.01
 	// scheduledPasses is the length of the schedule then: the authors' 30 epochs of 76,000 traces.
@@ -87,7 +88,7 @@ func (t *trainer) batches() int { return (len(t.training) + t.Batch - 1) / t.Bat
 
 func (t *trainer) train(ctx context.Context) error {
 	patience := max(patientEpochs, patientSteps/t.batches())
-	end, record := cmp.Or(t.Epochs, patience), validation{loss: math.Inf(1)}
+	end, record := cmp.Or(t.Epochs, max(patience, leastEpochs)), validation{loss: math.Inf(1)}
 	best := record
 	for epoch := 0; epoch < end; epoch++ {
 		if err := t.redraw(ctx, epoch); err != nil {
@@ -108,7 +109,7 @@ func (t *trainer) train(ctx context.Context) error {
 			return err
 		}
 		if v.right > record.right || v.loss < record.loss-leastProgress {
-			end, record = min(epoch+1+patience, mostEpochs), validation{max(v.right, record.right), min(v.loss, record.loss)}
+			end, record = min(max(epoch+1+patience, leastEpochs), mostEpochs), validation{max(v.right, record.right), min(v.loss, record.loss)}
 		}
 		if v.beats(best) {
 			if best, err = v, t.keep(); err != nil {
