@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 )
 
 // A Counter cuts requests into sessions. They may come in any order, and its memory follows the number of distinct
@@ -159,7 +161,7 @@ func (c *Counter) sumUp(t *tally) {
 // Sessions returns what was counted, given the names behind the requests' numbers. It uses up the Counter.
 func (c *Counter) Sessions(users, hosts []string) *Sessions {
 	users = slices.Clone(users)
-	rank := SortUsers(users)
+	rank := naming.SortUsers(users)
 	for _, t := range c.tallies {
 		t.user = rank[t.user]
 	}

@@ -134,30 +134,5 @@ func isDigits(s string) bool {
 	return true
 }
 
-// IsAddress reports whether a normalized user or host is an IP address.
-func IsAddress(name string) bool {
-	_, err := netip.ParseAddr(name)
-	return err == nil
-}
-
-// IsReverseLookup reports whether a normalized host asks for the name of an address. That is not a visit.
-func IsReverseLookup(host string) bool {
-	return strings.HasSuffix(host, ".arpa") && isReverseZone(host)
-}
-
-func isReverseZone(host string) bool {
-	return strings.HasSuffix("."+host, ".in-addr.arpa") || strings.HasSuffix("."+host, ".ip6.arpa")
-}
-
-// RegistrableDomain returns the public suffix of a normalized host and one label more, such as example.co.uk.
-// An address, a bare suffix or a single label stays as it is.
-func RegistrableDomain(host string) string {
-	domain, err := publicsuffix.EffectiveTLDPlusOne(host)
-	if err != nil || IsAddress(host) {
-		return host
-	}
-	return domain
-}
-
 // SuffixListVersion names the edition of the public suffix list that RegistrableDomain follows.
 func SuffixListVersion() string { return publicsuffix.List.String() }

@@ -2,7 +2,7 @@
 //
 // A [Source] gives a log in one of two shapes. [Sessions] are counts, take little memory and are all that an audit
 // needs. A [Log] has every request, for work that changes requests or cuts them in several ways. Package logfile
-// reads both from files, and package trino from a cluster. [Scan] goes through the requests without holding them.
+// reads both from files, and package trino from a cluster.
 //
 // [Counter] and [Stream] are for writing another Source.
 //
@@ -15,6 +15,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -37,14 +38,14 @@ type Request struct {
 
 // A Log is a list of requests in no particular order. Its lists may hold names that no request uses.
 type Log struct {
-	Users    []string // sorted, see SortUsers
+	Users    []string // sorted: by value if all are whole numbers, and otherwise by their bytes
 	Hosts    []string // normalized, see NormalizeHost
 	Requests []Request
 }
 
 // NewLog returns the log of requests whose users are numbered in any order. It takes over and changes its arguments.
 func NewLog(users, hosts []string, requests []Request) *Log {
-	rank := SortUsers(users)
+	rank := naming.SortUsers(users)
 	for i := range requests {
 		requests[i].User = rank[requests[i].User]
 	}

@@ -10,7 +10,7 @@ import (
 // Sessions is a log cut into sessions.
 type Sessions struct {
 	Cut   Cut
-	Users []string // sorted, see SortUsers
+	Users []string // sorted as in a Log
 	// Hosts names the hosts of all periods so far. It may grow while Periods runs.
 	Hosts []string
 	// Periods yields, in time order, each period that has a session. It stops after an error, and then the earlier

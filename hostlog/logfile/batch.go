@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/logtime"
@@ -211,7 +212,7 @@ func (r *row) normalize() format.Outcome {
 		return format.LongName
 	case logtime.IsRounded(r.user):
 		return format.Rounded
-	case hostlog.IsReverseLookup(r.host):
+	case naming.IsReverseLookup(r.host):
 		return format.ReverseLookup
 	}
 	return format.Request

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/scanning"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/internal/splitmix"
@@ -92,7 +93,7 @@ func (f *Files) Sessions(ctx context.Context, cut hostlog.Cut) (*hostlog.Session
 		return nil, err
 	}
 	counter := hostlog.NewCounter(cut)
-	names, err := f.read(ctx, nil, nil, func(s hostlog.Scanned) error {
+	names, err := f.read(ctx, nil, nil, func(s scanning.Batch) error {
 		counter.Add(s.Requests)
 		return nil
 	})
@@ -105,7 +106,7 @@ func (f *Files) Sessions(ctx context.Context, cut hostlog.Cut) (*hostlog.Session
 // Log reads every request, at 16 bytes each.
 func (f *Files) Log(ctx context.Context) (*hostlog.Log, error) {
 	var parts [][]hostlog.Request
-	names, err := f.read(ctx, nil, nil, func(s hostlog.Scanned) error {
+	names, err := f.read(ctx, nil, nil, func(s scanning.Batch) error {
 		parts = append(parts, slices.Clone(s.Requests))
 		return nil
 	})
@@ -115,15 +116,15 @@ func (f *Files) Log(ctx context.Context) (*hostlog.Log, error) {
 	return hostlog.NewLog(names.Users, names.Hosts, slices.Concat(parts...)), nil
 }
 
-// Scan is [hostlog.Scan] for files.
-func (f *Files) Scan(ctx context.Context, columns []string, visit func(hostlog.Scanned) error) (names hostlog.Names, err error) {
+// Scan goes through the requests without holding them. It serves package sanitize.
+func (f *Files) Scan(ctx context.Context, columns []string, visit func(scanning.Batch) error) (names scanning.Names, err error) {
 	if f.scanned == nil {
 		if f.scanned, err = input.Find(f.paths); err != nil {
 			return names, err
 		}
 	}
 	var digest splitmix.Hash
-	names, err = f.read(ctx, f.scanned, columns, func(s hostlog.Scanned) error {
+	names, err = f.read(ctx, f.scanned, columns, func(s scanning.Batch) error {
 		for _, r := range s.Requests {
 			digest = digest.Mix(uint64(r.Time) + (uint64(r.User)<<32|uint64(r.Host))*0x9e3779b97f4a7c15)
 		}
@@ -138,7 +139,7 @@ func (f *Files) Scan(ctx context.Context, columns []string, visit func(hostlog.S
 		}
 	}
 	if f.digest = cmp.Or(f.digest, digest); f.digest != digest {
-		return hostlog.Names{}, errors.New("the log changed between two readings; try again, or read a copy")
+		return scanning.Names{}, errors.New("the log changed between two readings; try again, or read a copy")
 	}
 	return names, nil
 }
@@ -152,8 +153,8 @@ func (f *Files) Annotate(r *result.Result) {
 
 // read passes all requests to visit. Nil sources stand for the files as they are now.
 func (f *Files) read(
-	ctx context.Context, sources []input.Source, columns []string, visit func(hostlog.Scanned) error,
-) (names hostlog.Names, err error) {
+	ctx context.Context, sources []input.Source, columns []string, visit func(scanning.Batch) error,
+) (names scanning.Names, err error) {
 	if err := f.options.Validate(); err != nil {
 		return names, err
 	}
@@ -172,5 +173,5 @@ func (f *Files) read(
 	if err = cmp.Or(queue.finish(err == nil), err); err != nil {
 		return names, err
 	}
-	return hostlog.Names{Users: slices.Clone(r.userNames), Hosts: r.hosts.take()}, nil
+	return scanning.Names{Users: slices.Clone(r.userNames), Hosts: r.hosts.take()}, nil
 }

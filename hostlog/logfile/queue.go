@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/scanning"
 )
 
 // A queue gathers requests and has another goroutine visit them, so that counting overlaps with reading.
@@ -11,21 +12,21 @@ import (
 type queue struct {
 	ctx         context.Context
 	extras      *extras
-	gathered    hostlog.Scanned
-	full, empty chan hostlog.Scanned
+	gathered    scanning.Batch
+	full, empty chan scanning.Batch
 	done        chan struct{} // closed once there are no more visits
 	err         error         // of the last visit
 }
 
 const queueRun, queueSpares = 1 << 17, 2
 
-func startQueue(ctx context.Context, x *extras, visit func(hostlog.Scanned) error) *queue {
+func startQueue(ctx context.Context, x *extras, visit func(scanning.Batch) error) *queue {
 	q := &queue{
 		ctx: ctx, extras: x, done: make(chan struct{}),
-		full: make(chan hostlog.Scanned, queueSpares+1), empty: make(chan hostlog.Scanned, queueSpares+1),
+		full: make(chan scanning.Batch, queueSpares+1), empty: make(chan scanning.Batch, queueSpares+1),
 	}
 	for range queueSpares {
-		q.empty <- hostlog.Scanned{}
+		q.empty <- scanning.Batch{}
 	}
 	go func() {
 		defer close(q.done)
@@ -33,7 +34,7 @@ func startQueue(ctx context.Context, x *extras, visit func(hostlog.Scanned) erro
 			if q.err = visit(run); q.err != nil {
 				return
 			}
-			q.empty <- hostlog.Scanned{Requests: run.Requests[:0], Extras: run.Extras[:0]}
+			q.empty <- scanning.Batch{Requests: run.Requests[:0], Extras: run.Extras[:0]}
 		}
 	}()
 	return q
@@ -57,7 +58,7 @@ func (q *queue) send() {
 	if q.gathered.Values = q.extras.values; len(q.gathered.Requests) > 0 {
 		q.full <- q.gathered
 	}
-	q.gathered = hostlog.Scanned{}
+	q.gathered = scanning.Batch{}
 }
 
 // finish waits for the visits, after one more for the last requests if the reading was complete. It returns their error.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/format"
 	"github.com/telltale-privacy/telltale/hostlog/logfile/internal/logtime"
 	"github.com/telltale-privacy/telltale/internal/input"
@@ -59,7 +60,7 @@ func (r *reading) run(ctx context.Context, sources []input.Source) error {
 			r.onePlainFile = len(sources) == 1 && in.Named()
 			return r.readFile(ctx, in)
 		})
-		if r.oneAddress = len(r.users.ends) == 1 && hostlog.IsAddress(r.users.name(0)); err != nil {
+		if r.oneAddress = len(r.users.ends) == 1 && naming.IsAddress(r.users.name(0)); err != nil {
 			if errors.As(err, &format.NotALog{}) && len(sources) > 1 {
 				err = fmt.Errorf("%w (to pass over such files, name their folder)", err)
 			}

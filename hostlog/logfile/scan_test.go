@@ -8,13 +8,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/scanning"
 )
 
 // scan returns each request's further values, joined.
 func scan(t *testing.T, files *Files, columns ...string) (rows []string, err error) {
 	t.Helper()
-	_, err = hostlog.Scan(t.Context(), files, columns, func(s hostlog.Scanned) error {
+	_, err = scanning.Scan(t.Context(), files, columns, func(s scanning.Batch) error {
 		for i := range s.Requests {
 			rows = append(rows, strings.Join(s.Values[s.Extras[i]], "|"))
 		}
@@ -59,7 +59,7 @@ func TestFurtherColumnsStayWithTheirRequests(t *testing.T) {
 	}
 	folder(t, "1", text, "2", header+goodRow)
 	notes := map[uint32]string{}
-	names, err := hostlog.Scan(t.Context(), Open([]string{"."}, Options{}), []string{"note"}, func(s hostlog.Scanned) error {
+	names, err := scanning.Scan(t.Context(), Open([]string{"."}, Options{}), []string{"note"}, func(s scanning.Batch) error {
 		for i, r := range s.Requests {
 			notes[r.Host] = s.Values[s.Extras[i]][0]
 		}
@@ -101,7 +101,7 @@ func TestScanAgain(t *testing.T) {
 func TestAVisitCanEndTheScan(t *testing.T) {
 	folder(t, "log", header+strings.Repeat(goodRow, 5*queueRun))
 	enough, visits := errors.New("enough"), 0
-	_, err := hostlog.Scan(t.Context(), Open([]string{"log"}, Options{}), nil, func(hostlog.Scanned) error { visits++; return enough })
+	_, err := scanning.Scan(t.Context(), Open([]string{"log"}, Options{}), nil, func(scanning.Batch) error { visits++; return enough })
 	if !errors.Is(err, enough) || visits != 1 {
 		t.Errorf("got %v after %d visits", err, visits)
 	}

@@ -27,7 +27,7 @@ type Remedy struct {
 	TimeStep time.Duration
 	// Domains replaces each host by its registrable domain. The next four fields then speak of domains.
 	Domains bool
-	// KeepTop keeps only the most popular share of the hosts, and SkipTop drops it. See [DroppedByRank].
+	// KeepTop keeps only the most popular share of the hosts, and SkipTop drops it. Hosts that tie with its last belong to it.
 	KeepTop, SkipTop float64
 	// MinUsers drops the hosts that fewer users than this ask for in the whole log.
 	MinUsers int

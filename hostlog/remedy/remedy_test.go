@@ -12,6 +12,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 )
@@ -38,32 +39,6 @@ func ExampleRemedy_Apply() {
 	// user1 asks for host 0 at 3600
 	// user2 asks for host 0 at 3600
 	// user2 asks for host 1 at 7200
-}
-
-func TestDroppedByRank(t *testing.T) {
-	requests := []int{9, 0, 5, 5, 2, 1}
-	for _, c := range []struct {
-		keep, skip float64
-		left       []int
-	}{
-		{0, 0, []int{9, 5, 5, 2, 1}},
-		{1, 0, []int{9, 5, 5, 2, 1}},
-		{0.001, 0, []int{9}},
-		{0.2, 0, []int{9}},
-		{0.4, 0, []int{9, 5, 5}}, // the tie stays together
-		{0, 0.4, []int{2, 1}},
-		{0.8, 0.2, []int{5, 5, 2}},
-	} {
-		var left []int
-		for host, dropped := range remedy.DroppedByRank(requests, c.keep, c.skip) {
-			if !dropped && requests[host] > 0 {
-				left = append(left, requests[host])
-			}
-		}
-		if !slices.Equal(left, c.left) {
-			t.Errorf("%+v: got %v", c, left)
-		}
-	}
 }
 
 func group(log *hostlog.Log) *grouped.Log {
@@ -98,7 +73,7 @@ func TestMasksKeepEveryRequestAndOnlySharedDomains(t *testing.T) {
 	}
 	for step, seconds := range map[string]int64{"mask": 3600, "mask-light": 86400, "mask-rare": math.MaxInt64} {
 		placeOf := func(r hostlog.Request) place {
-			return place{r.Time / seconds, hostlog.RegistrableDomain(log.Hosts[r.Host])}
+			return place{r.Time / seconds, naming.RegistrableDomain(log.Hosts[r.Host])}
 		}
 		requests := map[place]map[uint32]int{}
 		for _, r := range log.Requests {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 )
 
 const (
@@ -150,7 +151,7 @@ func holdsNames(log *grouped.Log, values []string) bool {
 			}
 			// A number or a short word, such as the type A, matches a name by accident.
 			if len(word) > 2 && strings.ContainsFunc(word, unicode.IsLetter) {
-				words[strings.ToLower(word)], words[hostlog.RegistrableDomain(hostlog.NormalizeHost(word))] = true, true
+				words[strings.ToLower(word)], words[naming.RegistrableDomain(hostlog.NormalizeHost(word))] = true, true
 			}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
 	"github.com/telltale-privacy/telltale/hostlog/internal/narrate"
 	"github.com/telltale-privacy/telltale/hostlog/internal/release"
+	"github.com/telltale-privacy/telltale/hostlog/internal/scanning"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/result"
@@ -128,7 +129,7 @@ func FromSource(ctx context.Context, source hostlog.Source, options Options) (*C
 // read returns a log in two shapes: with rounded times for the copy, and with exact ones for the audit of the original.
 func read(ctx context.Context, source hostlog.Source, o Options) (*grouped.Log, *hostlog.Sessions, error) {
 	builder, counter, columns := grouped.NewBuilder(o.Cut, o.Remedy.TimeStep), hostlog.NewCounter(o.Cut), newKeptColumns(o.KeepColumns)
-	names, err := hostlog.Scan(ctx, source, o.KeepColumns, func(batch hostlog.Scanned) error {
+	names, err := scanning.Scan(ctx, source, o.KeepColumns, func(batch scanning.Batch) error {
 		var counting sync.WaitGroup
 		counting.Go(func() { counter.Add(batch.Requests) })
 		builder.Add(batch.Requests, batch.Extras)

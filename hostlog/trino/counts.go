@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
@@ -83,7 +84,7 @@ func (t *tally) admit(host string, requests int) bool {
 	switch {
 	case host == "":
 		t.noHost += requests
-	case hostlog.IsReverseLookup(host):
+	case naming.IsReverseLookup(host):
 		t.reverseLookups += requests
 	default:
 		return true

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/internal/schema"
 	"github.com/telltale-privacy/telltale/internal/hint"
 )
@@ -71,7 +72,7 @@ func (t *Table) takeSurvey(ctx context.Context) (*survey, error) {
 	// Several spellings of one user can use up the limit.
 	s.sampled = s.sampled || t.options.Users > 0 && s.population > s.rows
 
-	sorted := hostlog.SortUsers(s.users)
+	sorted := naming.SortUsers(s.users)
 	s.places = make([]uint32, len(sorted))
 	for place, number := range sorted {
 		s.places[number] = uint32(place)

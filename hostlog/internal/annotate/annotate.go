@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -58,7 +59,7 @@ func Users(r *result.Result, users []string) {
 	var addresses, masked int
 	spellings := map[string]bool{}
 	for _, user := range users {
-		if hostlog.IsAddress(user) {
+		if naming.IsAddress(user) {
 			addresses++
 			if strings.HasSuffix(user, ".0") || strings.HasSuffix(user, "::") {
 				masked++

@@ -10,6 +10,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linkability"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/registry"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 )
 
@@ -69,7 +70,7 @@ func Run(ctx context.Context, sessions *hostlog.Sessions, options Options) (*Out
 	strongest := c.strongest()
 	o := &Outcome{
 		Options: options, Cut: sessions.Cut, Exposure: c.exposure(), Strongest: strongest.score(c.seed),
-		Linkability: hosts.Summary(c.seed), Addresses: slices.ContainsFunc(sessions.Users, hostlog.IsAddress),
+		Linkability: hosts.Summary(c.seed), Addresses: slices.ContainsFunc(sessions.Users, naming.IsAddress),
 	}
 	o.Strongest.Found = o.Found
 	for i, p := range c.players {

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
@@ -116,7 +117,7 @@ func (s *Session) add(row Row) {
 func (b *Builder) Log(users, hosts []string) *Log {
 	l := &Log{Cut: b.cut, TimeStep: b.step, Users: slices.Clone(users), Hourly: b.hours, Values: [][]string{nil}}
 	l.nameHosts(hosts)
-	rank := hostlog.SortUsers(l.Users)
+	rank := naming.SortUsers(l.Users)
 	periods := slices.SortedFunc(maps.Values(b.periods), func(x, y *Session) int {
 		return cmp.Or(cmp.Compare(x.User, y.User), cmp.Compare(x.Period, y.Period))
 	})
@@ -157,7 +158,7 @@ func (l *Log) nameHosts(hosts []string) {
 	l.Hosts, l.FirstDomain = slices.Clone(hosts), uint32(len(hosts))
 	numbers := map[string]uint32{}
 	for _, host := range hosts {
-		domain := hostlog.RegistrableDomain(host)
+		domain := naming.RegistrableDomain(host)
 		if _, ok := numbers[domain]; !ok {
 			numbers[domain], l.Hosts = uint32(len(l.Hosts)), append(l.Hosts, domain)
 		}

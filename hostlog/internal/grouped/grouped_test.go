@@ -133,3 +133,29 @@ func TestRoundingStaysInThePeriodWhenClocksChange(t *testing.T) {
 		}
 	}
 }
+
+func TestDroppedByRank(t *testing.T) {
+	requests := []int{9, 0, 5, 5, 2, 1}
+	for _, c := range []struct {
+		keep, skip float64
+		left       []int
+	}{
+		{0, 0, []int{9, 5, 5, 2, 1}},
+		{1, 0, []int{9, 5, 5, 2, 1}},
+		{0.001, 0, []int{9}},
+		{0.2, 0, []int{9}},
+		{0.4, 0, []int{9, 5, 5}}, // the tie stays together
+		{0, 0.4, []int{2, 1}},
+		{0.8, 0.2, []int{5, 5, 2}},
+	} {
+		var left []int
+		for host, dropped := range DroppedByRank(requests, c.keep, c.skip) {
+			if !dropped && requests[host] > 0 {
+				left = append(left, requests[host])
+			}
+		}
+		if !slices.Equal(left, c.left) {
+			t.Errorf("%+v: got %v", c, left)
+		}
+	}
+}

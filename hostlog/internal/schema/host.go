@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
@@ -61,9 +62,9 @@ func newHostSample(column int, values []string) hostSample {
 			continue
 		}
 		seen[host] = true
-		if s.hosts++; strings.Contains(host, ".") && !hostlog.IsAddress(host) {
+		if s.hosts++; strings.Contains(host, ".") && !naming.IsAddress(host) {
 			s.dotted++
-			s.domains[hostlog.RegistrableDomain(host)] = true
+			s.domains[naming.RegistrableDomain(host)] = true
 		}
 	}
 	return s

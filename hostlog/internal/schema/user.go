@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/internal/hint"
 )
 
@@ -94,7 +95,7 @@ func newUserSample(values []string) (s userSample) {
 		if value = hostlog.NormalizeUser(value); value == "" {
 			continue
 		}
-		if s.rows, seen[value] = s.rows+1, true; hostlog.IsAddress(value) {
+		if s.rows, seen[value] = s.rows+1, true; naming.IsAddress(value) {
 			s.addresses++
 		} else if slices.Contains(deviceKinds, fold(value)) {
 			s.kinds++

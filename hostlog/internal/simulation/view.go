@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
@@ -25,7 +26,7 @@ type lens struct {
 }
 
 func (p *pool) lens(v view) *lens {
-	return &lens{view: v, hidden: remedy.DroppedByRank(p.requests, v.keepTop, v.skipTop), marks: p.marks}
+	return &lens{view: v, hidden: grouped.DroppedByRank(p.requests, v.keepTop, v.skipTop), marks: p.marks}
 }
 
 // share returns the share of all requests that the observer can expect to see.

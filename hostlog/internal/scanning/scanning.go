@@ -1,9 +1,12 @@
-package hostlog
+// Package scanning goes through the requests of a log without holding them.
+package scanning
 
 import (
 	"context"
 	"errors"
 	"slices"
+
+	"github.com/telltale-privacy/telltale/hostlog"
 )
 
 // Names lists what the numbers in a scan's requests stand for.
@@ -11,9 +14,9 @@ type Names struct {
 	Users, Hosts []string // the users in any order
 }
 
-// A Scanned is a run of requests. It is valid until the visit returns, and must not be changed.
-type Scanned struct {
-	Requests []Request
+// A Batch is a run of requests. It is valid until the visit returns, and must not be changed.
+type Batch struct {
+	Requests []hostlog.Request
 	// Extras holds, for each request, its row of Values. It is nil if no further column was asked for.
 	Extras []uint32
 	// Values holds each distinct row of the further columns so far. It only grows, and may be kept.
@@ -25,9 +28,9 @@ type Scanned struct {
 //
 // Another scan of the same files gives the same batches, even if lines were appended since. It fails if the files
 // have changed in another way, or are standard input or a pipe.
-func Scan(ctx context.Context, source Source, columns []string, visit func(Scanned) error) (Names, error) {
+func Scan(ctx context.Context, source hostlog.Source, columns []string, visit func(Batch) error) (Names, error) {
 	if files, ok := source.(interface {
-		Scan(ctx context.Context, columns []string, visit func(Scanned) error) (Names, error)
+		Scan(ctx context.Context, columns []string, visit func(Batch) error) (Names, error)
 	}); ok {
 		return files.Scan(ctx, columns, visit)
 	}
@@ -40,7 +43,7 @@ func Scan(ctx context.Context, source Source, columns []string, visit func(Scann
 	for run := range slices.Chunk(log.Requests, 1<<16) {
 		if err := ctx.Err(); err != nil {
 			return Names{}, err
-		} else if err := visit(Scanned{Requests: run}); err != nil {
+		} else if err := visit(Batch{Requests: run}); err != nil {
 			return Names{}, err
 		}
 	}
