@@ -24,6 +24,7 @@ type guard struct {
 }
 
 // userHeader is on every request of the protocol itself, and on none for a spooled segment.
+// The driver leaves it empty when it asks for a page.
 const userHeader = "X-Trino-User"
 
 // A refusal is an error of the guard's, which is worded for the user.
@@ -41,7 +42,7 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	if g.address.secure && request.URL.Scheme != "https" {
 		return nil, errDowngrade
 	}
-	protocol, coordinator := request.Header.Get(userHeader) != "", sameServer(request.URL, &g.address.server)
+	protocol, coordinator := request.Header[userHeader] != nil, sameServer(request.URL, &g.address.server)
 	if zone := request.Header.Get("X-Trino-Time-Zone"); strings.Contains(zone, ":") && changesOffset(g.options.Zone) {
 		return nil, errUnnamedZone
 	}

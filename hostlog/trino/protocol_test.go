@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -17,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -133,6 +135,23 @@ func TestSpooledSegments(t *testing.T) {
 	uri = store.URL + "/forbidden"
 	_, err = coordinator.ask(t, Options{})
 	blamesStore(err, "status 403")
+}
+
+func TestPagesCarryTheSecretAndAnUnfinishedQueryIsCanceled(t *testing.T) {
+	var canceled atomic.Bool
+	coordinator := newMock(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer secret":
+			t.Errorf("%s %s came without the token", r.Method, r.URL.Path)
+		case r.Method == http.MethodDelete && strings.HasPrefix(r.URL.Path, "/v1/statement/q/"):
+			canceled.Store(true)
+		default:
+			answer(w, r, fmt.Sprintf(`[[7], [null]], "nextUri": "https://%s/v1/statement/q/2"`, r.Host))
+		}
+	})
+	if _, err := coordinator.ask(t, Options{}); !errors.Is(err, errUnexpectedRow) || !canceled.Load() {
+		t.Errorf("got %v, and canceled is %v", err, canceled.Load())
+	}
 }
 
 func TestRetryAfterIsHonored(t *testing.T) {
