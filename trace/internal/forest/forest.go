@@ -60,21 +60,36 @@ func Grow(ctx context.Context, rows [][]float32, classes []int, options Options)
 // Leaves returns, for each row, the leaf that it reaches in each tree.
 func (f *Forest) Leaves(ctx context.Context, rows [][]float32) ([][]int32, error) {
 	leaves := make([][]int32, len(rows))
-	return leaves, parallel.Chunks(ctx, len(rows), 32, func(from, to int) {
+	return leaves, parallel.Chunks(ctx, len(rows), block, func(from, to int) {
 		for i := from; i < to; i++ {
 			leaves[i] = make([]int32, len(f.trees))
 		}
 		for j, t := range f.trees { // tree by tree, so that each stays in the cache
-			for i, row := range rows[from:to] {
-				leaves[from+i][j] = t.leaf(row)
+			at := t.leaves(rows[from:to])
+			for i, own := range leaves[from:to] {
+				own[j] = at[i]
 			}
 		}
 	})
 }
 
-func (t tree) leaf(row []float32) (at int32) {
-	for n := t.nodes[0]; n.feature >= 0; n = t.nodes[at] {
-		at = n.next + one(row[n.feature] > n.threshold)
+const block = 32
+
+// leaves takes a block of rows down the tree a level at a time, so that the processor need not wait for each node.
+func (t tree) leaves(rows [][]float32) (at [block]int32) {
+	var moving [block]int32
+	for i := range rows {
+		moving[i] = int32(i)
+	}
+	for count := len(rows) * int(one(t.nodes[0].feature >= 0)); count > 0; {
+		above := moving[:count]
+		count = 0
+		for _, i := range above {
+			n := t.nodes[at[i]]
+			at[i] = n.next + one(rows[i][n.feature] > n.threshold)
+			moving[count] = i
+			count += int(one(t.nodes[at[i]].feature >= 0))
+		}
 	}
 	return at
 }

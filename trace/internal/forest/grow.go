@@ -155,7 +155,7 @@ func (g *grower) purityAt(items []item, limit uint16) float64 {
 func (g *grower) search(items []item, low, high uint32) (limit uint16, purity float64) {
 	var places [512]int32
 	shift := uint(max(bits.Len32(high-low)-min(bits.Len(uint(len(items)))+1, 9), 0)) & 15
-	keys, sorted, left := g.keys[:len(items)], g.sorted[:len(items)], g.left
+	keys, sorted := g.keys[:len(items)], g.sorted[:len(items)]
 	for i, key := range keys {
 		keys[i] = (key - uint16(low)) >> shift
 		places[keys[i]&511]++
@@ -167,24 +167,31 @@ func (g *grower) search(items []item, low, high uint32) (limit uint16, purity fl
 		places[bucket]++
 	}
 
-	var weight, squaresLeft int64
-	var best int32
-	squaresRight, total, inverse, whole := g.squares, g.total, g.inverse, g.weight
-	for i, it := range sorted[:len(sorted)-1] {
+	best := g.sweep(sorted)
+	for _, class := range g.present {
+		g.left[class] = 0
+	}
+	return uint16(low + uint32(512-best&511)<<shift - 1), math.Float64frombits(best &^ 511)
+}
+
+// sweep returns the bits of the highest purity between two buckets, with the last nine counting down the bucket.
+// Positive numbers are in the order of their bits, and an integer maximum needs no branch.
+func (g *grower) sweep(sorted []item) (best uint64) {
+	left, total, inverse := g.left, g.total[:len(g.left)], g.inverse[:g.weight+1]
+	weight, squaresLeft, squaresRight := int64(0), int64(0), g.squares
+	it := sorted[0]
+	for _, next := range sorted[1:] {
 		w, l := int64(it.weight), int64(left[it.class])
 		left[it.class] += it.weight
 		weight += w
-		squaresLeft += w * (2*l + w)
-		squaresRight -= w * (2*(int64(total[it.class])-l) - w)
-		p := float64(squaresLeft)*inverse[weight] + float64(squaresRight)*inverse[whole-weight]
-		if p > purity && it.row != sorted[i+1].row {
-			purity, best = p, it.row
-		}
+		gain := w * (2*l + w)
+		squaresLeft += gain
+		squaresRight += gain - 2*w*int64(total[it.class])
+		purity := float64(squaresLeft)*inverse[weight] + float64(squaresRight)*inverse[int64(len(inverse))-1-weight]
+		atEdge := uint64(int64(it.row-next.row) >> 63)
+		best, it = max(best, (math.Float64bits(purity)|511-uint64(it.row))&atEdge), next
 	}
-	for _, class := range g.present {
-		left[class] = 0
-	}
-	return uint16(low + uint32(best+1)<<shift - 1), purity
+	return best
 }
 
 // partition moves the left items to the front, and returns their number and a threshold in the gap between the sides.

@@ -27,6 +27,9 @@ func everyAttack(t *testing.T, test func(t *testing.T, setup visit.Setup, model 
 	}
 	defer e.Close()
 	for _, kind := range attack.Kinds() {
+		if kind.Network && testing.Short() {
+			continue
+		}
 		setup := visit.Setup{Kind: kind, Config: attack.Config{Epochs: 1, Trees: 20}}
 		t.Run(kind.Name, func(t *testing.T) { test(t, setup, visit.Model{Extractor: e}) })
 		if setup.Config.SumsOnly = true; kind.KeepsSums {
