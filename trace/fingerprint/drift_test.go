@@ -28,7 +28,7 @@ func wandering(step float64) *cloud {
 	return c.logged(time.Second).private() // which spares the estimate of the lowest error
 }
 
-// With -v, this prints the table on drift in docs/traces.md.
+// With -v, this prints the table on drift in docs/trace-methods.md.
 func TestBestHalfLifeShortensWithDrift(t *testing.T) {
 	halfLives := []float64{0, 20, 5, 1}
 	for _, want := range []struct{ step, halfLife float64 }{{0, 0}, {0.05, 20}, {0.2, 5}, {0.6, 1}} {

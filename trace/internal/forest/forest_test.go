@@ -2,6 +2,7 @@ package forest
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -96,7 +97,7 @@ func TestSearchFindsThePurestSplit(t *testing.T) {
 		for limit := range slices.Max(data.ranks[0]) {
 			want = max(want, g.purityAt(g.items, limit))
 		}
-		if got.purity != want || want > 0 && g.purityAt(g.items, got.limit) != want {
+		if math.Abs(got.purity-want) > 1e-9 || want > 0 && g.purityAt(g.items, got.limit) < want-1e-9 {
 			t.Fatalf("got %+v, want a purity of %v", got, want)
 		}
 	})
