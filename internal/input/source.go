@@ -110,6 +110,24 @@ func (w walker) stream(f File, open func() (io.ReadCloser, error)) error {
 	return w.open(f, r)
 }
 
+// Await runs a step that reads a file in some other way than Walk. If that is a pipe, the step can block for good,
+// and is left behind if the context ends first.
+func Await[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
+}
+
 func explainOpen(err error) error {
 	pathErr, ok := errors.AsType[*fs.PathError](err)
 	switch {

@@ -8,6 +8,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/trino"
 	"github.com/telltale-privacy/telltale/internal/cli/command"
+	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -33,7 +34,7 @@ func (f *logFlags) table(j *command.Job, span hostlog.Span) (hostlog.Source, err
 	}
 	if path := os.Getenv(command.TrinoCA); path != "" {
 		var err error
-		if options.Authorities, err = os.ReadFile(path); err != nil {
+		if options.Authorities, err = input.Await(j.Cmd.Context(), func() ([]byte, error) { return os.ReadFile(path) }); err != nil {
 			return nil, fmt.Errorf("TELLTALE_TRINO_CA: %w", err)
 		}
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/trino"
 	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/internal/output"
 	"github.com/telltale-privacy/telltale/result"
@@ -139,7 +140,7 @@ func (f *sanitizeFlags) run(ctx context.Context, j *command.Job) (*result.Result
 	if err != nil {
 		return nil, err
 	}
-	newKeyFile, err := f.readSecret()
+	newKeyFile, err := input.Await(ctx, f.readSecret)
 	if err != nil {
 		return nil, err
 	}

@@ -93,15 +93,15 @@ func (f *attackFlags) open(ctx context.Context, traces []trace.Trace) (fingerpri
 	case f.embeddings != "":
 		return f.embeddings.read(ctx)
 	}
-	m, err := f.openFile(f.model.path, traces)
+	m, err := f.openFile(ctx, f.model.path, traces)
 	if err == nil {
 		f.own = f.opened[len(f.opened)-1]
 	}
 	return m, err
 }
 
-func (f *attackFlags) openFile(path string, traces []trace.Trace) (fingerprint.Model, error) {
-	e, err := f.model.openFile(path, traces)
+func (f *attackFlags) openFile(ctx context.Context, path string, traces []trace.Trace) (fingerprint.Model, error) {
+	e, err := f.model.openFile(ctx, path, traces)
 	if err != nil {
 		return fingerprint.Model{}, err
 	}

@@ -127,7 +127,7 @@ func commandWords(command string) (words []string) {
 }
 
 // prepare checks the flags, and completes the options as far as that needs no traces.
-func (f *benchmarkFlags) prepare(j *command.Job) (err error) {
+func (f *benchmarkFlags) prepare(ctx context.Context, j *command.Job) (err error) {
 	f.options = f.named(j.Cmd)
 	o, changed := &f.options, j.Cmd.Flags().Changed
 	for _, name := range []string{"shots", "epochs", "trees"} {
@@ -162,7 +162,7 @@ func (f *benchmarkFlags) prepare(j *command.Job) (err error) {
 	}
 	o.Options, o.Seed = f.model.options, j.Seed
 	o.StateDir, o.Version = resumeState(j)
-	o.Model, err = readModel(f.model.path)
+	o.Model, err = readModel(ctx, f.model.path)
 	return err
 }
 
@@ -199,7 +199,7 @@ func (f *benchmarkFlags) record(r *result.Result, data *trace.Dataset) {
 }
 
 func (f *benchmarkFlags) run(ctx context.Context, j *command.Job) (*result.Result, error) {
-	if err := f.prepare(j); err != nil {
+	if err := f.prepare(ctx, j); err != nil {
 		return nil, err
 	}
 	data, err := f.in.read(ctx, j, j.Args)

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/internal/metric"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
@@ -94,7 +96,7 @@ func defenseList() string {
 }
 
 func (f *defendFlags) run(ctx context.Context, j *command.Job) (*result.Result, error) {
-	if err := f.check(j); err != nil {
+	if err := f.check(ctx, j); err != nil {
 		return nil, err
 	}
 	data, err := f.read(ctx, j)
@@ -154,8 +156,8 @@ func nameAndPath(value string) (name, path string) {
 }
 
 // check goes through the flags, and lists the defenses to simulate.
-func (f *defendFlags) check(j *command.Job) error {
-	if err := f.parseDefenses(j); err != nil {
+func (f *defendFlags) check(ctx context.Context, j *command.Job) error {
+	if err := f.parseDefenses(ctx, j); err != nil {
 		return err
 	}
 	switch {
@@ -180,10 +182,10 @@ func (f *defendFlags) check(j *command.Job) error {
 			return err
 		}
 	}
-	return f.prepare(j)
+	return f.prepare(ctx, j)
 }
 
-func (f *defendFlags) parseDefenses(j *command.Job) error {
+func (f *defendFlags) parseDefenses(ctx context.Context, j *command.Job) error {
 	linked := j.Cmd.Flags().Changed("delay") || j.Cmd.Flags().Changed("packets-per-second")
 	if f.defenses == nil {
 		if linked {
@@ -191,9 +193,9 @@ func (f *defendFlags) parseDefenses(j *command.Job) error {
 		}
 		return nil
 	}
-	named, err := defense.ParseList(f.defenses...)
-	if hint.Of(err) == (hint.DefenseFile{}) {
-		return err
+	named, err := input.Await(ctx, func() ([]defense.Named, error) { return defense.ParseList(f.defenses...) })
+	if hint.Of(err) == (hint.DefenseFile{}) || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
 	} else if err != nil {
 		return command.Usagef("%w", err)
 	}

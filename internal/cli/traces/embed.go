@@ -49,7 +49,7 @@ func (f *embedFlags) run(ctx context.Context, j *command.Job) (*result.Result, e
 	if err != nil {
 		return nil, err
 	}
-	e, err := f.model.open(data.Traces)
+	e, err := f.model.open(ctx, data.Traces)
 	if err != nil {
 		return nil, err
 	}

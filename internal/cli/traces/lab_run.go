@@ -69,7 +69,7 @@ Nothing leaves loopback, and the only traffic is that of the lab's own crawler.`
 }
 
 func (f *labFlags) run(ctx context.Context, j *command.Job) (*result.Result, error) {
-	if err := f.check(j); err != nil {
+	if err := f.check(ctx, j); err != nil {
 		return nil, err
 	}
 	if command.TerminalWidth(j.Cmd.ErrOrStderr()) > 0 {
@@ -95,7 +95,7 @@ func (f *labFlags) run(ctx context.Context, j *command.Job) (*result.Result, err
 }
 
 // check completes the configuration, and finds what would fail only after minutes of visits.
-func (f *labFlags) check(j *command.Job) (err error) {
+func (f *labFlags) check(ctx context.Context, j *command.Job) (err error) {
 	if f.config.Sites, err = f.sites(j); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (f *labFlags) check(j *command.Job) (err error) {
 			return err
 		}
 	}
-	e, err := f.attack.model.open([]trace.Trace{{Directions: []int8{trace.Outgoing}, Times: []time.Duration{0}}})
+	e, err := f.attack.model.open(ctx, []trace.Trace{{Directions: []int8{trace.Outgoing}, Times: []time.Duration{0}}})
 	if err != nil {
 		return err
 	}

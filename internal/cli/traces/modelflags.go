@@ -2,6 +2,7 @@ package traces
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/internal/hint"
+	"github.com/telltale-privacy/telltale/internal/input"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
@@ -44,21 +46,21 @@ func checkDevice(j *command.Job) error {
 	return extractor.Device(j.Cmd.Flag("device").Value.String()).Check()
 }
 
-func readModel(path string) (*extractor.Model, error) {
+func readModel(ctx context.Context, path string) (*extractor.Model, error) {
 	if path == command.BuiltinModel {
 		return extractor.Builtin()
 	}
-	return extractor.ReadFile(path)
+	return input.Await(ctx, func() (*extractor.Model, error) { return extractor.ReadFile(path) })
 }
 
 // open loads the model for embedding the traces, or a live stream if they are nil.
-func (f *modelFlags) open(traces []trace.Trace) (*extractor.Extractor, error) {
-	return f.openFile(cmp.Or(f.path, command.BuiltinModel), traces)
+func (f *modelFlags) open(ctx context.Context, traces []trace.Trace) (*extractor.Extractor, error) {
+	return f.openFile(ctx, cmp.Or(f.path, command.BuiltinModel), traces)
 }
 
 // openFile is open for another model than that of --model.
-func (f *modelFlags) openFile(path string, traces []trace.Trace) (*extractor.Extractor, error) {
-	model, err := readModel(path)
+func (f *modelFlags) openFile(ctx context.Context, path string, traces []trace.Trace) (*extractor.Extractor, error) {
+	model, err := readModel(ctx, path)
 	if err != nil {
 		return nil, err
 	}

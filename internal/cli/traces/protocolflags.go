@@ -78,7 +78,7 @@ func (f *protocolFlags) openModels(ctx context.Context, own bool, traces []trace
 		models = append(models, m)
 	}
 	for _, path := range f.compare {
-		m, err := f.attack.openFile(path, traces)
+		m, err := f.attack.openFile(ctx, path, traces)
 		if err != nil {
 			return nil, err
 		}

@@ -64,7 +64,7 @@ same model as if it had never stopped.`,
 func (f *trainFlags) checkpoint() string { return f.out + ".checkpoint" }
 
 func (f *trainFlags) run(ctx context.Context, j *command.Job) (*result.Result, error) {
-	if err := f.prepare(j); err != nil {
+	if err := f.prepare(ctx, j); err != nil {
 		return nil, err
 	}
 	data, err := f.in.readUncut(ctx, j, j.Args)
@@ -94,7 +94,7 @@ func (f *trainFlags) run(ctx context.Context, j *command.Job) (*result.Result, e
 }
 
 // prepare checks the flags, and reads the model and the checkpoint to start from.
-func (f *trainFlags) prepare(j *command.Job) (err error) {
+func (f *trainFlags) prepare(ctx context.Context, j *command.Job) (err error) {
 	switch {
 	case f.out == "":
 		return command.MissingOut("model.safetensors")
@@ -108,7 +108,7 @@ func (f *trainFlags) prepare(j *command.Job) (err error) {
 	}
 	f.training.Options, f.training.Cut, f.training.Seed = f.model.options, f.in.options.Cut, j.Seed
 	if f.model.path != "" {
-		if f.training.From, err = readModel(f.model.path); err != nil {
+		if f.training.From, err = readModel(ctx, f.model.path); err != nil {
 			return err
 		}
 	}
