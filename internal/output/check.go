@@ -35,6 +35,11 @@ func OverInput(path string) error {
 	return fmt.Errorf("will not write over %s: it is among the inputs; choose another name", path)
 }
 
+// Within reports whether path, which need not exist yet, lies anywhere below the folder dir.
+func Within(path, dir string) bool {
+	return isFolder(dir) && statAll([]string{dir}).include(filepath.Dir(resolve(path)))
+}
+
 // CheckFolder returns an error if [Folder] could not make path. Call it before long work.
 func CheckFolder(path string) error {
 	entries, err := os.ReadDir(path)

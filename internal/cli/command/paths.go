@@ -76,6 +76,17 @@ func (j *Job) CheckFile(path string) error {
 	return nil
 }
 
+// CheckApart returns an error if path lies in a folder that the job reads: one of its arguments, or of the others given.
+// Call it for an output that a reader would accept, such as a copy of the data.
+func (j *Job) CheckApart(path string, others ...string) error {
+	for _, dir := range slices.Concat(j.Args, others) {
+		if output.Within(path, dir) && !output.IsStdout(path) {
+			return fmt.Errorf("will not write %s into the input folder %s, where the next run would read it too; put it outside", path, dir)
+		}
+	}
+	return nil
+}
+
 // AddInput records a file that was read without the job's context. It returns an error if that is one of the job's outputs.
 func (j *Job) AddInput(path string) error {
 	j.files.read = append(j.files.read, path)

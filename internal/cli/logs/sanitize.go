@@ -227,7 +227,7 @@ func (f *sanitizeFlags) check(j *command.Job) error {
 
 // checkFiles names the record, and finds out whether it and the copy can be written.
 func (f *sanitizeFlags) checkFiles(j *command.Job) error {
-	if err := j.CheckFile(f.out); err != nil {
+	if err := cmp.Or(j.CheckFile(f.out), j.CheckApart(f.out)); err != nil {
 		return err
 	}
 	if !j.Cmd.Flags().Changed("record") {
@@ -239,7 +239,7 @@ func (f *sanitizeFlags) checkFiles(j *command.Job) error {
 	if f.newKey && output.Same(f.keyFile, f.record) {
 		return command.Usagef("the key file needs a name of its own")
 	}
-	return j.CheckFile(f.record)
+	return cmp.Or(j.CheckFile(f.record), j.CheckApart(f.record))
 }
 
 // readSecret sets the secret of the options. With --new-key, it returns the key file that is yet to be written.

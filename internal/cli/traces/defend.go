@@ -172,13 +172,15 @@ func (f *defendFlags) check(ctx context.Context, j *command.Job) error {
 	case f.maxOverhead != nil && f.options.Folds < 3:
 		return command.Usagef("--max-overhead needs at least 3 folds: some to choose on, and others to confirm the choice")
 	}
+	inputs := slices.Clone(f.test)
 	for _, value := range f.defended {
-		if _, path := nameAndPath(value); command.IsMissing(path) {
+		_, path := nameAndPath(value)
+		if inputs = append(inputs, path); command.IsMissing(path) {
 			return fmt.Errorf("--defended %s does not exist; check the path", path)
 		}
 	}
 	if f.out != "" {
-		if err := checkTracesOut(j, f.out); err != nil {
+		if err := checkTracesOut(j, f.out, inputs...); err != nil {
 			return err
 		}
 	}

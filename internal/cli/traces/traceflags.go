@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -189,16 +190,17 @@ func (f *traceFlags) record(r *result.Result, datasets ...*trace.Dataset) {
 
 func isNPZ(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npz") }
 
-// checkTracesOut returns an error if writeTraces could not write out. Call it before long work.
-func checkTracesOut(j *command.Job, out string) error {
+// checkTracesOut returns an error if writeTraces could not write out, or would add to the arguments or the other inputs.
+// Call it before long work.
+func checkTracesOut(j *command.Job, out string, inputs ...string) error {
 	if isNPZ(out) {
-		return j.CheckFile(out)
+		return cmp.Or(j.CheckFile(out), j.CheckApart(out, inputs...))
 	}
 	fileEndings := []string{".npy", ".pkl", ".csv", ".json", ".log", ".pcap", ".zip", ".tar", ".gz", ".xz", ".zst", ".bz2"}
 	if out == "-" || slices.Contains(fileEndings, strings.ToLower(filepath.Ext(out))) {
 		return command.Usagef("cannot write traces as %s; give --out a name that ends in .npz, or that of a new folder", out)
 	}
-	return output.CheckFolder(out)
+	return cmp.Or(output.CheckFolder(out), j.CheckApart(out, inputs...))
 }
 
 // writeTraces writes an .npz file if out ends so, and otherwise a folder of text files.
