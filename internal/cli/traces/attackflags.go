@@ -80,8 +80,15 @@ func (f *attackFlags) attack(j *command.Job) string {
 
 func (f *attackFlags) ignoreTimes() bool { return f.model.options.View == extractor.Direction }
 
-func (f *attackFlags) usesModel() bool {
-	return !slices.ContainsFunc(fingerprint.Attacks(), func(a fingerprint.AttackInfo) bool { return a.Name == f.name && !a.UsesModel })
+func (f *attackFlags) usesModel() bool { return f.name == "" || usesModel(f.name) }
+
+func usesModel(attack string) bool {
+	return slices.ContainsFunc(fingerprint.Attacks(), func(a fingerprint.AttackInfo) bool { return a.Name == attack && a.UsesModel })
+}
+
+// noteDevice is [modelFlags.noteDevice] for the one attack of an experiment.
+func (f *attackFlags) noteDevice(j *command.Job) {
+	f.model.noteDevice(j, cmp.Or(f.attack(j), fingerprint.Attacks()[0].Name))
 }
 
 // open returns the model of --embeddings or --model for the traces, or for a live stream if they are nil.

@@ -21,7 +21,6 @@ import (
 	"github.com/telltale-privacy/telltale/report"
 	"github.com/telltale-privacy/telltale/result"
 	"github.com/telltale-privacy/telltale/trace"
-	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
 )
 
@@ -135,7 +134,8 @@ func (f *benchmarkFlags) prepare(ctx context.Context, j *command.Job) (err error
 			return command.Usagef("--%s takes a number from 1 to 100000, not %d", name, n)
 		}
 	}
-	switch _, err := o.AttackNames(); {
+	names, err := o.AttackNames()
+	switch {
 	case err != nil:
 		return command.Usagef("--attack: %w", err)
 	case o.Folds < 2 || o.Folds > 100:
@@ -153,13 +153,7 @@ func (f *benchmarkFlags) prepare(ctx context.Context, j *command.Job) (err error
 			return output.File(f.foldsTo, func(w io.Writer) error { return report.CSV(w, t) })
 		}
 	}
-	if f.model.options.Device == extractor.CUDA {
-		if err := checkDevice(j); err != nil {
-			return err
-		}
-		j.Notef("only the model runs on the GPU, for nearest-mean and as a part of best; " +
-			"all other attacks, and the rest of best, run on the processor")
-	}
+	f.model.noteDevice(j, names...)
 	o.Options, o.Seed = f.model.options, j.Seed
 	o.StateDir, o.Version = resumeState(j)
 	o.Model, err = readModel(ctx, f.model.path)

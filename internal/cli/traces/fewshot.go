@@ -50,6 +50,7 @@ func (f *fewShotFlags) run(ctx context.Context, j *command.Job) (*result.Result,
 	if least := slices.Min(f.options.Shots); least < 1 {
 		return nil, command.Usagef("--shots takes numbers from 1 up, not %d", least)
 	}
+	f.attack.noteDevice(j)
 	data, err := f.in.read(ctx, j, j.Args)
 	if err != nil {
 		return nil, err

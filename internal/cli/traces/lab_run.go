@@ -114,6 +114,7 @@ func (f *labFlags) check(ctx context.Context, j *command.Job) (err error) {
 			return err
 		}
 	}
+	f.attack.noteDevice(j)
 	e, err := f.attack.model.open(ctx, []trace.Trace{{Directions: []int8{trace.Outgoing}, Times: []time.Duration{0}}})
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -44,6 +45,21 @@ func checkDevice(j *command.Job) error {
 		return nil
 	}
 	return extractor.Device(j.Cmd.Flag("device").Value.String()).Check()
+}
+
+// noteDevice says which of the attacks --device cuda leaves on the processor. Call it before checkDevice,
+// so that nobody sets up a GPU for an attack that would not use it.
+func (f *modelFlags) noteDevice(j *command.Job, attacks ...string) {
+	if f.options.Device != extractor.CUDA {
+		return
+	}
+	stay := slices.DeleteFunc(slices.Clone(attacks), func(name string) bool { return usesModel(name) || name == "command" })
+	if slices.Contains(attacks, "best") {
+		stay = append(stay, "all of best but its model")
+	}
+	if len(stay) > 0 {
+		j.Notef("--device cuda moves only the model to the GPU; on the processor: %s", strings.Join(stay, ", "))
+	}
 }
 
 func readModel(ctx context.Context, path string) (*extractor.Model, error) {

@@ -59,6 +59,7 @@ func (f *protocolFlags) check(j *command.Job) (fingerprint.Options, error) {
 	if path := f.monitored.path; path != "" && command.IsMissing(path) {
 		return options, fmt.Errorf("there is no file %s; --monitored takes all, top:N, sampled:N or a file with one site a line", path)
 	}
+	f.attack.noteDevice(j)
 	return options, nil
 }
 

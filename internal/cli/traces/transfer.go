@@ -47,6 +47,7 @@ func (f *transferFlags) run(ctx context.Context, j *command.Job) (*result.Result
 	if slices.ContainsFunc(f.options.SetSizes, func(size int) bool { return size < 2 }) {
 		return nil, command.Usagef("--set-sizes takes numbers from 2 up")
 	}
+	f.attack.noteDevice(j)
 	f.in.options.KeepOwnNames = true // the sides are paired by site, and other people's circuits are dropped
 	exit, err := f.in.read(ctx, j, f.exit)
 	if err != nil {
