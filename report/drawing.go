@@ -108,6 +108,17 @@ func (d *drawing) marker(n int, color ink, at point, radius float64) {
 	d.fill(color, corners...)
 }
 
+// ring draws a circle that leaves a marker at the same point in sight.
+func (d *drawing) ring(color ink, at point) {
+	const radius, corners = 7.5, 24
+	outline := make([]point, corners+1)
+	for i := range outline {
+		sin, cos := math.Sincos(2 * math.Pi * float64(i) / corners)
+		outline[i] = point{at.x + radius*cos, at.y + radius*sin}
+	}
+	d.paths = append(d.paths, path{points: outline, ink: color, width: 1.3})
+}
+
 // typeface is embedded in PDFs. It has the widths of Arial and Helvetica, which an SVG may be shown in.
 var typeface = sync.OnceValue(func() *sfnt.Font {
 	face, err := sfnt.Parse(liberationsansregular.TTF)

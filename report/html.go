@@ -44,6 +44,9 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 		"interval": interval,
 		"size":     sampleSize,
 		"setting":  settingText,
+		"words":    wholeWords,
+		"cell":     cellText,
+		"tie":      func(interval string) string { return strings.Replace(interval, " ", "\u00a0", 1) }, // two lines at most
 		"table":    newPageTable,
 		"svg":      func(f result.Figure) template.HTML { return template.HTML(svg(f, "")) }, // svg escapes all text
 	}).Parse(pageTemplate)
@@ -65,9 +68,9 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 	})
 }
 
-// typed matches what a sentence asks the reader to type: a quoted command, or flags with the numbers that follow them.
+// typed matches what a sentence asks the reader to type: a quoted command, or flags with the plain values that follow them.
 var typed = sync.OnceValue(func() *regexp.Regexp {
-	const flag = `--[a-z][a-z-]{1,20}\b(?: \d+(?:[.,:-]\d+)*[a-z]{0,2}\b)?`
+	const flag = `--[a-z][a-z-]{1,20}\b(?: (?:\d+(?:[.,:-]\d+)*[a-z]{0,2}|best|all|none|direction)\b)?`
 	return regexp.MustCompile(prose.Command + `|\B` + flag + `(?: ` + flag + `)*`)
 })
 
@@ -81,10 +84,20 @@ func sentence(text string) template.HTML {
 		if code[0] != '-' {
 			code = code[1 : len(code)-1] // without its quotes
 		}
-		fmt.Fprintf(&b, "%s<code>%s</code>", template.HTMLEscapeString(text[done:match[0]]), template.HTMLEscapeString(code))
+		fmt.Fprintf(&b, "%s<code>%s</code>", template.HTMLEscapeString(text[done:match[0]]), wholeWords(code))
 		done = match[1]
 	}
 	return template.HTML(b.String() + template.HTMLEscapeString(text[done:]))
+}
+
+// wholeWords escapes a command, and lets its lines break between words sooner than after the dashes of a flag.
+func wholeWords(command string) template.HTML {
+	return template.HTML("<span>" + strings.ReplaceAll(template.HTMLEscapeString(command), " ", "</span> <span>") + "</span>")
+}
+
+// cellText escapes a table's cell, and lets a long name break between its parts: "proxy=50" above "0" would be misread.
+func cellText(text string) template.HTML {
+	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(text), ":", ":<wbr>"))
 }
 
 // fullSentence gives a warning, which is worded to follow "warning:", a period and a capital.

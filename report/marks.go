@@ -46,7 +46,7 @@ func split(all []sample, keep func(sample) bool) [][]sample {
 
 // series draws bars first and references last, so that neither hides anything.
 func (c *chart) series() {
-	for _, mark := range []result.Mark{result.Bars, result.Strand, result.Line, result.Points, result.Reference} {
+	for _, mark := range []result.Mark{result.Bars, result.Strand, result.Line, result.Points, result.Rings, result.Reference} {
 		for i, s := range c.figure.Series {
 			if s.Mark == mark {
 				c.pen(i).draw(c.runs(s))
@@ -70,12 +70,12 @@ func (c *chart) pen(series int) pen {
 		if s.Mark == p.mark {
 			p.rank++
 		}
-		if s.Mark != result.Reference && s.Mark != result.Strand {
+		if s.Mark != result.Reference && s.Mark != result.Strand && s.Mark != result.Rings {
 			p.symbol++
 		}
 	}
 	p.color = seriesInks[p.symbol%len(seriesInks)]
-	if p.mark == result.Reference {
+	if p.mark == result.Reference || p.mark == result.Rings {
 		p.color = mutedInk
 	}
 	if p.mark == result.Strand {
@@ -99,6 +99,8 @@ func (p pen) swatch(from, to point) {
 		}
 	case result.Points:
 		p.marker(p.symbol, p.color, middle, 3.5)
+	case result.Rings:
+		p.ring(p.color, middle)
 	}
 }
 
@@ -111,6 +113,10 @@ func (p pen) draw(runs [][]sample) {
 		p.reference(runs, all)
 	case p.mark == result.Points:
 		p.dots(all)
+	case p.mark == result.Rings:
+		for _, s := range all {
+			p.ring(p.color, p.at(s.x, s.Value))
+		}
 	case p.mark == result.Strand:
 		p.lines(runs)
 	case p.sparse(all):

@@ -42,6 +42,7 @@ const (
 	Points
 	Bars   // X holds their centers
 	Strand // one of many thin lines that show a spread, and share one entry in the legend
+	Rings  // around points of other series, to single them out
 )
 
 // Add appends a point, unless it is not defined. Either all points of a series have an interval, or none.

@@ -69,7 +69,7 @@ func addSearch(r *result.Result, o *release.Outcome) {
 			{Name: "remedy", Label: "Remedy"},
 		},
 	}
-	tried := result.Series{Label: "Remedies tried", Mark: result.Points}
+	tried, chosen := result.Series{Label: "Remedies tried", Mark: result.Points}, []result.Series{}
 	for _, c := range trials {
 		table.Rows = append(table.Rows, []any{
 			c.Found, c.Bound, c.Kept.Requests, c.Kept.Unmasked, trialOutcome(o, c), strings.Join(c.Remedy.Settings(), ", "),
@@ -77,13 +77,18 @@ func addSearch(r *result.Result, o *release.Outcome) {
 		if c.Found.HasInterval() {
 			tried.Add(c.Kept.Requests*c.Kept.Unmasked, c.Found)
 		}
+		if c == o.Chosen && o.Copy != nil {
+			chosen = append(chosen, result.Series{Label: "Chosen", Mark: result.Rings})
+			chosen[0].Add(c.Kept.Requests*c.Kept.Unmasked, result.Exact(c.Found.Value))
+		}
 	}
 	r.Tables = append(r.Tables, table)
 	if len(tried.X) > 0 {
 		r.Figures = slices.Insert(r.Figures, 0, result.Figure{
-			Name: "trade_off", Title: title, Caption: "Lower is safer, and further right keeps more.",
+			Name: "trade_off", Title: title,
+			Caption: "Lower is safer, and further right keeps more. A point under the limit is not enough: its bound must be under it too.",
 			X: result.Axis{Label: "Requests kept and not masked", Unit: result.Rate}, Y: foundAxis,
-			Series: []result.Series{tried, {Label: "Limit", Mark: result.Reference, X: tried.X[:1], Y: []float64{o.Limit}}},
+			Series: append([]result.Series{tried, {Label: "Limit", Mark: result.Reference, X: tried.X[:1], Y: []float64{o.Limit}}}, chosen...),
 		})
 	}
 }

@@ -176,7 +176,7 @@ func addCostCurve(r *result.Result, c *benchmark.Comparison, kind, label string,
 	}
 	priced := slices.DeleteFunc(c.All(), func(d benchmark.Defended) bool { return !cost(d).Defined() })
 	slices.SortStableFunc(priced, func(a, b benchmark.Defended) int { return cmp.Compare(cost(a).Value, cost(b).Value) })
-	beaten := result.Series{Label: "Beaten by another", Mark: result.Points}
+	beaten := result.Series{Label: "Beaten by another", Mark: result.Rings}
 	for _, d := range priced {
 		if addPoint(&figure.Series[place(d)], cost(d).Value, d.Accuracy()); d.BeatenBy != "" {
 			beaten.Add(cost(d).Value, result.Exact(d.Accuracy().Value))
