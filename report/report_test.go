@@ -112,6 +112,20 @@ func TestAWideTableFitsAndLosesNoValue(t *testing.T) {
 	})
 }
 
+func TestANarrowTerminalKeepsTheMainIntervalAndNoEmptyColumn(t *testing.T) {
+	table := result.Table{
+		Main:    "accuracy",
+		Columns: []result.Column{{Name: "defense"}, {Name: "data", Unit: result.Rate}, {Name: "accuracy", Unit: result.Rate}, {Name: "rival"}},
+		Rows:    [][]any{{"front", result.Estimate{Value: 0.2, Low: 0.1, High: 0.3}, result.Estimate{Value: 0.5, Low: 0.4, High: 0.6}, ""}},
+	}
+	got := render(t, func(w io.Writer) error {
+		return report.Terminal(w, &result.Result{Tables: []result.Table{table}}, report.Screen{Width: 50})
+	})
+	if want := "  defense   data  accuracy\n  front    20.0%     50.0%  (40.0% to 60.0%)\n"; got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
 func TestLaTeXKeepsTextAsText(t *testing.T) {
 	table := result.Table{Columns: []result.Column{{Label: "Site"}, {Label: "Rate", Unit: result.Rate}}, Rows: [][]any{
 		{`[\input{a_b}] & 5% "off" --x`, result.Estimate{Value: 0.5, Low: 0.0001, High: 0.75}},

@@ -20,6 +20,7 @@ type textColumn struct {
 	Numeric bool // it is aligned to the right
 	Ranged  bool // some cell has an interval
 	Wordy   bool // some cell is long enough to be worth wrapping
+	Main    bool
 }
 
 type textCell struct {
@@ -28,21 +29,28 @@ type textCell struct {
 	Baseline       bool   // it labels a row that the one above must be read against
 }
 
-// formatTable formats at most the given number of rows.
+// formatTable formats at most the given number of rows. It leaves out a column whose cells are all empty.
 func formatTable(t result.Table, limit int) textTable {
 	var labels []string
-	for _, column := range t.Columns {
-		labels = append(labels, cmp.Or(column.Label, column.Name))
+	var shown []int
+	for c, column := range t.Columns {
+		if c == 0 || len(t.Rows) == 0 || slices.ContainsFunc(t.Rows, func(row []any) bool { return row[c] != "" }) {
+			labels, shown = append(labels, cmp.Or(column.Label, column.Name)), append(shown, c)
+		}
 	}
 	rows := make([][]textCell, min(len(t.Rows), limit))
 	for i := range rows {
-		for c, column := range t.Columns {
-			rows[i] = append(rows[i], formatCell(t.Rows[i][c], column.Unit))
+		for _, c := range shown {
+			rows[i] = append(rows[i], formatCell(t.Rows[i][c], t.Columns[c].Unit))
 		}
 	}
-	return newTextTable(labels, rows, func(c int) bool {
-		return slices.ContainsFunc(t.Rows, func(row []any) bool { _, ok := numeric(row[c]); return ok })
+	text := newTextTable(labels, rows, func(i int) bool {
+		return slices.ContainsFunc(t.Rows, func(row []any) bool { _, ok := numeric(row[shown[i]]); return ok })
 	})
+	for i, c := range shown {
+		text.Columns[i].Main = t.Main != "" && t.Columns[c].Name == t.Main
+	}
+	return text
 }
 
 // formatMetrics gives each metric a row with its label, its value and, if any metric has one, its sample size.

@@ -14,7 +14,7 @@ import (
 const (
 	proseWidth   = 88 // longer lines are hard to read, however wide the window
 	terminalRows = 12 // of each table; the other forms have them all
-	longestName  = 48
+	longestName  = 56
 )
 
 // A Screen describes where a terminal report is shown. The zero value suits a pipe or a file.
@@ -137,15 +137,19 @@ func (t *terminal) table(table result.Table) {
 }
 
 // fitTable lays out a table for a screen of the given width, or for a pipe if that is 0. One that is too wide
-// first folds its heads, then leaves its intervals to the other forms, then wraps its text, and at last goes on below.
+// first folds its heads, then leaves its intervals to the other forms, those of the main column last,
+// then wraps its text, and at last goes on below.
 func fitTable(table textTable, width int) (blocks [][][]span) {
 	limit := cmp.Or(width, 120)
-	rows := tableSpans(table, true)
+	rows := tableSpans(table, func(textColumn) bool { return true })
 	if gridWidth(rows) > limit {
 		rows = foldHeads(rows)
 	}
 	if gridWidth(rows) > limit {
-		rows = foldHeads(tableSpans(table, false))
+		rows = foldHeads(tableSpans(table, func(c textColumn) bool { return c.Main }))
+	}
+	if width > 0 && gridWidth(foldText(rows, width)) > width {
+		rows = foldHeads(tableSpans(table, func(textColumn) bool { return false }))
 	}
 	if folded := foldText(rows, width); width == 0 || gridWidth(folded) <= width {
 		return [][][]span{folded}
@@ -157,10 +161,10 @@ func fitTable(table textTable, width int) (blocks [][][]span) {
 }
 
 // tableSpans returns the heads and rows of a table. An interval gets a column of its own.
-func tableSpans(table textTable, intervals bool) [][]span {
+func tableSpans(table textTable, withInterval func(textColumn) bool) [][]span {
 	rows := make([][]span, 1+len(table.Rows))
 	for c, column := range table.Columns {
-		ranged := intervals && column.Ranged
+		ranged := column.Ranged && withInterval(column)
 		if rows[0] = append(rows[0], span{column.Label, faint, column.Numeric}); ranged {
 			rows[0] = append(rows[0], span{})
 		}

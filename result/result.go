@@ -66,7 +66,8 @@ type Table struct {
 	Name    string // the key in JSON
 	Title   string
 	Caption string
-	Detail  bool // the terminal leaves it to the other forms of report
+	Detail  bool   // the terminal leaves it to the other forms of report
+	Main    string // the column that keeps its intervals in a terminal too narrow for those of all
 	Columns []Column
 	Rows    [][]any // a cell is a string, an int, a float64 or an Estimate
 }

@@ -92,7 +92,7 @@ func scoreTable(name, title, caption, first string) result.Table {
 	column := func(m metric.Metric, label string) result.Column {
 		return result.Column{Name: m.Name, Label: label, Unit: m.Unit}
 	}
-	table := result.Table{Name: name, Title: title, Caption: caption, Columns: []result.Column{
+	table := result.Table{Name: name, Title: title, Caption: caption, Main: metric.ForcedLinkRate.Name, Columns: []result.Column{
 		{Name: strings.ToLower(first), Label: first},
 		column(metric.ForcedLinkRate, "Found"), column(metric.LinkRate, "Linked"), column(metric.LinkPrecision, "Right"),
 		column(metric.LinkF1, "F1"), column(metric.LinkAccuracy, "Accuracy"), column(metric.AbsentAccuracy, "Baseline"),

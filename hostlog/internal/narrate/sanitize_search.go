@@ -58,7 +58,7 @@ func addSearch(r *result.Result, o *release.Outcome) {
 		return cmp.Or(cmp.Compare(b.Kept.Total(), a.Kept.Total()), cmp.Compare(b.Kept.TimeDetail, a.Kept.TimeDetail))
 	})
 	table := result.Table{
-		Name: "remedies", Title: title,
+		Name: "remedies", Title: title, Detail: o.Copy != nil,
 		Caption: "A remedy meets the limit if its bound does: the upper end of the interval, raised to allow for the number of tries.",
 		Columns: []result.Column{
 			{Name: "link_rate", Label: "Found", Unit: result.Rate},

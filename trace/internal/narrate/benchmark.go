@@ -47,7 +47,9 @@ func Benchmark(o *benchmark.Outcome) *result.Result {
 	warnOfScores(r, o.Conditions, o.Scores)
 	benchmarkFinding(r, o, strongest)
 
-	attacks := result.Table{Name: "attacks", Title: "Attacks", Caption: scoreCaption(o.Conditions), Columns: scoreColumns(o.Conditions)}
+	attacks := result.Table{
+		Name: "attacks", Title: "Attacks", Main: "accuracy", Caption: scoreCaption(o.Conditions), Columns: scoreColumns(o.Conditions),
+	}
 	for _, s := range o.Scores {
 		attacks.Rows = append(attacks.Rows, scoreRow(o.Conditions, s))
 	}

@@ -51,7 +51,7 @@ func scoreName(s benchmark.Score) string {
 
 func addAttackDifferences(r *result.Result, scores []benchmark.Score, seed uint64) {
 	t := result.Table{
-		Name: "differences", Title: "Differences in accuracy",
+		Name: "differences", Title: "Differences in accuracy", Detail: len(scores) > 3, // 21 rows for all attacks
 		Caption: "The interval is paired: it resamples the same sites for both attacks. If it holds 0, they may be equally strong.",
 		Columns: []result.Column{{Name: "attack", Label: "Attack"}, {Name: "minus", Label: "Minus"}, rateColumn("difference", "Difference")},
 	}

@@ -109,7 +109,7 @@ func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 	name := result.Column{Name: "defense", Label: "Defense"}
 	costs := []result.Column{name, rateColumn("data_overhead", "Data"), rateColumn("time_overhead", "Time")}
 	defenses := result.Table{
-		Name: "defenses", Title: "Defenses",
+		Name: "defenses", Title: "Defenses", Main: "accuracy",
 		Caption: "What each costs, and how the strongest attack does. Latency is time overhead as RegulaTor's authors measure it. " +
 			"A defense is beaten by one that protects better and costs no more data or time.",
 		Columns: slices.Concat(costs, []result.Column{
