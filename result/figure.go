@@ -75,7 +75,8 @@ func (f Figure) NamedTable() Table {
 }
 
 func columnName(label, otherwise string) string {
-	words := strings.FieldsFunc(strings.ToLower(label), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	label = strings.ReplaceAll(strings.ToLower(label), "'s", "")
+	words := strings.FieldsFunc(label, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return cmp.Or(strings.Join(words, "_"), otherwise)
 }
 

@@ -31,7 +31,7 @@ func addAuditFinding(r *result.Result, o *audit.Outcome) {
 		r.Finding = fmt.Sprintf("%s of this log can be followed from one %s to the next. %s", howMany(o.Found.Value), period, figures)
 		r.Advice = "Treat the log as personal data: replacing names or addresses will not stop this."
 	}
-	if !o.Lineup.Rivals {
+	if r.Finding += " " + restsOn(len(o.ByUser), o.Addresses); !o.Lineup.Rivals {
 		r.Finding += fmt.Sprintf(" These figures are for the linker %q alone; the default is usually stronger.", o.Lineup.Name)
 	}
 }

@@ -48,6 +48,14 @@ func recordLineup(r *result.Result, lineup registry.Lineup) {
 	}
 }
 
+// restsOn says how many users a result comes from, and what stands for one.
+func restsOn(users int, addresses bool) string {
+	if addresses {
+		return "This rests on " + prose.Count(users, "user") + ", told apart by their addresses."
+	}
+	return "This rests on " + prose.Count(users, "user") + ", told apart by the names in the log."
+}
+
 // warnFewReturn says if the rates rest on few of a log's users.
 func warnFewReturn(r *result.Result, returning, all int) {
 	if 2*returning < all {

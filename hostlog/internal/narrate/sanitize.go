@@ -2,10 +2,12 @@ package narrate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
+	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/internal/release"
 	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/metric"
@@ -24,6 +26,7 @@ type Key struct {
 // Sanitized reports on a copy.
 func Sanitized(o *release.Outcome, key Key) *result.Result {
 	r := &result.Result{Finding: strings.Join([]string{sanitizedLinking(o), sanitizedDisclosure(o), sanitizedUse(o)}, " ")}
+	r.Finding += " " + restsOn(len(o.Original.Users), hasAddresses(o))
 	adviseOnCopy(r, o)
 	r.Metrics = sanitizedMetrics(o)
 	if o.Chosen.Obstacle == nil && o.Before.Conclusive() {
@@ -65,9 +68,11 @@ func sanitizedMetrics(o *release.Outcome) []result.Metric {
 	identity := metric.RequestsUnmasked.Of(result.Exact(kept.Unmasked))
 	named := metric.RequestsNamed.Of(result.Exact(o.RequestsNamed))
 	identity.Headline, named.Headline = o.RequestsNamed == 0, o.RequestsNamed > 0
+	before, after := metric.LinkRateBefore.Of(o.Before.Found), metric.LinkRateAfter.Against(metric.ChanceLinkRate, o.Chosen.Found)
+	before.Headline, after.Headline = o.Before.Conclusive(), o.Before.Conclusive() // rates in doubt would pass for low ones
 	return []result.Metric{
-		metric.Headline(metric.LinkRateBefore.Of(o.Before.Found)),
-		metric.Headline(metric.LinkRateAfter.Against(metric.ChanceLinkRate, o.Chosen.Found)),
+		before,
+		after,
 		metric.ChanceLinkRate.Of(o.Chosen.Chance),
 		metric.Headline(metric.SingledOut.Against(metric.SingledOutBefore, o.SingledOut)),
 		metric.SingledOutBefore.Of(o.SingledOutBefore),
@@ -86,8 +91,12 @@ func sanitizedMetrics(o *release.Outcome) []result.Metric {
 		metric.SessionsKept.Of(result.Exact(kept.Sessions)),
 		metric.TotalKept.Of(result.Exact(kept.Total())),
 		metric.RequestsWritten.Exactly(o.Copy.Requests()),
-		metric.HostsUnmasked.Exactly(kept.Hosts),
+		metric.HostsUnmasked.Labeled("Distinct " + hostNoun(o) + "s that are not masked").Exactly(kept.Hosts),
 	}
+}
+
+func hasAddresses(o *release.Outcome) bool {
+	return slices.ContainsFunc(o.Original.Users, naming.IsAddress)
 }
 
 func hostNoun(o *release.Outcome) string {
@@ -196,7 +205,7 @@ func addBeforeAndAfter(r *result.Result, o *release.Outcome) {
 	bars.Add(1, after.Found)
 	r.Figures = append(r.Figures, result.Figure{
 		Name: "link_rate", Title: "Before and after", Caption: forcedCaption,
-		X: result.Axis{Names: []string{"Original", "Sanitized copy"}}, Y: foundAxis,
+		X: result.Axis{Label: "Log", Names: []string{"Original", "Sanitized copy"}}, Y: foundAxis,
 		Series: []result.Series{bars, {Label: "Guessing", Mark: result.Reference, X: []float64{0}, Y: []float64{before.Chance.Value}}},
 	})
 }

@@ -54,6 +54,7 @@ func recordedFile(o *release.Outcome, w Written) []string {
 		fmt.Sprintf("SHA-256 %x", w.SHA256),
 		fmt.Sprintf("CSV of %s: %s in %s, from %s to %s.", prose.Count(w.Bytes, "byte"), prose.Count(o.Copy.Requests(), "request"),
 			prose.Count(len(sessions), "session"), date(first), date(last)),
+		fmt.Sprintf("The original has %s of %s.", prose.Count(o.Original.Requests(), "request"), prose.Count(len(o.Original.Users), "user")),
 		fmt.Sprintf("Made by Telltale %s with seed %d and this remedy: %s.", w.Version, w.Seed, strings.Join(o.Chosen.Remedy.Settings(), ", ")),
 	}
 }
@@ -111,11 +112,15 @@ func withInterval(e result.Estimate, whole string) string {
 }
 
 func recordedMeasures(o *release.Outcome) []string {
+	guessed := ""
+	if o.HostsGuessed.Defined() {
+		guessed = " Taking every pseudonym for the busiest host is right for " + prose.Percent(o.HostsGuessed.Value) + "."
+	}
 	return append(recordedLinking(o),
 		fmt.Sprintf("Singling out: two known visits, with their time steps, identify %s. "+
 			"In the original it is %s.", withInterval(o.SingledOut, "sessions"), prose.Percent(o.SingledOutBefore.Value)),
 		fmt.Sprintf("Undoing pseudonyms: with the other half of the users as a reference, popularity and co-occurrence recover the hosts of %s. "+
-			"Domains in clear do not count.", withInterval(o.HostsRecovered, "requests")))
+			"Domains in clear do not count.%s", withInterval(o.HostsRecovered, "requests"), guessed))
 }
 
 func recordedLinking(o *release.Outcome) []string {
@@ -165,6 +170,10 @@ func recordedRisks(o *release.Outcome, key Key) []string {
 		"Whoever singles out or follows a session learns all of it: when that person was active, how much, and each host that is not masked.",
 		"A reader who knows more about a person, such as their hours or an older log of theirs, needs less than the attacks above.",
 		"Another copy of the same days can be matched to this one row by row, and the two then tell more than either.",
+	}
+	if hasAddresses(o) {
+		risks = append(risks, "The original tells users apart by their addresses. Where one is shared or changes hands, "+
+			"people are easier to follow than the rates above say.")
 	}
 	if o.Chosen.Kept.Unmasked > 0 {
 		risks = append(risks, "Assume that the recipient can read the lasting pseudonyms of popular hosts.")

@@ -87,7 +87,7 @@ func addSearch(r *result.Result, o *release.Outcome) {
 		r.Figures = slices.Insert(r.Figures, 0, result.Figure{
 			Name: "trade_off", Title: title,
 			Caption: "Lower is safer, and further right keeps more. A point under the limit is not enough: its bound must be under it too.",
-			X: result.Axis{Label: "Requests kept and not masked", Unit: result.Rate}, Y: foundAxis,
+			X:       result.Axis{Label: "Requests kept and not masked", Unit: result.Rate}, Y: foundAxis,
 			Series: append([]result.Series{tried, {Label: "Limit", Mark: result.Reference, X: tried.X[:1], Y: []float64{o.Limit}}}, chosen...),
 		})
 	}

@@ -19,10 +19,19 @@ func (j *Job) CommandLine(r *result.Result) string {
 // Advise returns a command in quotes, ready to run on the job's own input: with the job's arguments, those of its flags
 // that the command also has, and then some more words. It is for wording a hint.
 func (j *Job) Advise(command string, more ...string) string {
+	return j.advise(command, func(name string) bool { return name != "new-key" }, more) // a key that the job has made is no longer new
+}
+
+// AdviseAnew is [Job.Advise] with only the flags that say how to read the input, for a command that asks another question.
+func (j *Job) AdviseAnew(command string, more ...string) string {
+	reads := func(name string) bool { return slices.Contains(j.Cmd.Flag(name).Annotations["section"], InputSection) }
+	return j.advise(command, reads, more)
+}
+
+func (j *Job) advise(command string, wanted func(flag string) bool, more []string) string {
 	advised, _, _ := j.Cmd.Root().Find(strings.Fields(command)) // the caller names one that exists
 	words := j.words(j.result, func(name string) bool {
-		// A key that the job has made is no longer new.
-		return advised.Flags().Lookup(name) != nil && !slices.Contains(more, "--"+name) && name != "new-key"
+		return advised.Flags().Lookup(name) != nil && !slices.Contains(more, "--"+name) && wanted(name)
 	})
 	if len(j.Args) == 0 {
 		words = []string{"PATH..."}

@@ -61,11 +61,21 @@ func writeFigures(j *Job, dir string, r *result.Result) error {
 		files[figure.Name+".pdf"] = func(w io.Writer) error { return report.PDF(w, figure) }
 		files[figure.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, figure.NamedTable()) }
 	}
+	var main []string
 	for _, table := range r.Tables {
+		if !table.Detail {
+			main = append(main, "table_"+table.Name+".tex")
+		}
 		files["table_"+table.Name+".csv"] = func(w io.Writer) error { return report.CSV(w, table) }
 		files["table_"+table.Name+".tex"] = func(w io.Writer) error { return report.LaTeX(w, table) }
 	}
 	files["metrics.csv"] = func(w io.Writer) error { return report.CSV(w, r.MetricsTable()) }
 	files["metrics.tex"] = func(w io.Writer) error { return report.MetricsLaTeX(w, r) }
-	return output.Files(dir, files, j.Inputs()...)
+	if err := output.Files(dir, files, j.Inputs()...); err != nil {
+		return err
+	}
+	if j.meter.width > 0 { // only a person needs telling
+		j.Notef("wrote %d files to %s, among them %s", len(files), dir, strings.Join(append(main, "metrics.tex"), ", "))
+	}
+	return nil
 }

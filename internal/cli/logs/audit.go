@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -85,7 +86,7 @@ func attackerFlags(cmd *cobra.Command, a *linkage.Attacker) {
 func annotated(j *command.Job, source hostlog.Source, r *result.Result, err error) (*result.Result, error) {
 	if err == nil {
 		source.Annotate(r)
-		return r, nil
+		return withFormat(r), nil
 	}
 	if errors.Is(err, linkage.ErrNoGroundTruth) {
 		var notes result.Result
@@ -96,4 +97,14 @@ func annotated(j *command.Job, source hostlog.Source, r *result.Result, err erro
 		}
 	}
 	return nil, err
+}
+
+// withFormat ends a finding with the format that its log was taken for.
+func withFormat(r *result.Result) *result.Result {
+	for _, s := range r.Settings {
+		if s.Name == "format" && s.Value != "" {
+			r.Finding += fmt.Sprintf(" The log was read as %s.", s.Value)
+		}
+	}
+	return r
 }

@@ -34,6 +34,10 @@ Formats are recognized by content. Several files, or a folder of rotated ones, a
 		if err != nil {
 			return nil, err
 		}
-		return hostlog.Inspect(ctx, source, hostlog.InspectOptions{Zone: in.zone.Location, ShowNames: showNames})
+		r, err := hostlog.Inspect(ctx, source, hostlog.InspectOptions{Zone: in.zone.Location, ShowNames: showNames})
+		if err != nil {
+			return nil, err
+		}
+		return withFormat(r), nil
 	}, command.Always(metric.LogsInspect), command.Always(metric.Cluster))
 }

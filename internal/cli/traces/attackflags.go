@@ -32,8 +32,12 @@ func init() {
 	command.Say[hint.TryOtherTraces]("Give other traces, another --model, or an --attack that uses none.")
 	command.Say[hint.TryFewerShots]("Or ask for fewer with --shots.")
 	command.Say[hint.TryOpenWorld](`Here every visit goes to a site that the observer knows; "telltale traces audit" adds visits to others.`)
-	command.Say[hint.TryDefenses](`To see what padding would buy, run "telltale traces defend".`)
-	command.Say[hint.TryStrongerAttacks](`To try every attack, run "telltale traces benchmark".`)
+	command.Word(func(j *command.Job, _ hint.TryDefenses) string {
+		return "To see what padding would buy, run " + j.AdviseAnew("traces defend", "--defense", "front,tamaraw", "--first-fold") + "."
+	})
+	command.Word(func(j *command.Job, _ hint.TryStrongerAttacks) string {
+		return "To try every attack, run " + j.AdviseAnew("traces benchmark", "--attack", "all") + "."
+	})
 	command.Word(func(j *command.Job, _ hint.RepeatedSequences) string {
 		if j.Cmd.Flags().Lookup("skip-repeats") == nil {
 			return ""

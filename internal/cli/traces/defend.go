@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -155,6 +156,11 @@ func nameAndPath(value string) (name, path string) {
 	return value, value
 }
 
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
 // check goes through the flags, and lists the defenses to simulate.
 func (f *defendFlags) check(ctx context.Context, j *command.Job) error {
 	if err := f.parseDefenses(ctx, j); err != nil {
@@ -198,6 +204,8 @@ func (f *defendFlags) parseDefenses(ctx context.Context, j *command.Job) error {
 	named, err := input.Await(ctx, func() ([]defense.Named, error) { return defense.ParseList(f.defenses...) })
 	if hint.Of(err) == (hint.DefenseFile{}) || ctx.Err() != nil {
 		return cmp.Or(ctx.Err(), err)
+	} else if i := slices.IndexFunc(f.defenses, isFile); err != nil && i >= 0 {
+		return command.Usagef("%[1]s is a file and no defense; for Maybenot machines, write --defense maybenot:%[1]s", f.defenses[i])
 	} else if err != nil {
 		return command.Usagef("%w", err)
 	}

@@ -13,7 +13,9 @@ import (
 )
 
 func init() {
-	command.Say[hint.AuditDataset](`To see how well its sites can be told apart, run "telltale traces audit".`)
+	command.Word(func(j *command.Job, _ hint.AuditDataset) string {
+		return "To see how well its sites can be told apart, run " + j.AdviseAnew("traces audit") + "."
+	})
 }
 
 func newInspect() *cobra.Command {

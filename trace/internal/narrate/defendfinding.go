@@ -42,8 +42,11 @@ func defendFinding(r *result.Result, c *benchmark.Comparison, d benchmark.Defend
 	} else {
 		others := slices.SortedStableFunc(slices.Values(c.After[1:]), byStrongestAttack)
 		for _, other := range others[:min(len(others), mostDefensesNamed)] {
-			accuracy := ofHundred(other.Accuracy().Value)
-			sentences = append(sentences, fmt.Sprintf("With %s it is %s, for %s.", other.Name, accuracy, priceOf(other.Cost)))
+			price := priceOf(other.Cost)
+			if costModel(other) != costModel(d) {
+				price += " (" + costModel(other) + ")"
+			}
+			sentences = append(sentences, fmt.Sprintf("With %s it is %s, for %s.", other.Name, ofHundred(other.Accuracy().Value), price))
 		}
 	}
 	r.Finding = strings.Join(sentences, " ") + caveat(s.Accuracy.N)
@@ -137,8 +140,12 @@ func adviseOnDefenses(r *result.Result, c *benchmark.Comparison, d benchmark.Def
 	default:
 		advice = append(advice, "Against "+d.Name+", the observer does little better than guessing. Try cheaper settings.")
 	}
-	if safest := slices.MinFunc(c.After, byStrongestAttack); len(c.After) > 1 && c.Choice == nil {
-		advice = append(advice, fmt.Sprintf("Of the %d defenses, %s protects most.", len(c.After), safest.Name))
+	if ranked := slices.SortedStableFunc(slices.Values(c.After), byStrongestAttack); len(ranked) > 1 && c.Choice == nil {
+		verdict := ranked[0].Name + " protects most"
+		if !(gain(ranked[1], ranked[0]).Low > 0) {
+			verdict += ", but its lead over " + ranked[1].Name + " is within the margin of error"
+		}
+		advice = append(advice, fmt.Sprintf("Of the %d defenses, %s.", len(ranked), verdict))
 	}
 	for _, worse := range c.After {
 		better := slices.IndexFunc(c.After, func(other benchmark.Defended) bool { return other.Name == worse.BeatenBy })

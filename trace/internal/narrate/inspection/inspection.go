@@ -39,12 +39,19 @@ func Report(r *result.Result, in *inventory.Inventory, formats []string, labelin
 	warnOfSites(r, in)
 	r.Tables = []result.Table{siteTable(in)}
 
-	r.Finding = strings.TrimSpace(fmt.Sprintf("The dataset holds %s of %s and %s, in the format %s.%s %s",
-		prose.Count(in.Monitored.Len(), "trace"), prose.Count(len(in.Sites), "site"),
-		prose.Count(in.Unmonitored.Len(), "unmonitored trace"), strings.Join(formats, " and "), kind, labeling))
-	r.Advice = "Nothing looks wrong with it."
-	if len(r.Warnings) > 0 {
-		r.Advice = fmt.Sprintf("Read the %s before you trust an audit of it.", prose.Count(len(r.Warnings), "warning"))
+	holds := prose.Count(in.Monitored.Len(), "trace") + " of " + prose.Count(len(in.Sites), "site")
+	if in.Unmonitored.Len() > 0 {
+		holds += " and " + prose.Count(in.Unmonitored.Len(), "unmonitored trace")
+	}
+	r.Finding = strings.TrimSpace(fmt.Sprintf("The dataset holds %s, in the format %s.%s %s",
+		holds, strings.Join(formats, " and "), kind, labeling))
+	switch n := len(r.Warnings); n {
+	case 0:
+		r.Advice = "Nothing looks wrong with it."
+	case 1:
+		r.Advice = "Read the warning before you trust an audit of it."
+	default:
+		r.Advice = fmt.Sprintf("Read the %d warnings before you trust an audit of it.", n)
 	}
 	hint.Advise(r, hint.AuditDataset{})
 }
@@ -102,6 +109,9 @@ func siteTable(in *inventory.Inventory) result.Table {
 			{Name: "median_cells", Label: "Median cells", Unit: result.Count},
 			{Name: "median_seconds", Label: "Median seconds"},
 		},
+	}
+	if in.Sized > 0 {
+		table.Columns[2].Label = "Median packets"
 	}
 	addRow := func(name string, g *inventory.Group) {
 		row := []any{name, g.Len(), inventory.Median(g.Lengths), inventory.Median(g.Seconds)}
