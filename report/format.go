@@ -85,6 +85,21 @@ func opening(finding string) (first, rest string) {
 	return finding, ""
 }
 
+// doubt returns a sentence on why the headline figures are no sign of safety, unless there is no doubt or r words it already.
+func doubt(r *result.Result) string {
+	reason := r.Inconclusive
+	for _, m := range r.Metrics {
+		if m.Headline && reason == "" && m.Doubt != "" {
+			reason = "for " + metricLabel(m) + ", " + m.Doubt
+		}
+	}
+	said := strings.Join(append([]string{r.Finding, r.Advice}, r.Warnings...), "\n")
+	if strings.Contains(strings.ToLower(said), strings.ToLower(reason)) {
+		return ""
+	}
+	return "Low figures here are no sign of safety: " + reason + "."
+}
+
 var sentenceEnd = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[.!?] [\p{Lu}\d]`) })
 
 // shorten cuts text to at most limit characters.

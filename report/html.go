@@ -61,6 +61,7 @@ func HTML(w io.Writer, r *result.Result, version string) error {
 		"Result":     r,
 		"Version":    version,
 		"Headlines":  headlines(r),
+		"Doubt":      doubt(r),
 		"Metrics":    metricsPageTable(r),
 		"Style":      template.CSS(pageStyle), // part of the program
 		"Script":     template.JS(pageScript), // part of the program

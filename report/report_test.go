@@ -126,6 +126,18 @@ func TestANarrowTerminalKeepsTheMainIntervalAndNoEmptyColumn(t *testing.T) {
 	}
 }
 
+func TestPeopleSeeTheDoubtThatJSONGives(t *testing.T) {
+	const reason = "another attack is stronger"
+	doubted := []result.Metric{{Label: "Accuracy", Headline: true, Doubt: reason}}
+	for _, r := range []*result.Result{{Inconclusive: reason}, {Metrics: doubted}, {Inconclusive: reason, Finding: "Alas, " + reason}} {
+		text := render(t, func(w io.Writer) error { return report.Terminal(w, r, report.Screen{}) })
+		page := render(t, func(w io.Writer) error { return report.HTML(w, r, "v1") })
+		if strings.Count(text, reason) != 1 || strings.Count(page, reason) != 1 {
+			t.Errorf("want the reason once on the page and once in the terminal, which has:\n%s", text)
+		}
+	}
+}
+
 func TestLaTeXKeepsTextAsText(t *testing.T) {
 	table := result.Table{Columns: []result.Column{{Label: "Site"}, {Label: "Rate", Unit: result.Rate}}, Rows: [][]any{
 		{`[\input{a_b}] & 5% "off" --x`, result.Estimate{Value: 0.5, Low: 0.0001, High: 0.75}},

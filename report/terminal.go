@@ -35,6 +35,8 @@ func Terminal(w io.Writer, r *result.Result, screen Screen) error {
 	t.gap()
 	brief := leading(r)
 	t.metrics(brief)
+	t.gap()
+	t.paragraph(doubt(r), bold)
 	for _, table := range brief.Tables {
 		t.gap()
 		t.table(table)
