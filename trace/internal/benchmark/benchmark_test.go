@@ -95,7 +95,7 @@ func TestAFixedScheduleMakesNoCopies(t *testing.T) {
 		traces[i].Directions, traces[i].Times = traces[59].Directions[:cells], traces[59].Times[:cells]
 	}
 	outcome := run(t, traces, scripted{guess: byLength}.options())
-	if within(t, "accuracy", outcome.Scores[0].Accuracy, 0.5, 0.5); !outcome.Regular || outcome.Monitored != 60 {
+	if within(t, "accuracy", outcome.Scores[0].Accuracy, 0.5, 0.5); outcome.Filtered.Scheduled == 0 || outcome.Monitored != 60 {
 		t.Errorf("%+v", outcome.World)
 	}
 }

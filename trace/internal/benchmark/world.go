@@ -16,9 +16,6 @@ type World struct {
 	Paged                         int  // sites with several pages
 	Private                       bool // some visits are other people's
 	Filtered                      visit.Filtered
-	// Regular says that many traces equal one of another site, as under a defense with a fixed schedule.
-	// Equal traces are then taken for different visits.
-	Regular bool
 	// Unlearnable visits went to a site that could not be both trained and tested on.
 	Unlearnable int
 	// SharedPages counts visits that would have put a page on both sides of a given split.
@@ -70,19 +67,9 @@ func (w *world) filterCopies(visits []visit.Visit) []bool {
 	for i := range visits {
 		visits[i].Collected = time.Time{} // no attack sees it
 	}
-	bySite, acrossSites := visit.NewFilter(len(visits), false), visit.NewFilter(len(visits), false)
-	passes := bySite.Passes(visits)
-	if w.Filtered = bySite.Filtered; w.Filtered.Copies == 0 {
-		return passes
-	}
-	for i := range visits {
-		visits[i].Site = ""
-	}
-	acrossSites.Passes(visits)
-	if w.Regular = 10*(acrossSites.Copies-bySite.Copies) > len(visits)-bySite.Copies; w.Regular {
-		w.Filtered.Copies, w.Filtered.Repeats = 0, 0
-		return slices.Repeat([]bool{true}, len(visits))
-	}
+	filter := visit.NewFilter(visit.Whole, false)
+	passes := filter.Passes(visits)
+	w.Filtered = filter.Filtered
 	return passes
 }
 

@@ -87,7 +87,7 @@ func appendDigests(digests []uint64, t trace.Trace) []uint64 {
 }
 
 // Bytes returns the memory of values, to hash it.
-func Bytes[T int8 | float32 | time.Duration](values []T) []byte {
+func Bytes[T int8 | int32 | float32 | time.Duration](values []T) []byte {
 	var value T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
 }

@@ -13,6 +13,19 @@ const (
 	shortSchedule = 300 // a visit with fewer cells may end before its schedule reacts to it
 )
 
+// Scheduled reports whether an unpacked trace was sent at two fixed rates, and so equals any other of its length.
+func Scheduled(t trace.Trace) bool {
+	const leastCells = 100 // a short page is regular by itself
+	if t.Len() < leastCells || irregular(t.Directions) {
+		return false
+	}
+	if t.Times == nil {
+		return true
+	}
+	scheduled, _ := clocked(t, t.Len())
+	return scheduled
+}
+
 // irregular reports whether the directions could not come from two fixed rates. Those give bursts that differ
 // from the last one in their direction by a cell at most, but for a few breaks where the schedule starts and ends.
 func irregular(directions []int8) bool {

@@ -127,10 +127,6 @@ func addBenchmarkConditions(r *result.Result, c benchmark.Conditions, first benc
 		metric.BenchmarkSites.Exactly(c.Sites), metric.BenchmarkTraces.Exactly(c.Monitored+c.Unmonitored),
 		metric.BenchmarkUnmonitored.Exactly(c.Unmonitored), metric.BenchmarkTraining.Exactly(c.Training))
 	addFiltered(r, c.Filtered)
-	if c.Regular {
-		hint.Warn(r, hint.GiveOriginals{}, "many traces equal one of another site, as under a defense with a fixed schedule, "+
-			"so equal traces were taken for different visits and not for copies")
-	}
 	if c.Unlearnable > 0 && c.Sites > 0 {
 		r.Warnf("left out %s to sites that no other visit could teach the attacks", prose.Count(c.Unlearnable, "visit"))
 	}

@@ -22,6 +22,10 @@ func addFiltered(r *result.Result, f visit.Filtered) {
 	if f.Copies > 0 {
 		r.Warnf("left out %s with the site, cells and times of an earlier one; exact copies are scored once", prose.Count(f.Copies, "trace"))
 	}
+	if f.Scheduled > 0 {
+		hint.Warn(r, hint.GiveOriginals{}, "kept %s equal to an earlier one: these look like visits under a defense with a fixed schedule, "+
+			"and not like copies", prose.Count(f.Scheduled, "trace"))
+	}
 	switch others := f.Repeats - f.Copies; {
 	case others == 0:
 	case f.SkipRepeats:

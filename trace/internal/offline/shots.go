@@ -61,7 +61,7 @@ func FewShot(ctx context.Context, data *trace.Dataset, c Config, shots []int, sk
 	if len(visits) == 0 {
 		return nil, visit.ErrNoLabels
 	}
-	filter := visit.NewFilter(len(visits), skipRepeats, a.Model)
+	filter := visit.NewFilter(visit.Whole, skipRepeats, a.Model)
 	kept := filter.Keep(visit.Shuffled(visits, c.Seed))
 	if err := filter.Check(); err != nil {
 		return nil, err

@@ -76,7 +76,7 @@ func Transfer(ctx context.Context, exit, entry *trace.Dataset, c Config, sizes [
 	if err != nil {
 		return nil, err
 	}
-	filter := visit.NewFilter(2*len(pairs), false, a.Model)
+	filter := visit.NewFilter(visit.Whole, false, a.Model)
 	t := &transfer{attacker: a, seed: c.Seed, visits: sides(pairs, len(exit.Traces), filter, c.Seed)}
 	if err := filter.Check(); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package visit
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -64,5 +65,36 @@ func TestPacketsOfOtherSizesAreNoCopy(t *testing.T) {
 	}
 	if kept := NewFilter(3, false).Keep(Of(traces, Genuine)); len(kept) != 2 {
 		t.Errorf("kept %v", kept)
+	}
+}
+
+func TestVisitsUnderAFixedScheduleAreNoCopies(t *testing.T) {
+	page := func(site string, cells int, scheduled bool) (p trace.Trace) {
+		rng := rand.New(rand.NewPCG(1, uint64(cells)))
+		for i := range cells {
+			p.Site, p.Directions, p.Times = site, append(p.Directions, trace.Incoming), append(p.Times, time.Duration(i)*10*time.Millisecond)
+			if scheduled && i%4 == 0 || !scheduled && rng.IntN(4) == 0 {
+				p.Directions[i] = trace.Outgoing
+			}
+		}
+		return p
+	}
+	untimed, dated := page("a", 400, true), page("a", 400, true)
+	untimed.Times, dated.Collected = nil, time.Unix(1e9, 0)
+	a, b := page("a", 400, false), page("b", 400, false)
+	for name, c := range map[string]struct {
+		traces          []trace.Trace
+		whole, streamed int
+	}{
+		"copies":                   {[]trace.Trace{a, a, page("b", 300, false)}, 2, 2},
+		"fixed rates":              {[]trace.Trace{page("a", 400, true), page("a", 400, true)}, 2, 2},
+		"fixed rates, no times":    {[]trace.Trace{untimed, untimed}, 2, 2},
+		"one collection time":      {[]trace.Trace{dated, dated}, 1, 1},
+		"sites that look the same": {[]trace.Trace{a, a, b, b}, 4, 3},
+	} {
+		whole, streamed := NewFilter(Whole, false).Keep(Of(c.traces, Genuine)), NewFilter(9, false).Keep(Of(c.traces, Genuine))
+		if len(whole) != c.whole || len(streamed) != c.streamed {
+			t.Errorf("%s: kept %d, and %d of a stream; want %d and %d", name, len(whole), len(streamed), c.whole, c.streamed)
+		}
 	}
 }
