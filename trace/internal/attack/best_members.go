@@ -35,6 +35,7 @@ const (
 type scores struct {
 	sites      []int // the candidates
 	candidates [][]float64
+	spread     float64 // of the sites' embeddings
 	// How sure the forest and the network are that it went to no monitored site.
 	forestRejects, networkRejects float64
 }
@@ -179,6 +180,7 @@ func (c *comparison) score(i int) (s scores) {
 		row[noveltyScore], row[popularityScore] = 1/visits, math.Log(visits)
 		s.sites, s.candidates = append(s.sites, c.sites[class]), append(s.candidates, row)
 	}
+	s.spread = spread
 	s.rewardMatches(min(4*math.Pow(1-spread, 4), 1)) // less where the model tells the sites apart
 	return s
 }

@@ -224,3 +224,20 @@ func TestFoldsKeepGroupsWholeAndEverySiteInTraining(t *testing.T) {
 		t.Errorf("got %v", f)
 	}
 }
+
+func TestOneVisitTrustsTheOrderOfCellsAsFarAsTheModelAgrees(t *testing.T) {
+	visit := func(spread float64) (s scores) {
+		for site, pair := range [][2]float64{{0.9, -2}, {0.8, -1.5}, {0.7, 0}} {
+			row := make([]float64, scoreCount)
+			row[cosineScore], row[contrastScore], row[orderScore] = pair[0], pair[0]*spread, pair[1]
+			s.sites, s.candidates, s.spread = append(s.sites, site), append(s.candidates, row), spread
+		}
+		return s
+	}
+	for world, held := range map[string][]outcome{"closed": nil, "open": {{visit(0.3), Unmonitored}}} {
+		w := validatedWeights(held)
+		if apart, bunched := w.guess(visit(0.3), nil).Site, w.guess(visit(0.01), nil).Site; apart != 0 || bunched != 2 {
+			t.Errorf("%s world: got site %d, and %d with embeddings that bunch up", world, apart, bunched)
+		}
+	}
+}

@@ -4,13 +4,18 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/telltale-privacy/telltale/internal/splitmix"
 	"github.com/telltale-privacy/telltale/trace/internal/logit"
 )
 
 // weights turn the members' scores into a guess. One regression ranks the candidates,
 // and another says how likely the first of them is to be right.
-type weights struct{ ranking, confidence *logit.Model }
+type weights struct {
+	ranking, confidence *logit.Model
+	oneVisit            bool // no visit to a monitored site could be held out
+}
 
 // The priors were chosen on all development sets together: see docs/attacks.md.
 var (
@@ -20,7 +25,7 @@ var (
 	}
 	// With one visit to each site nothing can be held out, and how visits vary is only supposed.
 	oneVisitWeights = [scoreCount]float64{
-		orderScore: 1.5, curveScore: 8, sizesScore: 10, cosineScore: 3, contrastScore: 75, forestScore: 0.5,
+		orderScore: 6, curveScore: 20, sizesScore: 40, cosineScore: 20, contrastScore: 80, forestScore: 4,
 	}
 	rankingDeviations = [scoreCount]float64{
 		wholeScore: 4, countsScore: 2, orderScore: 2, curveScore: 2, timingScore: 2, sizesScore: 6, embeddingScore: 2,
@@ -39,17 +44,18 @@ func streamWeights() weights { return newWeights(rankingWeights, rankingDeviatio
 
 func newWeights(ranking, deviations [scoreCount]float64) weights {
 	// Some visits, such as error pages, no weights could rank rightly.
-	return weights{logit.New(ranking[:], deviations[:], 0.02), logit.New(confidenceWeights, confidenceDeviations, 0)}
+	return weights{ranking: logit.New(ranking[:], deviations[:], 0.02), confidence: logit.New(confidenceWeights, confidenceDeviations, 0)}
 }
 
 // validatedWeights returns those that suit the outcomes of a validation.
 func validatedWeights(outcomes []outcome) weights {
-	if len(outcomes) == 0 {
-		return newWeights(oneVisitWeights, rankingDeviations)
-	}
 	deviations := rankingDeviations
 	deviations[noveltyScore], deviations[popularityScore] = 1e-3, 1e-3 // they would show which site a visit was taken from
 	w := newWeights(rankingWeights, deviations)
+	if !slices.ContainsFunc(outcomes, func(o outcome) bool { return o.site != Unmonitored }) {
+		w = newWeights(oneVisitWeights, deviations)
+		w.oneVisit = true
+	}
 	w.fit(outcomes)
 	return w
 }
@@ -101,9 +107,34 @@ func (w weights) confidenceExample(o outcome) logit.Example {
 	return logit.Example{Scores: evidence, Right: 1}
 }
 
+// probabilities ranks the candidates. Random padding turns the order of cells into noise, which one visit cannot show.
+// The model sees through more of it. So with one visit, what goes by that order counts as far as it agrees with the model,
+// unless the embeddings bunch up.
+func (w weights) probabilities(s scores) []float64 {
+	if !w.oneVisit {
+		return w.ranking.Probabilities(s.candidates)
+	}
+	var order, cosine []float64
+	for _, c := range s.candidates {
+		order, cosine = append(order, c[orderScore]), append(cosine, c[cosineScore])
+	}
+	trust := 1.0 // if either cannot tell the sites apart at all
+	if agreement := stat.Correlation(order, cosine, nil); !math.IsNaN(agreement) {
+		trust -= min(s.spread/0.15, 1) * (1 - math.Pow(max(agreement, 0), 3))
+	}
+	candidates := slices.Clone(s.candidates)
+	for i := range candidates {
+		candidates[i] = slices.Clone(candidates[i])
+		for _, member := range []int{orderScore, curveScore, forestScore} {
+			candidates[i][member] *= trust
+		}
+	}
+	return w.ranking.Probabilities(candidates)
+}
+
 // first returns the likeliest candidate, and the evidence for its being right and for its being wrong.
 func (w weights) first(s scores) (first int, evidence [][]float64) {
-	p := w.ranking.Probabilities(s.candidates)
+	p := w.probabilities(s)
 	first = slices.Index(p, slices.Max(p))
 	own, margin := s.candidates[first], 0.0
 	if len(p) > 1 {
@@ -148,7 +179,7 @@ func (w weights) embed(s scores) []float32 {
 		}
 	}
 	add(Unmonitored, sure[1])
-	for i, p := range w.ranking.Probabilities(s.candidates) {
+	for i, p := range w.probabilities(s) {
 		add(s.sites[i], sure[0]*p)
 	}
 	return vector
