@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
-	"golang.org/x/net/publicsuffix"
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/missing"
@@ -133,6 +132,3 @@ func isDigits(s string) bool {
 	}
 	return true
 }
-
-// SuffixListVersion names the edition of the public suffix list that RegistrableDomain follows.
-func SuffixListVersion() string { return publicsuffix.List.String() }

@@ -17,6 +17,9 @@ type Sessions struct {
 	// periods are not the whole log. A caller may keep periods but must not change them. Ranging again gives the same
 	// periods; on a cluster that costs another query.
 	Periods iter.Seq2[*Period, error]
+	// Population is set if the users are a sample of so many. Draws then says, for each, how many were drawn before.
+	Population int
+	Draws      []uint32
 }
 
 // A Period holds the sessions that begin in one stretch of Cut.Length, such as a day.

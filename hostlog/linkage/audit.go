@@ -24,6 +24,7 @@ type Options struct {
 
 // Audit plays the attacker's view of the paper's section 5.1: it tries to find each user of each period among the
 // sessions of the next. It also reports the linkability of section 5.3. It ranges over the periods once.
+// If the users are a sample, it adds the rates among a half, a quarter and an eighth of them.
 //
 // A log that cannot be measured gives an error that wraps [ErrNoGroundTruth]. One whose names may not follow
 // people gives a result that is marked as inconclusive.

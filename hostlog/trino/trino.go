@@ -86,6 +86,9 @@ func (t *Table) Sessions(ctx context.Context, cut hostlog.Cut) (*hostlog.Session
 		}
 	}
 	sessions := &hostlog.Sessions{Cut: cut.WithDefaults(), Users: t.survey.users}
+	if t.survey.sampled {
+		sessions.Population, sessions.Draws = t.survey.population, t.survey.places
+	}
 	sessions.Periods = hostlog.Stream(cut, t.sums(ctx, sessions))
 	return sessions, nil
 }

@@ -267,15 +267,17 @@ func TestEmptyTable(t *testing.T) {
 	if err != nil || r.Finding != "The log holds no requests." {
 		t.Errorf("got %+v, %v", r, err)
 	}
-	if _, err := table.Audit(t.Context(), hostlog.Cut{}, auditor(t.Context())); !errors.Is(err, linkage.ErrNoGroundTruth) {
+	if _, err := auditTable(t.Context(), table); !errors.Is(err, linkage.ErrNoGroundTruth) {
 		t.Errorf("the audit gives %v", err)
 	}
 }
 
-func auditor(ctx context.Context) func(*hostlog.Sessions) (*result.Result, error) {
-	return func(s *hostlog.Sessions) (*result.Result, error) {
-		return linkage.Audit(ctx, s, linkage.Options{Attacker: linkage.Attacker{Linker: linkage.Paper}})
+func auditTable(ctx context.Context, table *Table) (*result.Result, error) {
+	sessions, err := table.Sessions(ctx, hostlog.Cut{})
+	if err != nil {
+		return nil, err
 	}
+	return linkage.Audit(ctx, sessions, linkage.Options{Attacker: linkage.Attacker{Linker: linkage.Paper}})
 }
 
 func TestRefusals(t *testing.T) {
@@ -329,7 +331,7 @@ func TestSample(t *testing.T) {
 	address, _ := c.overCSV("crowd", csv.Bytes())
 	audit := func(users int, seed uint64) (*result.Result, []string) {
 		table := c.open(address, Options{Users: users, Seed: seed})
-		r, err := table.Audit(t.Context(), hostlog.Cut{}, auditor(t.Context()))
+		r, err := auditTable(t.Context(), table)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -412,21 +414,19 @@ func TestCancelEndsTheQuery(t *testing.T) {
 func TestKilledWorker(t *testing.T) {
 	c := connect(t)
 	table := c.open(c.slowTable("long", 50), Options{})
+	sessions, err := table.Sessions(t.Context(), hostlog.Cut{Length: time.Hour})
+	if err != nil {
+		t.Fatal(err)
+	}
 	periods := 0
-	r, err := table.Audit(t.Context(), hostlog.Cut{Length: time.Hour}, func(s *hostlog.Sessions) (*result.Result, error) {
-		for _, err := range s.Periods {
-			if err != nil {
-				return nil, err
-			}
-			if periods++; periods == 1 {
-				if _, err := script("kill-worker"); err != nil {
-					t.Fatal(err)
-				}
+	for _, err = range sessions.Periods {
+		if periods++; periods == 1 {
+			if _, err := script("kill-worker"); err != nil {
+				t.Fatal(err)
 			}
 		}
-		return &result.Result{}, nil
-	})
-	if r != nil || err == nil || periods == 0 || !strings.Contains(err.Error(), "no result") {
-		t.Errorf("after %d periods, got %v, %v", periods, r, err)
+	}
+	if err == nil || periods < 2 || !strings.Contains(err.Error(), "no result") {
+		t.Errorf("after %d periods, got %v", periods-1, err)
 	}
 }

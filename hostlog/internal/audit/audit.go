@@ -39,6 +39,7 @@ type Outcome struct {
 	Linkability linkability.Summary
 	MostExposed []NamedUser // only if names were asked for
 	Addresses   bool        // whether any user is a network address
+	Trend       *Trend      // only if the users are a sample
 }
 
 // A Score is how one linker did.
@@ -61,6 +62,13 @@ type NamedUser struct {
 // Run audits a log. It ranges over the periods once. A log that cannot be measured gives an error that wraps
 // [ErrNoGroundTruth].
 func Run(ctx context.Context, sessions *hostlog.Sessions, options Options) (*Outcome, error) {
+	if sessions.Population > 0 {
+		return runWithTrend(ctx, sessions, options)
+	}
+	return run(ctx, sessions, options)
+}
+
+func run(ctx context.Context, sessions *hostlog.Sessions, options Options) (*Outcome, error) {
 	lineup := options.Lineup
 	c, hosts := newContest(lineup, sessions.Cut, options.Learning, options.Seed), linkability.NewTracker(sessions.Cut)
 	c.progress, c.players[lineup.Reference].stays = options.Progress, true

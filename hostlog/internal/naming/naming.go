@@ -35,6 +35,9 @@ func RegistrableDomain(host string) string {
 	return domain
 }
 
+// SuffixListVersion names the edition of the public suffix list that RegistrableDomain follows.
+func SuffixListVersion() string { return publicsuffix.List.String() }
+
 // SortUsers sorts names in place, by value if all are whole numbers and otherwise by their bytes.
 // It returns the new position of each old one.
 func SortUsers(names []string) (rank []uint32) {

@@ -42,6 +42,9 @@ func Audit(o *audit.Outcome) *result.Result {
 		markInconclusive(r, Doubt(o.Doubt))
 	}
 	warnFewReturn(r, returning, all)
+	if o.Trend != nil {
+		addTrend(r, o.Trend)
+	}
 	recordLineup(r, o.Lineup)
 	r.Set("learning", o.Learning)
 	r.Set("show_names", o.ShowNames)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/audit"
 	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/internal/release"
@@ -175,7 +174,7 @@ func recordRemedy(r *result.Result, o *release.Outcome) {
 	recordCut(r, o.Original.Cut)
 	r.Set("remedy", strings.Join(o.Chosen.Remedy.Settings(), ", "))
 	if o.Copy == nil || o.Copy.ByDomain() {
-		r.Set("public_suffix_list", hostlog.SuffixListVersion())
+		r.Set("public_suffix_list", naming.SuffixListVersion())
 	}
 	if o.Limit > 0 {
 		r.Set("max_link_rate", o.Limit)

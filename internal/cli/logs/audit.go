@@ -62,14 +62,15 @@ The report names no user and no host, unless you add --show-names.`,
 		}
 		isDefault := options.Transform == "" && cmp.Or(options.Linker, linkage.Best) == linkage.Best
 		options.Seed, options.Progress = j.Seed, j.Progress("Linking periods")
-		r, err := auditSessions(ctx, source, cut, func(s *hostlog.Sessions) (*result.Result, error) {
-			command.CollectOften()
-			r, err := linkage.Audit(ctx, s, options)
-			if err == nil && isDefault { // the advice takes another audit with that linker
-				adviseSanitize(ctx, j, source, s, r)
-			}
-			return r, err
-		})
+		sessions, err := source.Sessions(ctx, cut)
+		if err != nil {
+			return nil, err
+		}
+		command.CollectOften()
+		r, err := linkage.Audit(ctx, sessions, options)
+		if err == nil && isDefault { // the advice takes another audit with that linker
+			adviseSanitize(ctx, j, source, sessions, r)
+		}
 		return annotated(j, source, r, err)
 	}, command.Always(metric.LogsAudit), command.Always(metric.Cluster))
 }

@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"context"
 	"fmt"
 	"os"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/trino"
 	"github.com/telltale-privacy/telltale/internal/cli/command"
 	"github.com/telltale-privacy/telltale/internal/input"
-	"github.com/telltale-privacy/telltale/result"
 )
 
 // fileOnlyFlags say how to parse a file, and mean nothing for a table.
@@ -43,18 +41,4 @@ func (f *logFlags) table(j *command.Job, span hostlog.Span) (hostlog.Source, err
 		return nil, command.Usagef("%w", err)
 	}
 	return table, nil
-}
-
-// auditSessions returns what audit makes of a log's sessions. For a sample from a cluster, that includes its trend.
-func auditSessions(
-	ctx context.Context, source hostlog.Source, cut hostlog.Cut, audit func(*hostlog.Sessions) (*result.Result, error),
-) (*result.Result, error) {
-	if table, ok := source.(*trino.Table); ok {
-		return table.Audit(ctx, cut, audit)
-	}
-	sessions, err := source.Sessions(ctx, cut)
-	if err != nil {
-		return nil, err
-	}
-	return audit(sessions)
 }
