@@ -22,7 +22,7 @@ type Kind struct {
 	Name    string
 	Variant string // for a linker that has several, such as the paper's transforms
 	Default bool   // whether this variant is the one that the name alone stands for
-	// Independent is set if the guess for a session does not depend on the other sessions given to Link.
+	// Independent is set if each session gets one forced guess, which is no better for Link being given few sessions.
 	// Such a linker can be judged on a sample of them.
 	Independent bool
 	// New returns a linker for sessions that were cut this way. The seed settles ties.

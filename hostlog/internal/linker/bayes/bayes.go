@@ -10,6 +10,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/sparse"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 )
@@ -60,9 +61,9 @@ func (*classifier) Observe(context.Context, []linker.Period) error { return nil 
 // sparse product with log(1 + p), and the total of x times a term of p alone, which is treated as one more word.
 func (b *classifier) Link(ctx context.Context, profiles []linker.Profile, sessions []*linker.Session) (linker.Guesses, error) {
 	b.learnHosts(profiles)
-	products := indexes.Get()
-	defer indexes.Put(products)
-	rows, logTotals, extra := products.blank(len(profiles)), make([]float64, len(profiles)), uint32(b.known.Size())
+	products := sparse.Indexes.Get()
+	defer sparse.Indexes.Put(products)
+	rows, logTotals, extra := products.Blank(len(profiles)), make([]float64, len(profiles)), uint32(b.known.Size())
 	err := parallel.Chunks(ctx, len(profiles), chunkSize, func(from, to int) {
 		for i := from; i < to; i++ {
 			rows[i] = b.sum(rows[i][:0], profiles[i])
@@ -75,14 +76,14 @@ func (b *classifier) Link(ctx context.Context, profiles []linker.Profile, sessio
 	}
 	highest := slices.Max(logTotals) // adding it to all changes no rank, and leaves no weight below zero
 	for i := range rows {
-		rows[i] = append(rows[i], term{extra, highest - logTotals[i]})
+		rows[i] = append(rows[i], sparse.Term{Word: extra, Weight: highest - logTotals[i]})
 	}
-	products.build(int(extra) + 1)
+	products.Build(int(extra) + 1)
 	links := make([]linker.Link, len(sessions))
-	err = products.multiply(ctx, len(sessions), func(terms []term, i int) []term {
+	err = products.Multiply(ctx, len(sessions), func(terms []sparse.Term, i int) []sparse.Term {
 		terms = b.transform(terms, sessions[i])
-		return append(terms, term{extra, total(terms)})
-	}, func(i int, query []term, scores []float32) {
+		return append(terms, sparse.Term{Word: extra, Weight: total(terms)})
+	}, func(i int, query []sparse.Term, scores []float32) {
 		links[i] = linker.Link{Profile: likeliest(rows, query, scores), Session: i}
 	})
 	return linker.Guesses{Claimed: links, Forced: links}, err
@@ -99,9 +100,9 @@ var runoffs scratch.Pool[runoff]
 
 // likeliest returns the first of the rows whose product with query is the highest. It is given those products in single
 // precision, and works out again the ones that rounding may have put behind.
-func likeliest(rows [][]term, query []term, rough []float32) int {
+func likeliest(rows [][]sparse.Term, query []sparse.Term, rough []float32) int {
 	last := query[len(query)-1] // has the highest word, and the total
-	if last.weight == 0 {
+	if last.Weight == 0 {
 		return 0
 	}
 	r := runoffs.Get()
@@ -109,25 +110,25 @@ func likeliest(rows [][]term, query []term, rough []float32) int {
 	r.rows, r.scores = r.rows[:0], r.scores[:0]
 	// No term is negative, so each can put a sum off by its last bit at most.
 	slack, bar := 1-float32(len(query)+4)/(1<<22), float32(-1)
-	for row := 0; row < len(rough); row = nextAbove(rough, row+1, bar) {
+	for row := 0; row < len(rough); row = sparse.NextAbove(rough, row+1, bar) {
 		r.rows, bar = append(r.rows, row), max(bar, rough[row]*slack-2*tieMargin)
 	}
 	if r.rows = slices.DeleteFunc(r.rows, func(row int) bool { return rough[row] < bar }); len(r.rows) == 1 {
 		return r.rows[0]
 	}
-	r.weights = scratch.Extend(r.weights, int(last.word)+1)
+	r.weights = scratch.Extend(r.weights, int(last.Word)+1)
 	for _, t := range query {
-		r.weights[t.word] = t.weight
+		r.weights[t.Word] = t.Weight
 	}
 	for _, row := range r.rows {
 		score := 0.0
 		for _, t := range rows[row] {
-			score += t.weight * r.weights[t.word]
+			score += t.Weight * r.weights[t.Word]
 		}
 		r.scores = append(r.scores, score)
 	}
 	for _, t := range query {
-		r.weights[t.word] = 0
+		r.weights[t.Word] = 0
 	}
 	return r.rows[firstBest(r.scores)]
 }
@@ -150,12 +151,12 @@ func (b *classifier) learnHosts(profiles []linker.Profile) {
 }
 
 // transform appends the vector of s to terms.
-func (b *classifier) transform(terms []term, s *linker.Session) []term {
+func (b *classifier) transform(terms []sparse.Term, s *linker.Session) []sparse.Term {
 	terms = slices.Grow(terms, len(s.Visits)+1)
 	start := len(terms)
 	for _, v := range s.Visits {
 		if word, ok := b.known.Find(v.Host); ok {
-			terms = append(terms, term{word, float64(v.Count)})
+			terms = append(terms, sparse.Term{Word: word, Weight: float64(v.Count)})
 		}
 	}
 	own, squares := terms[start:], 0.0
@@ -164,9 +165,9 @@ func (b *classifier) transform(terms []term, s *linker.Session) []term {
 	}
 	for i := range own {
 		if b.idf {
-			own[i].weight *= b.rarity[own[i].word]
+			own[i].Weight *= b.rarity[own[i].Word]
 		}
-		squares += own[i].weight * own[i].weight
+		squares += own[i].Weight * own[i].Weight
 	}
 	if b.normalize && squares > 0 {
 		scale(own, 1/math.Sqrt(squares))
@@ -178,7 +179,7 @@ func (b *classifier) transform(terms []term, s *linker.Session) []term {
 var lookups scratch.Pool[[]int32]
 
 // sum adds up the vectors of a profile's sessions, in terms, which is empty.
-func (b *classifier) sum(terms []term, profile linker.Profile) []term {
+func (b *classifier) sum(terms []sparse.Term, profile linker.Profile) []sparse.Term {
 	for _, s := range profile {
 		terms = b.transform(terms, s)
 	}
@@ -190,42 +191,42 @@ func (b *classifier) sum(terms []term, profile linker.Profile) []term {
 	*spare = scratch.Extend(*spare, b.known.Size())
 	sums, placeOf := terms[:0], *spare
 	for _, t := range terms {
-		if placeOf[t.word] == 0 {
+		if placeOf[t.Word] == 0 {
 			sums = append(sums, t)
-			placeOf[t.word] = int32(len(sums))
+			placeOf[t.Word] = int32(len(sums))
 		} else {
-			sums[placeOf[t.word]-1].weight += t.weight
+			sums[placeOf[t.Word]-1].Weight += t.Weight
 		}
 	}
 	for _, t := range sums {
-		placeOf[t.word] = 0
+		placeOf[t.Word] = 0
 	}
 	return sums
 }
 
 // takeLogsOfNext replaces each weight by log(1 + weight). A vector has few different ones, so they are remembered.
-func takeLogsOfNext(terms []term) {
+func takeLogsOfNext(terms []sparse.Term) {
 	var known [32]struct{ weight, log float64 }
 	for i, t := range terms {
-		k := &known[math.Float64bits(t.weight)*0x9e3779b97f4a7c15>>59]
-		if k.weight != t.weight {
-			k.weight, k.log = t.weight, math.Log(1+t.weight)
+		k := &known[math.Float64bits(t.Weight)*0x9e3779b97f4a7c15>>59]
+		if k.weight != t.Weight {
+			k.weight, k.log = t.Weight, math.Log(1+t.Weight)
 		}
-		terms[i].weight = k.log
+		terms[i].Weight = k.log
 	}
 }
 
-func total(terms []term) float64 {
+func total(terms []sparse.Term) float64 {
 	sum := 0.0
 	for _, t := range terms {
-		sum += t.weight
+		sum += t.Weight
 	}
 	return sum
 }
 
-func scale(terms []term, factor float64) {
+func scale(terms []sparse.Term, factor float64) {
 	for i := range terms {
-		terms[i].weight *= factor
+		terms[i].Weight *= factor
 	}
 }
 

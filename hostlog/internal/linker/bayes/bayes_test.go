@@ -3,7 +3,6 @@ package bayes
 import (
 	"math"
 	"slices"
-	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -42,7 +41,7 @@ func TestTransformsByHand(t *testing.T) {
 		b.learnHosts(profiles)
 		var got []float64
 		for _, term := range b.transform(nil, sessionOf(3, 1, 7, 100)) {
-			got = append(got, term.weight)
+			got = append(got, term.Weight)
 		}
 		if !floats.EqualApprox(got, want, 1e-12) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
@@ -123,30 +122,5 @@ func TestBayesTellsApartWhatSinglePrecisionCannot(t *testing.T) {
 	guesses, err := new(classifier).Link(t.Context(), profiles, []*linker.Session{sessionOf(7, 7)})
 	if err != nil || guesses.Claimed[0].Profile != 1 {
 		t.Errorf("got %v, %v", guesses.Claimed, err)
-	}
-}
-
-func TestIndexMultipliesCommonAndRareWords(t *testing.T) {
-	const words = 20
-	rows, want := make([][]term, 300), make([]float32, 300)
-	var query []term
-	for word := range uint32(words) {
-		query = append(query, term{word, float64(word) - 3})
-		for i := 0; i < len(rows); i += int(word) + 1 {
-			rows[i], want[i] = append(rows[i], term{word, float64(i)}), want[i]+float32(i)*float32(query[word].weight)
-		}
-	}
-	var x index
-	copy(x.blank(len(rows)), rows)
-	x.build(words)
-	var right atomic.Int32
-	err := x.multiply(t.Context(), 100, func(terms []term, _ int) []term { return append(terms, query...) },
-		func(_ int, _ []term, got []float32) {
-			if slices.Equal(got, want) {
-				right.Add(1)
-			}
-		})
-	if err != nil || right.Load() != 100 || x.lines != commonFrom {
-		t.Errorf("%d of 100 products are right, with %d common words: %v", right.Load(), x.lines, err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/bayes"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/cosine"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/learned"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/volume"
 )
@@ -17,6 +18,7 @@ import (
 var Linkers = slices.Concat(
 	[]linker.Kind{learned.Kind(learned.Builtin)},
 	bayes.Kinds(),
+	cosine.Kinds,
 	volume.Kinds,
 )
 
@@ -85,7 +87,7 @@ func Choose(name, transform string) (Lineup, error) {
 	if len(l.Kinds) == 0 {
 		return Lineup{}, fmt.Errorf("there is no transform %q", transform)
 	}
-	if l.Lead = max(slices.IndexFunc(l.Kinds, isDefault), 0); transform == "" {
+	if l.Lead = max(slices.IndexFunc(l.Kinds, isDefault), 0); transform == "" && name == bayes.Name {
 		l.Variant = l.Kinds[l.Lead].Variant
 	}
 	l.Reference = l.Lead

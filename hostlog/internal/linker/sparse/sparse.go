@@ -1,4 +1,5 @@
-package bayes
+// Package sparse multiplies sparse vectors with many others, for the linkers that compare all pairs of sessions.
+package sparse
 
 import (
 	"context"
@@ -16,16 +17,16 @@ const (
 	queryBatch = 48
 )
 
-// A term is one entry of a sparse vector.
-type term struct {
-	word   uint32
-	weight float64
+// A Term is one entry of a sparse vector.
+type Term struct {
+	Word   uint32
+	Weight float64
 }
 
-// An index multiplies sparse vectors, the queries, with many others, the rows, in single precision.
+// An Index multiplies sparse vectors, the queries, with many others, the rows, in single precision.
 // The work follows the hosts that sessions share, and no table of all pairs is ever held.
-type index struct {
-	rows     [][]term
+type Index struct {
+	rows     [][]Term
 	entries  []entry // by word
 	postings []posting
 	common   []float32 // a line for each common word, with its weight in every row
@@ -43,21 +44,22 @@ type posting struct {
 	weight float32
 }
 
-var indexes scratch.Pool[index]
+// Indexes lends them.
+var Indexes scratch.Pool[Index]
 
-// blank returns n rows for the caller to fill in before build. They hold those of an earlier use, to append over.
-func (x *index) blank(n int) [][]term {
+// Blank returns n rows for the caller to fill in before Build. They hold those of an earlier use, to append over.
+func (x *Index) Blank(n int) [][]Term {
 	x.rows = scratch.Resized(x.rows, n)
 	return x.rows
 }
 
-// build indexes the rows, whose words are below the given number.
-func (x *index) build(words int) {
+// Build indexes the rows, whose words are below the given number.
+func (x *Index) Build(words int) {
 	rows := x.rows
 	x.lines, x.entries = 0, scratch.Zeroed(x.entries, words)
 	for _, row := range rows {
 		for _, t := range row {
-			x.entries[t.word].to++
+			x.entries[t.Word].to++
 		}
 	}
 	postings, many := uint32(0), uint32(max(len(rows)/commonFrom, 8))
@@ -73,28 +75,28 @@ func (x *index) build(words int) {
 	x.postings, x.common = scratch.Resized(x.postings, int(postings)), scratch.Zeroed(x.common, x.lines*stride)
 	for i, row := range rows {
 		for _, t := range row {
-			if e := &x.entries[t.word]; e.line > 0 {
-				x.common[int(e.line-1)*stride+i] = float32(t.weight)
+			if e := &x.entries[t.Word]; e.line > 0 {
+				x.common[int(e.line-1)*stride+i] = float32(t.Weight)
 			} else {
-				x.postings[e.to] = posting{uint32(i), float32(t.weight)}
+				x.postings[e.to] = posting{uint32(i), float32(t.Weight)}
 				e.to++
 			}
 		}
 	}
 }
 
-// A batch is the scratch of one core in index.multiply.
+// A batch is the scratch of one core in Index.Multiply.
 type batch struct {
-	queries        [queryBatch][]term
+	queries        [queryBatch][]Term
 	common, scores []float32
 }
 
 var batches scratch.Pool[batch]
 
-// multiply calls use, concurrently, with each of n queries and its dot product with every row.
+// Multiply calls use, concurrently, with each of n queries and its dot product with every row.
 // The function query appends one of them to terms.
-func (x *index) multiply(
-	ctx context.Context, n int, query func(terms []term, i int) []term, use func(i int, query []term, scores []float32),
+func (x *Index) Multiply(
+	ctx context.Context, n int, query func(terms []Term, i int) []Term, use func(i int, query []Term, scores []float32),
 ) error {
 	stride := cpu.Padded(len(x.rows))
 	return parallel.Chunks(ctx, n, queryBatch, func(from, to int) {
@@ -104,8 +106,8 @@ func (x *index) multiply(
 		for i := range to - from {
 			b.queries[i] = query(b.queries[i][:0], from+i)
 			for _, t := range b.queries[i] {
-				if line := x.entries[t.word].line; line > 0 {
-					b.common[i*x.lines+int(line-1)] = float32(t.weight)
+				if line := x.entries[t.Word].line; line > 0 {
+					b.common[i*x.lines+int(line-1)] = float32(t.Weight)
 				}
 			}
 		}
@@ -122,18 +124,18 @@ func (x *index) multiply(
 	})
 }
 
-func (x *index) addRare(scores []float32, query []term) {
+func (x *Index) addRare(scores []float32, query []Term) {
 	for _, t := range query {
-		e, factor := x.entries[t.word], float32(t.weight)
+		e, factor := x.entries[t.Word], float32(t.Weight)
 		for _, p := range x.postings[e.from:e.to] {
 			scores[p.row] += factor * p.weight
 		}
 	}
 }
 
-// nextAbove returns the position of the next score above bar from i on, or the end. Few are, and this loop is most of
+// NextAbove returns the position of the next score above bar from i on, or the end. Few are, and this loop is most of
 // the work of finding the highest.
-func nextAbove(scores []float32, i int, bar float32) int {
+func NextAbove(scores []float32, i int, bar float32) int {
 	for rest := scores[i:]; len(rest) > 4 && rest[0] <= bar && rest[1] <= bar && rest[2] <= bar && rest[3] <= bar; rest = rest[4:] {
 		i += 4
 	}
