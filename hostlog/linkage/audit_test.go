@@ -174,6 +174,22 @@ func TestNoTransformBeatsTheBestLinker(t *testing.T) {
 	}
 }
 
+func TestDenseLogsAreLinkedFarBetterThanByThePaper(t *testing.T) {
+	for name, crowd := range map[string]loggen.Crowd{
+		"faint habits": {Users: 50, Days: 5, Presence: 1, Pages: 150, Sites: 5000, Favorites: 12, Habit: 0.1, Repeats: 3, Scatter: true},
+		"taste alone":  {Users: 100, Days: 3, Presence: 1, Pages: 250, Sites: 60, Taste: 1},
+	} {
+		log := crowd.Log()
+		found := func(l Linker) float64 {
+			return value(runAudit(t, log, Options{Attacker: Attacker{Linker: l}}), "forced_link_rate")
+		}
+		best, cosine, paper := found(Best), found("cosine"), found(Paper)
+		if t.Log(name, best, cosine, paper); best < max(cosine, paper+0.1, 0.75) {
+			t.Errorf("%s: the default finds %.2f, a cosine %.2f, and the paper's linker %.2f", name, best, cosine, paper)
+		}
+	}
+}
+
 func TestSteadyVolumesAreFoundWhereNoHostIsShared(t *testing.T) {
 	var lines []string
 	for i := range 20 * 4 {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
 // Start is when every synthetic log begins: midnight UTC on Monday, March 2, 2026.
@@ -29,8 +30,12 @@ type Crowd struct {
 	Sites       int     // how many there are; their popularity follows Zipf's law
 	Favorites   int     // sites that each user keeps coming back to
 	Habit       float64 // the share of page loads that go to favorites
+	Niche       bool    // whether favorites are any sites, or mostly popular ones
+	Stray       float64 // the share of other page loads that go to any site alike
+	Taste       float64 // how unevenly each user likes the other sites, from 0 to 1
 	Embeds      int     // the most third-party hosts that a site's pages load
 	Repeats     int     // the most requests that a page load sends to one host
+	Bursty      bool    // whether that number has a long tail, with about the same mean
 	Scatter     bool    // whether those requests spread over the whole session, or come at once
 	Background  int     // hosts that each user's device calls by itself
 	Routine     bool    // whether users keep their own hours, or all are active around the clock
@@ -88,7 +93,11 @@ func (c Crowd) Log() *hostlog.Log {
 func (g *generator) person() person {
 	p := person{pages: float64(g.Pages) * g.variation(), arrival: 7 + 7*g.random.Float64()}
 	for range g.Favorites {
-		p.favorites = append(p.favorites, zipf(g.random, g.Sites))
+		site := zipf(g.random, g.Sites)
+		if g.Niche {
+			site = g.random.IntN(g.Sites)
+		}
+		p.favorites = append(p.favorites, site)
 	}
 	for range g.Background {
 		p.background = append(p.background, zipf(g.random, 40))
@@ -103,7 +112,7 @@ func (g *generator) session(user uint32, p person, midnight int64) {
 	}
 	g.from, g.seconds = float64(midnight)+from*3600, hours*3600-10
 	for range 1 + int(p.pages*math.Pow(g.variation(), 1-g.Steadiness)) {
-		site := zipf(g.random, g.Sites)
+		site := g.browse(user)
 		if g.Favorites > 0 && g.random.Float64() < g.Habit {
 			site = p.favorites[zipf(g.random, g.Favorites)]
 		}
@@ -112,6 +121,20 @@ func (g *generator) session(user uint32, p person, midnight int64) {
 	for _, service := range p.background {
 		for call := range g.random.IntN(4) {
 			g.ask(user, hostKey{"sync.service%d.example", service}, g.moment(float64(call)/3))
+		}
+	}
+}
+
+// browse draws a site by its popularity, and draws again as far as the user dislikes it.
+func (g *generator) browse(user uint32) int {
+	if g.Stray > 0 && g.random.Float64() < g.Stray {
+		return g.random.IntN(g.Sites)
+	}
+	for {
+		site := zipf(g.random, g.Sites)
+		dislike := float64(splitmix.Hash(g.Seed).Mix(uint64(user)<<32|uint64(site)).IntN(100)) / 100
+		if g.Taste == 0 || g.random.Float64() >= g.Taste*dislike {
+			return site
 		}
 	}
 }
@@ -136,7 +159,11 @@ func (g *generator) ask(user uint32, key hostKey, at int64) {
 		host = uint32(len(g.hosts))
 		g.numbers[key], g.hosts = host, append(g.hosts, fmt.Sprintf(key.pattern, key.rank))
 	}
-	for i := range 1 + g.random.IntN(max(g.Repeats, 1)) {
+	more := g.random.IntN(max(g.Repeats, 1))
+	if g.Bursty {
+		more = int(g.random.ExpFloat64() * float64(g.Repeats) / 2)
+	}
+	for i := range 1 + more {
 		when := at + int64(min(i, 5))
 		if g.Scatter && i > 0 {
 			when = g.moment(g.random.Float64())

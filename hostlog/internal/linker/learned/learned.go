@@ -31,8 +31,8 @@ import (
 const (
 	// Each session proposes so many of the other period by its hosts, and so many by its neighborhood.
 	proposals, neighborProposals = 12, 4
-	// linkBudget is how many postings of the index a session may read for that.
-	linkBudget = 8192
+	// linkBudget is how many postings of the index a session may read for that, or its share of periodBudget if that is more.
+	linkBudget, periodBudget = 8192, 16_000_000
 	// profileDepth is how many of a profile's latest sessions count.
 	profileDepth = 8
 )
@@ -181,8 +181,9 @@ func (l *learner) shortlist(ctx context.Context) (err error) {
 	ask := func(side, nearest, words int, terms func(*session) []term) {
 		of := func(side int) func(int) []term { return func(i int) []term { return terms(c.session(side, int32(i))) } }
 		if err == nil {
+			budget := max(l.budget, periodBudget/len(c.sides[side]))
 			x.build(len(c.sides[1-side]), words, of(1-side))
-			l.proposed, err = propose(ctx, l.proposed, x, search{len(c.sides[side]), of(side), nearest, l.budget, nil}, side)
+			l.proposed, err = propose(ctx, l.proposed, x, search{len(c.sides[side]), of(side), nearest, budget, nil}, side)
 		}
 	}
 	for side := range c.sides {

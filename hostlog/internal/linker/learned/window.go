@@ -22,7 +22,7 @@ const (
 	chunkSize = 64
 
 	hostFeatures  = 12
-	visitFeatures = hostFeatures + 15
+	visitFeatures = hostFeatures + 18
 )
 
 // A window is the periods that the linker has in view, with what they say of each host.
@@ -39,6 +39,9 @@ type window struct {
 	visitors []uint32 // by word of known, the sessions that ask for it
 	shared   []uint32 // by word of known, its position in hosts counted from 1, or 0 if one session alone asks for it
 	hosts    []host   // those that sessions share; no other can link any
+
+	requests   int
+	usualCount float32 // the mean logarithm of a session's requests for a shared host
 }
 
 type period struct {
@@ -73,6 +76,7 @@ type host struct {
 	early, lasting, leading uint32 // those that opened with it, came back to it, and began a burst with it
 	logSizes, logBursts     float32
 	logCounts               float32
+	requests                int
 	features                [hostFeatures]float32
 }
 
@@ -89,12 +93,16 @@ func (w *window) read(ctx context.Context, periods []linker.Period, random *rand
 	if err != nil {
 		return err
 	}
+	w.requests = 0
 	for _, p := range w.periods {
 		w.count(w.sessions[p.from:p.to])
 	}
+	logCounts, visits := 0.0, 1
 	for i := range w.hosts {
 		w.hosts[i].describe(w)
+		logCounts, visits = logCounts+float64(w.hosts[i].logCounts), visits+int(w.hosts[i].sessions)
 	}
+	w.usualCount = float32(logCounts / float64(visits))
 	return nil
 }
 
@@ -198,6 +206,7 @@ func (w *window) count(sessions []session) {
 	for i := range sessions {
 		s := &sessions[i]
 		logSize := ln(len(s.Visits))
+		w.requests += s.requests
 		for _, at := range s.moments {
 			v, h := &s.Visits[at.visit], &w.hosts[at.host]
 			if h.sessions == 0 {
@@ -208,6 +217,7 @@ func (w *window) count(sessions []session) {
 			}
 			h.sessions++
 			h.lately++
+			h.requests += int(v.Count)
 			h.early += oneIf(at.rank < earlyVisits)
 			h.lasting += oneIf(bits.OnesCount32(v.Slots) > 1)
 			h.leading += oneIf(at.followed < 2)
@@ -249,9 +259,11 @@ func (h *host) describe(w *window) {
 func (w *window) visitFeatures(work *perceptron.Pass, s *session) {
 	rows, p := work.Begin(len(s.moments), visitFeatures), w.periods[s.period]
 	logCrowd, size := ln(int(p.to-p.from)+1), atMost(ln(len(s.Visits)), 7)/2-2.2
+	logPart := ln(s.requests) - ln(w.requests)
 	for i, at := range s.moments {
 		v, h, row := &s.Visits[at.visit], &w.hosts[at.host], (*[visitFeatures]float32)(rows[i*visitFeatures:])
 		*(*[hostFeatures]float32)(row[:]) = h.features
+		expected := logPart + ln(h.requests)
 		*(*[visitFeatures - hostFeatures]float32)(row[hostFeatures:]) = [...]float32{
 			// How rare the host is in this period.
 			atMost(logCrowd-ln(int(at.visitors)), 9)/2 - 1.2,
@@ -260,6 +272,10 @@ func (w *window) visitFeatures(work *perceptron.Pass, s *session) {
 			atMost(ln(1+v.Count), 8)/2 - 0.7,
 			ln(max(bits.OnesCount32(v.Slots), 1)) - 0.2,
 			logSeconds(v.Last-v.First) - 0.5,
+			// How far that exceeds what the crowd's habits would give a session of this size, and what is usual in this log.
+			clamp(log(float32(v.Count))-expected, -3, 9)/3 - 1,
+			clamp(expected, -8, 6)/3 + 0.5,
+			atMost(w.usualCount, 4) - 1.4,
 			// When it came up.
 			atMost(ln(1+int(at.rank)), 7)/2 - 1.6,
 			logSeconds(v.First-s.first) - 1.2,

@@ -23,7 +23,7 @@ var (
 	out      = flag.String("out", "", "fit on all logs, and write the model to this `file`")
 	validate = flag.Bool("validate", false, "score each quarter of the logs with a model that was fitted on the others")
 	transfer = flag.Bool("transfer", false, "score each log with a model that was fitted without it")
-	steps    = flag.Int("steps", 16000, "steps of each fitting")
+	steps    = flag.Int("steps", 20000, "steps of each fitting")
 	seed     = flag.Uint64("seed", 1, "seed of every random choice")
 )
 

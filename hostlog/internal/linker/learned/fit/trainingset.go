@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	syntheticLogs  = 120
-	syntheticShare = 0.28
-	// Of the synthetic logs, so many have 6,000 users or more, and so many 600 or more.
-	hugeLogs, largeLogs = 10, 48
+	syntheticLogs  = 190
+	syntheticShare = 0.38
+	// Of the synthetic logs, so many have 6,000 users or more, so many 600 or more, and the last so many are dense.
+	hugeLogs, largeLogs, denseLogs = 10, 48, 60
 	// Of a real log's share, copiesShare goes to copies that a remedy has treated.
 	copiesShare = 0.35
 	// Each step of the search is applied at so many strengths.
@@ -110,6 +110,13 @@ func newTrainingSet(ctx context.Context, logs []realLog, seed uint64) (*learned.
 	}
 	for i := range syntheticLogs {
 		crowd, v := randomCrowd(i, random), variant{share: syntheticShare / syntheticLogs, periods: wholeWindow}
+		if i >= syntheticLogs-denseLogs {
+			makeDense(&crowd, random)
+		}
+		if i >= largeLogs && i%5 == 0 { // no site is much more popular than another
+			crowd.Sites, crowd.Niche, crowd.Stray = crowd.Pages*oneOf(random, 4, 10, 30, 100), true, oneOf(random, 0.5, 0.9, 1)
+		}
+		crowd.Bursty = crowd.Repeats > 1 && i%3 > 0
 		if i >= hugeLogs && random.Float64() < copiesShare {
 			v.remedy = oneOf(random, remedies(crowd.Users, random)...)
 		}
@@ -125,7 +132,7 @@ func newTrainingSet(ctx context.Context, logs []realLog, seed uint64) (*learned.
 
 // randomCrowd returns the ith synthetic log.
 func randomCrowd(i int, random *rand.Rand) loggen.Crowd {
-	between := func(low, high float64) float64 { return low * math.Pow(high/low, random.Float64()) }
+	between := logUniform(random)
 	users, pages := between(4, 600), 30_000.0 // in the whole log, at most
 	days := between(2, max(min(40, pages/users/8), 2.1))
 	switch {
@@ -157,4 +164,31 @@ func randomCrowd(i int, random *rand.Rand) loggen.Crowd {
 		crowd.Spread, crowd.Presence, crowd.Embeds = between(0.05, 0.5), between(0.6, 1), random.IntN(2)
 	}
 	return crowd
+}
+
+// makeDense gives a crowd large sessions that are mostly shared browsing. Users then differ in how often they ask for a host,
+// more than in whether they do.
+func makeDense(c *loggen.Crowd, random *rand.Rand) {
+	const pages = 250_000 // in the whole log, at most
+	between := logUniform(random)
+	c.Pages, c.Days = int(between(40, 900)), int(between(2, 9))
+	c.Users = int(between(40, max(float64(pages/c.Pages/c.Days), 41)))
+	c.Presence, c.Spread, c.Routine = between(0.6, 1), between(0.02, 0.6), random.IntN(5) == 0
+	c.Sites, c.Habit, c.Niche = int(between(300, 1e6)), between(8, 40)/math.Pow(float64(c.Pages), 0.8)/2.5, random.IntN(3) == 0
+	c.Embeds, c.Repeats, c.Background = oneOf(random, 0, 0, 0, 3), oneOf(random, 1, 1, 3, 8), 0
+	if c.Niche {
+		c.Habit /= 2
+	}
+	switch random.IntN(5) {
+	case 0: // taste alone
+		c.Sites, c.Habit, c.Taste, c.Repeats = int(between(20, 3000)), c.Habit/8, between(0.7, 1), 1
+	case 1: // a larger crowd, in which a count says little, since one visit makes many requests
+		c.Users, c.Pages, c.Days, c.Sites, c.Habit = int(between(400, 1200)), int(between(30, 120)), oneOf(random, 2, 3), 1e6, between(0.1, 0.2)
+		c.Favorites, c.Embeds, c.Repeats, c.Niche = int(between(20, 80)), 0, int(between(4, 12)), false
+	}
+}
+
+// logUniform returns a function that draws between two bounds, evenly on a logarithmic scale.
+func logUniform(random *rand.Rand) func(low, high float64) float64 {
+	return func(low, high float64) float64 { return low * math.Pow(high/low, random.Float64()) }
 }
