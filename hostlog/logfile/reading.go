@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
@@ -26,6 +28,8 @@ type reading struct {
 	calendar     logtime.Calendar
 	lengths      map[fileStart]int64 // of the files that were read
 	onePlainFile bool                // is the whole log
+	copies       int                 // sanitized files, of which the latest is at copyPath
+	copyPath     string
 
 	// What the result will say about it.
 	total, files, replies int
@@ -98,9 +102,18 @@ func (r *reading) readFile(ctx context.Context, in *input.File) error {
 	} else if err != nil {
 		return err
 	}
+	if sanitized().MatchString(head[:min(len(head), 1024)]) {
+		r.copies, r.copyPath = r.copies+1, in.Path
+	}
+	if r.copies > 0 && r.copies < r.files {
+		return fmt.Errorf("%s: a sanitized copy cannot be read with other logs, whose users it would seem to hide; move it away", r.copyPath)
+	}
 	r.lengths[start], err = in.Length()
 	return err
 }
+
+// sanitized matches the start of a copy from package sanitize.
+var sanitized = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^time,user,host.*\n[^,\n]+Z,s[0-9a-f]{20},`) })
 
 // A fileStart is what a file shares with its compressed copy, as after gunzip -k.
 type fileStart struct {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
 	"github.com/telltale-privacy/telltale/hostlog/linkage"
+	"github.com/telltale-privacy/telltale/hostlog/logfile"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/loggen"
 	"github.com/telltale-privacy/telltale/report"
@@ -276,6 +279,26 @@ func TestTheRecordDescribesWhatWasWritten(t *testing.T) {
 	} {
 		if !strings.Contains(strings.Join(strings.Fields(record.String()), " "), want) {
 			t.Errorf("the record lacks %q:\n%s", want, &record)
+		}
+	}
+}
+
+func TestACopyIsNotReadWithItsOriginal(t *testing.T) {
+	log, dir := office(12, 4), t.TempDir()
+	safer, _, err := Sanitize(t.Context(), log, Options{NoLimit: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var copied, original bytes.Buffer
+	if err := errors.Join(safer.WriteCSV(t.Context(), &copied), loggen.WriteCSV(&original, log)); err != nil {
+		t.Fatal(err)
+	}
+	for i, text := range []bytes.Buffer{copied, copied, original} {
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".csv")), text.Bytes(), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := logfile.Open([]string{dir}, logfile.Options{}).Log(t.Context()); (err != nil) != (i == 2) {
+			t.Errorf("with %d files: %v", i+1, err)
 		}
 	}
 }
