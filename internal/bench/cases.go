@@ -100,5 +100,6 @@ func readerCases() (all []benchCase) {
 		kind := "log." + format
 		all = append(all, benchCase{name: "read/logs-" + format, input: kind, command: inspect(kind), needs: packers[path.Ext(kind)]})
 	}
-	return all
+	const pattern = ` --line-pattern ^(?P<time>\S+)\s+\d+\s(?P<user>\S+)\s\S+\s\d+\s\S+\s(?P<host>\S+)`
+	return append(all, benchCase{name: "read/logs-pattern", input: "log.squid", command: inspect("log.squid") + pattern})
 }
