@@ -99,14 +99,17 @@ func (t *terminal) paragraph(text string, s style) {
 
 func (t *terminal) metrics(r *result.Result) {
 	var rows [][]span
+	var baseline [2]string // the last one shown
 	table := formatMetrics(r)
 	for i, m := range orderedMetrics(r) {
 		label, value, emphasis := table.Rows[i][0], table.Rows[i][1], plain
 		if m.Headline {
 			emphasis = bold
 		}
-		if label.Baseline {
-			label.Text = indent + label.Text
+		if shown := [2]string{label.Text, value.Text}; label.Baseline && shown == baseline {
+			continue
+		} else if label.Baseline {
+			baseline, label.Text = shown, indent+label.Text
 		}
 		rows = append(rows, []span{
 			{label.Text, emphasis, false}, {value.Text, emphasis, true}, {value.Interval, faint, true}, {sampleSize(m.Estimate), faint, true},

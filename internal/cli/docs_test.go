@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
-// TestDocs runs the commands of each page's sh blocks in order, on made-up files.
+// TestDocs runs the commands of each page's sh blocks in order, on synthetic files.
 // Those of console blocks need more than a test has, and are only parsed.
 func TestDocs(t *testing.T) {
 	fixtures := t.TempDir()
@@ -69,14 +70,24 @@ func TestLibraryExample(t *testing.T) {
 }
 
 func TestDocLinksResolve(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#\s]+)[)#]`)
+	link := regexp.MustCompile(`\]\(([^):#\s]*)(?:#([^)]*))?\)`)
 	for _, page := range docPages(t) {
 		for _, match := range link.FindAllStringSubmatch(readPage(t, page), -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
-				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), match[1])
+			target, anchor := filepath.Join(filepath.Dir(page), cmp.Or(match[1], filepath.Base(page))), match[2]
+			if _, err := os.Stat(target); err != nil || anchor != "" && !slices.Contains(anchors(readPage(t, target)), anchor) {
+				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), match[0][1:])
 			}
 		}
 	}
+}
+
+// anchors returns the names that GitHub gives to a page's headings.
+func anchors(page string) (names []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return names
 }
 
 func docPages(t *testing.T) []string {

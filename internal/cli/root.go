@@ -16,7 +16,7 @@ func newRoot() *cobra.Command {
 		Short: `Measure what encrypted traffic and "anonymized" logs still give away`,
 		Long: `Telltale measures what encrypted traffic and "anonymized" logs still give away,
 and what a remedy buys. Every guess is scored against labels that you already have.`,
-		Example: `  # See both audits on made-up data.
+		Example: `  # See both audits on synthetic data.
   telltale demo
   # Can these sites be told apart over Tor?
   telltale traces audit traces/ --html report.html

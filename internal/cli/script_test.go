@@ -18,12 +18,17 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	command.ReviewResult = checkMetricsAreListed
+	command.ReviewResult = review
 	testscript.Main(m, map[string]func(){"telltale": func() { os.Exit(Main()) }})
 }
 
-// checkMetricsAreListed fails whichever test runs a command whose metrics are not as it declares.
-func checkMetricsAreListed(cmd *cobra.Command, r *result.Result) {
+// review fails whichever test runs a command whose metrics are not as it declares, or whose figure has an axis without a name.
+func review(cmd *cobra.Command, r *result.Result) {
+	for _, f := range r.Figures {
+		if columns := f.NamedTable().Columns; columns[1].Name == "x" || columns[2].Name == "y" {
+			panic(fmt.Sprintf("the CSV of the figure %s would have a column x or y; label its axes", f.Name))
+		}
+	}
 	listed := command.MetricsOf(cmd)
 	for _, m := range r.Metrics {
 		kind, ok := listed[m.Name]
