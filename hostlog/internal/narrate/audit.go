@@ -26,6 +26,9 @@ func Audit(o *audit.Outcome) *result.Result {
 			r.Tables[0].Rows = append(r.Tables[0].Rows, scoreRow(s.Variant, s))
 		}
 	}
+	if o.Lineup.Name == bayes.Name && len(o.Others) == 0 {
+		r.Tables = append(r.Tables, caseTable(o.Strongest))
+	}
 	addSpread(r, o.ByUser)
 	returning, all := o.Users()
 	r.Metrics = append(r.Metrics,
@@ -68,10 +71,19 @@ func addAuditRates(r *result.Result, o *audit.Outcome) {
 		r.Warnf("%s is not defined, because the linker gave no user exactly one session", metric.LinkPrecision.Name)
 	}
 	for i, m := range metric.LinkCases {
-		counted := m.Exactly(s.Cases[i+1])
-		counted.Headline = o.Lineup.Name == bayes.Name // they are that paper's way of scoring
-		r.Metrics = append(r.Metrics, counted)
+		r.Metrics = append(r.Metrics, m.Exactly(s.Cases[i+1]))
 	}
+}
+
+// caseTable is the 2010 paper's way of scoring.
+func caseTable(s audit.Score) result.Table {
+	table := result.Table{Name: "cases", Title: "The paper's six cases", Columns: []result.Column{
+		{Name: "case", Label: "Outcome"}, {Name: "sessions", Label: "Sessions", Unit: result.Count},
+	}}
+	for i, m := range metric.LinkCases {
+		table.Rows = append(table.Rows, []any{m.Label, s.Cases[i+1]})
+	}
+	return table
 }
 
 func bestAndPaper(o *audit.Outcome) result.Table {

@@ -113,7 +113,7 @@ func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 		Caption: "What each costs, and how the strongest attack does. Latency is time overhead as RegulaTor's authors measure it. " +
 			"A defense is beaten by one that protects better and costs no more data or time.",
 		Columns: slices.Concat(costs, []result.Column{
-			rateColumn("latency_overhead", "Latency"), rateColumn("accuracy", "Accuracy"), {Name: "beaten_by", Label: "Beaten by"},
+			rateColumn("accuracy", "Accuracy"), rateColumn("latency_overhead", "Latency"), {Name: "beaten_by", Label: "Beaten by"},
 		}),
 	}
 	if c.Unmonitored > 0 {
@@ -133,7 +133,7 @@ func addDefenseTables(r *result.Result, c *benchmark.Comparison) {
 		if d.BeatenBy == c.Before.Name { // "beaten by none" would say the opposite
 			d.BeatenBy = "no defense"
 		}
-		rest := []any{d.Cost.Latency, s.Accuracy, d.BeatenBy, s.Recall, s.Precision, s.AveragePrecision}
+		rest := []any{s.Accuracy, d.Cost.Latency, d.BeatenBy, s.Recall, s.Precision, s.AveragePrecision}
 		defenses.Rows = append(defenses.Rows, slices.Concat(row, rest)[:len(defenses.Columns)])
 		for _, a := range c.Attackers {
 			accuracy := result.Undefined()
