@@ -78,7 +78,7 @@ The report names no user and no host, unless you add --show-names.`,
 // attackerFlags adds the flags that choose a linker.
 func attackerFlags(cmd *cobra.Command, a *linkage.Attacker) {
 	command.ChoiceFlag(cmd, &a.Linker, "linker",
-		"the strongest linker, the 2010 paper's, or one that sees only sizes and hours (default best)", linkage.Linkers()...)
+		"the strongest linker, the 2010 paper's, or one of the strongest's plain rivals (default best)", linkage.Linkers()...)
 	command.ChoiceFlag(cmd, &a.Transform, "transform", "how the paper's linker weighs counts; implies --linker paper (default tfn)",
 		append(linkage.Transforms(), linkage.AllTransforms)...)
 }
