@@ -1,6 +1,7 @@
 package cosine
 
 import (
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/combin"
@@ -59,5 +60,28 @@ func TestTheOrderOfSessionsGivesNothingAway(t *testing.T) {
 		if err != nil || len(g.Forced) != 20 || right > 4 {
 			t.Errorf("%s: %d of %d guesses are right: %v", k.Variant, right, len(g.Forced), err)
 		}
+	}
+}
+
+func TestOtherPeriodsLinkSessionsThatShareNoHost(t *testing.T) {
+	const users = 30
+	window := make([]linker.Period, 6)
+	for day := range uint32(len(window)) {
+		for user := range uint32(users) { // each has five hosts, and asks for two a day: never one of the day before
+			visits := []hostlog.Visit{{Host: 5*user + 2*day%5, Count: 1}, {Host: 5*user + (2*day+1)%5, Count: 1}}
+			window[day].Sessions = append(window[day].Sessions, &linker.Session{Visits: visits})
+		}
+	}
+	var profiles []linker.Profile
+	for _, s := range window[2].Sessions {
+		profiles = append(profiles, linker.Profile{s})
+	}
+	l := Kinds[0].New(hostlog.Cut{}, 1)
+	if err := l.Observe(t.Context(), window); err != nil {
+		t.Fatal(err)
+	}
+	g, err := l.Link(t.Context(), profiles, window[3].Sessions)
+	if err != nil || len(g.Forced) != users || slices.ContainsFunc(g.Forced, func(l linker.Link) bool { return l.Profile != l.Session }) {
+		t.Errorf("got %v, %v", g.Forced, err)
 	}
 }
