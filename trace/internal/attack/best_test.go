@@ -241,3 +241,19 @@ func TestOneVisitTrustsTheOrderOfCellsAsFarAsTheModelAgrees(t *testing.T) {
 		}
 	}
 }
+
+func TestBestFindsOneTellingFeatureAmongNoise(t *testing.T) {
+	b, rng := newBest(Config{}), rand.New(rand.NewPCG(1, 1))
+	set := blindCrawl(t, b, 20, 10, 0, func(t *trace.Trace, site int) { // only the duration differs
+		n, last := 100+rng.IntN(300), time.Duration(100+3*site)*time.Second
+		t.Directions, t.Times = make([]int8, n), make([]time.Duration, n)
+		for i := range n {
+			t.Directions[i], t.Times[i] = int8(2*rng.IntN(2)-1), time.Duration(rng.Int64N(int64(last)))
+		}
+		t.Times[0], t.Times[1] = 0, last
+		slices.Sort(t.Times)
+	})
+	if got := shareRight(guessesAfter(t, b, set, 5)); got < 0.8 {
+		t.Errorf("%.2f are right", got)
+	}
+}

@@ -119,7 +119,7 @@ func (v *Visit) Order(features []float32) []float32 {
 	return logarithms(appendParts(appendPadded(features, 32, concentration), concentration, 35), start)
 }
 
-// Timing appends how many cells had gone each way by some moments, and how long the gaps between cells were.
+// Timing appends how many cells had gone each way by some moments, when some shares of them had, and how long the gaps between cells were.
 func (v *Visit) Timing(features []float32) []float32 {
 	start := len(features)
 	for _, times := range v.times[:all] {
@@ -127,6 +127,9 @@ func (v *Visit) Timing(features []float32) []float32 {
 		for step := range 21 {
 			n, _ := slices.BinarySearch(times, 0.1*math.Exp2(float64(step)/2))
 			features = append(features, float32(n))
+		}
+		for _, share := range []float64{0.25, 0.5, 0.75, 0.9, 1} {
+			features = appendAll(features, 100*quantile(times, share))
 		}
 	}
 	var gaps [4][8]float64 // by the directions on both sides, and in powers of four from 0.1 ms

@@ -12,7 +12,7 @@ import (
 // Options say how to grow a forest.
 type Options struct {
 	Trees int
-	// Extra grows each tree on all rows, and draws its thresholds at random.
+	// Extra grows each tree on all rows, and draws its thresholds at random. Half of the trees see only the best features.
 	// Otherwise each tree has a bootstrap sample, and searches for its thresholds.
 	Extra bool
 	Seed  uint64
@@ -45,6 +45,9 @@ func Grow(ctx context.Context, rows [][]float32, classes []int, options Options)
 	data, err := newTable(ctx, rows, classes)
 	if err != nil {
 		return nil, err
+	}
+	if options.Extra {
+		data.sortByRelevance()
 	}
 	f := &Forest{trees: make([]tree, options.Trees)}
 	growers := sync.Pool{New: func() any { return newGrower(data, options.Extra) }}

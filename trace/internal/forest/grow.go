@@ -46,6 +46,10 @@ func newGrower(t *table, extra bool) *grower {
 func (g *grower) grow(seed uint64, number int) tree {
 	g.rng = rand.New(rand.NewPCG(seed, uint64(number)))
 	g.features = append(g.features[:0], g.varying...)
+	if g.extra { // half of the trees keep to the most relevant features, which the rest would drown where a few tell all
+		kept := min(max(len(g.features)/[...]int{1, 1, 8, 64}[number%4], 4), len(g.features))
+		g.features, g.tries = g.features[:kept], int(math.Sqrt(float64(kept)))
+	}
 	g.items = g.items[:0]
 	for row, class := range g.classes {
 		g.items = append(g.items, item{int32(row), int32(class), one(g.extra)})

@@ -1,6 +1,7 @@
 package forest
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -33,6 +34,30 @@ func newTable(ctx context.Context, rows [][]float32, classes []int) (*table, err
 		}
 	}
 	return t, err
+}
+
+// sortByRelevance puts first the features whose ranks differ most between the classes, by their correlation ratio.
+func (t *table) sortByRelevance() {
+	sizes := make([]float64, slices.Max(t.classes)+1)
+	for _, class := range t.classes {
+		sizes[class]++
+	}
+	ratios, sums := make([]float64, len(t.ranks)), make([]float64, len(sizes))
+	for _, feature := range t.varying {
+		var total, squares, between float64
+		clear(sums)
+		for row, rank := range t.ranks[feature] {
+			x := float64(rank)
+			sums[t.classes[row]] += x
+			total, squares = total+x, squares+x*x
+		}
+		for class, sum := range sums {
+			between += sum * sum / max(sizes[class], 1)
+		}
+		common := total * total / float64(len(t.rows))
+		ratios[feature] = (between - common) / (squares - common)
+	}
+	slices.SortStableFunc(t.varying, func(a, b int32) int { return cmp.Compare(ratios[b], ratios[a]) })
 }
 
 // orderedBits returns bits that are in the order of the numbers.
