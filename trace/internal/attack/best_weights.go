@@ -25,7 +25,7 @@ var (
 	}
 	// With one visit to each site nothing can be held out, and how visits vary is only supposed.
 	oneVisitWeights = [scoreCount]float64{
-		orderScore: 6, curveScore: 20, sizesScore: 40, cosineScore: 20, contrastScore: 80, forestScore: 4,
+		orderScore: 6, curveScore: 80, sizesScore: 40, cosineScore: 20, contrastScore: 80, forestScore: 4,
 	}
 	rankingDeviations = [scoreCount]float64{
 		wholeScore: 4, countsScore: 2, orderScore: 2, curveScore: 2, timingScore: 2, sizesScore: 6, embeddingScore: 2,
