@@ -96,6 +96,7 @@ func (w *labeled) examples(ctx context.Context, model *Model, starts []int, want
 		}
 	}
 	l := newLinker(model, w.cut, 0)
+	l.budget /= 2 // saves time on the largest crowds
 	var examples []example
 	for _, start := range starts {
 		var sides [2][]int32

@@ -32,7 +32,7 @@ const (
 	// Each session proposes so many of the other period by its hosts, and so many by its neighborhood.
 	proposals, neighborProposals = 12, 4
 	// linkBudget is how many postings of the index a session may read for that, or its share of periodBudget if that is more.
-	linkBudget, periodBudget = 8192, 16_000_000
+	linkBudget, periodBudget = 16_384, 16_000_000
 	// profileDepth is how many of a profile's latest sessions count.
 	profileDepth = 8
 )
@@ -65,6 +65,7 @@ type learner struct {
 	model  *Model
 	random *rand.Rand
 	budget int
+	small  int // up to so many sessions on one side, all pairs are candidates
 	window window
 
 	ranking    ranking // scratch, as are the next
@@ -73,7 +74,9 @@ type learner struct {
 }
 
 func newLinker(model *Model, cut hostlog.Cut, seed uint64) *learner {
-	return &learner{model: model, random: rand.New(rand.NewPCG(seed, 0)), budget: linkBudget, window: window{cut: cut}}
+	return &learner{
+		model: model, random: rand.New(rand.NewPCG(seed, 0)), budget: linkBudget, small: proposals + neighborProposals, window: window{cut: cut},
+	}
 }
 
 // Observe implements [linker.Linker].
@@ -171,7 +174,7 @@ func (l *learner) compare(ctx context.Context, w *window, sides [2][]int32) erro
 // shortlist lists the pairs that either end proposes.
 func (l *learner) shortlist(ctx context.Context) (err error) {
 	c := &l.ranking.comparison
-	if min(len(c.sides[earlier]), len(c.sides[later])) <= proposals+neighborProposals {
+	if min(len(c.sides[earlier]), len(c.sides[later])) <= l.small {
 		c.listAll()
 		return nil
 	}

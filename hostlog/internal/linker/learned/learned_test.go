@@ -190,18 +190,20 @@ func TestFitLearnsToLink(t *testing.T) {
 	}
 }
 
-// The budget of the index is what keeps the cost linear. This crowd is small enough to be linked without one too.
-func TestTheIndexBudgetCostsUnderAPoint(t *testing.T) {
+// The index and its budget keep the cost linear. The smaller crowd is also linked on all pairs, and the larger with no budget.
+func TestTheIndexCostsUnderAPoint(t *testing.T) {
 	if os.Getenv("TELLTALE_SLOW") == "" {
-		t.Skip("set TELLTALE_SLOW to link 40,000 users with and without a budget")
+		t.Skip("set TELLTALE_SLOW to link up to 40,000 users with and without the index")
 	}
-	crowd := loggen.Office(40_000, 2, 1)
-	crowd.Sites, crowd.Habit = 200_000, 0.4
-	days := daysOf(crowd)
-	budgeted, exact := scoreOf(t, builtin, days), scoreOf(t, learned.Exhaustive, days)
-	t.Logf("finds %.4f against %.4f, and links %.4f against %.4f",
-		budgeted.Found.Value, exact.Found.Value, budgeted.Linked.Value, exact.Linked.Value)
-	if budgeted.Found.Value < exact.Found.Value-0.01 || budgeted.Linked.Value < exact.Linked.Value-0.01 {
-		t.Fail()
+	for _, users := range []int{5000, 40_000} {
+		crowd := loggen.Office(users, 2, 1)
+		crowd.Sites, crowd.Habit = 200_000, 0.4
+		days := daysOf(crowd)
+		indexed, exact := scoreOf(t, builtin, days), scoreOf(t, learned.Exhaustive(5000), days)
+		t.Logf("%d users, %d returns: finds %.4f against %.4f, and links %.4f against %.4f",
+			users, exact.Found.N, indexed.Found.Value, exact.Found.Value, indexed.Linked.Value, exact.Linked.Value)
+		if indexed.Found.Value < exact.Found.Value-0.01 || indexed.Linked.Value < exact.Linked.Value-0.01 {
+			t.Fail()
+		}
 	}
 }

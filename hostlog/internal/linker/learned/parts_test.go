@@ -15,12 +15,14 @@ import (
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
-// Exhaustive is the built-in linker with no budget on its index.
-var Exhaustive = linker.Kind{New: func(cut hostlog.Cut, seed uint64) linker.Linker {
-	l := newLinker(Builtin(), cut, seed)
-	l.budget = math.MaxInt32
-	return l
-}}
+// Exhaustive returns the built-in linker with no budget on its index. In a period of up to small sessions it judges all pairs.
+func Exhaustive(small int) linker.Kind {
+	return linker.Kind{New: func(cut hostlog.Cut, seed uint64) linker.Linker {
+		l := newLinker(Builtin(), cut, seed)
+		l.budget, l.small = math.MaxInt32, small
+		return l
+	}}
+}
 
 func TestIndexFindsTheHighestProducts(t *testing.T) {
 	const words = 12
