@@ -33,6 +33,7 @@ type dataset struct {
 	model      visit.Model
 	embeddings [][]float32 // once an attack has asked for them
 	digests    []uint64    // of the rows, once the state has asked for them
+	noLeakage  bool        // only the accuracy is wanted
 }
 
 func (b *bench) datasetFor(v variant, splits []split) (s *dataset, err error) {
@@ -199,7 +200,7 @@ func (b *bench) test(
 	t = countGuesses(sites, guesses)
 	t.Monitored = len(b.monitored(test))
 	t.Unmonitored = len(test) - t.Monitored
-	if embedder, ok := classifier.(attack.Embedder); ok {
+	if embedder, ok := classifier.(attack.Embedder); ok && !s.noLeakage {
 		vectors, err := embedder.Embed(ctx, asked)
 		if err != nil {
 			return t, err

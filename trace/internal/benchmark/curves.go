@@ -77,7 +77,7 @@ func (b *bench) measureCurves(ctx context.Context, c Curves) (Curves, error) {
 			return err
 		}
 		defer s.close()
-		s.config.NoNetworks = true
+		s.config.NoNetworks, s.noLeakage = true, true
 		tallies, err := b.crossValidate(ctx, s, c.Attacker, splits, curveEffort)
 		for i := range tallies {
 			points[i].Accuracy = b.score(c.Attacker, LeadIn{}, tallies[i:i+1]).Accuracy
