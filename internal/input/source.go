@@ -110,14 +110,14 @@ func (w walker) stream(f File, open func() (io.ReadCloser, error)) error {
 	return w.open(f, r)
 }
 
-// Await runs a step that reads a file in some other way than Walk. If that is a pipe, the step can block for good,
+// Await runs a step that uses a file in some other way than Walk. If that is a pipe, the step can block for good,
 // and is left behind if the context ends first.
-func Await[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+func Await[T any](ctx context.Context, step func() (T, error)) (none T, _ error) {
 	var value T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		value, err = read()
+		value, err = step()
 		done <- err
 	}()
 	select {

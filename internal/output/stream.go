@@ -9,8 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"sync"
 	"time"
+
+	"github.com/telltale-privacy/telltale/internal/input"
 )
 
 // IsStdout reports whether path leads to where standard output goes, unless that is the null device.
@@ -55,11 +56,11 @@ func writeStream(path string, info fs.FileInfo, write func(io.Writer) error) err
 // patience is how long a stream may still block once the process has been asked to stop.
 const patience = time.Second
 
-var stopping = make(chan struct{})
-
 // StopWaiting says that the process has been asked to stop. From then on, a pipe that nobody reads gives an error
 // in place of a wait without end.
-var StopWaiting = sync.OnceFunc(func() { close(stopping) })
+func StopWaiting() { stop() }
+
+var stopping, stop = context.WithCancel(context.Background())
 
 // Interruptible returns a writer to w that heeds StopWaiting.
 func Interruptible(w io.Writer) io.Writer { return interruptible{w} }
@@ -72,23 +73,9 @@ func (w interruptible) Write(p []byte) (int, error) {
 }
 
 // await runs a step that can block for good in another goroutine, which is left behind if the process must stop.
-func await[T any](step func() (T, error)) (none T, _ error) {
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = step()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-stopping:
-	}
-	select {
-	case err := <-done:
-		return value, err
-	case <-time.After(patience):
-		return none, context.Canceled
-	}
+func await[T any](step func() (T, error)) (T, error) {
+	ctx, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	defer context.AfterFunc(stopping, func() { time.AfterFunc(patience, giveUp) })()
+	return input.Await(ctx, step)
 }

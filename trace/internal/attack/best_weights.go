@@ -51,11 +51,12 @@ func newWeights(ranking, deviations [scoreCount]float64) weights {
 func validatedWeights(outcomes []outcome) weights {
 	deviations := rankingDeviations
 	deviations[noveltyScore], deviations[popularityScore] = 1e-3, 1e-3 // they would show which site a visit was taken from
-	w := newWeights(rankingWeights, deviations)
-	if !slices.ContainsFunc(outcomes, func(o outcome) bool { return o.site != Unmonitored }) {
-		w = newWeights(oneVisitWeights, deviations)
-		w.oneVisit = true
+	priors, oneVisit := rankingWeights, !slices.ContainsFunc(outcomes, func(o outcome) bool { return o.site != Unmonitored })
+	if oneVisit {
+		priors = oneVisitWeights
 	}
+	w := newWeights(priors, deviations)
+	w.oneVisit = oneVisit
 	w.fit(outcomes)
 	return w
 }
