@@ -132,7 +132,7 @@ func parseSpanning(p format.Parser, text string, e *format.Entry) (v format.Outc
 			return format.OpenQuote, afterFirst, 0, false
 		}
 		var line string
-		if line, rest = format.CutLine(rest); strings.Count(line, `"`)%2 == 0 {
+		if line, rest = format.CutLine(rest); !strings.Contains(line, `"`) {
 			continue // the quotes are still open
 		}
 		e.Reset()

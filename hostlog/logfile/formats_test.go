@@ -36,6 +36,8 @@ func TestTables(t *testing.T) {
 		{name: "numbered columns", text: goodRow, want: byName, options: Options{Columns: hostlog.Columns{Time: "1", User: "2", Host: "3"}}},
 		{name: "line break in quotes", text: "time,note,user,host\n1709539200,\"a,\n\"\"b\"\"\nc\",avery,a.example\nx\n",
 			want: byName, warning: "at log:5"},
+		{name: "line break in quotes, then a stray quote", want: byName + "\n" + byName,
+			text: "time,note,size,user,host\n1709539200,\"a\nb\",5\",avery,a.example\n1709539200,\"c\",5,avery,a.example\n"},
 		{name: "quote that never closes", text: header + "1709539200,\"avery,b.example\n" + goodRow,
 			want: byName, warning: "not closed: 1, at log:2"},
 		{name: "two stray quotes", text: header + "1709539200,avery,\"b\n" + goodRow + "1709539200,avery,\"\n" + goodRow,
