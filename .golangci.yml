@@ -37,6 +37,8 @@ linters:
       forbid:
         - pattern: ^(fmt\.Print(f|ln)?|print(ln)?|os\.Exit|log\.(Fatal|Print).*)$
           msg: libraries return values and errors
+        - pattern: ^rapid\.(Make)?Check$
+          msg: internal/property runs it from a fixed seed
     funlen:
       lines: 70
       statements: 50
@@ -54,6 +56,9 @@ linters:
       - std-error-handling
     rules:
       - path: _test\.go|main\.go|internal/bench/
+        text: libraries return
+        linters: [forbidigo]
+      - path: internal/property/
         linters: [forbidigo]
       - path: _test\.go
         linters: [funlen]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/logtest"
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 // drawLog returns a small log around the night in which Paris sets its clocks back or the last day of a leap year,
@@ -93,14 +94,14 @@ func wantLines(t *rapid.T, sessions *hostlog.Sessions, want []string) {
 }
 
 func TestSessionsEqualTheNaiveOnes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		log, cut := drawLog(t)
 		wantLines(t, log.Sessions(cut), naiveLines(log, cut))
 	})
 }
 
 func TestStreamEqualsTheNaiveSessions(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		log, cut := drawLog(t)
 		bin := func(r hostlog.Request) int64 {
 			if cut.Gap > 0 {

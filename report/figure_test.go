@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/report"
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -81,7 +82,7 @@ func anyFigure(t *rapid.T) result.Figure {
 }
 
 func TestAnyFigureStaysOnItsPage(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		p := drawSVG(t, anyFigure(t))
 		for _, path := range p.Paths {
 			xs, ys := points(t, path.D)

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/report"
 	"github.com/telltale-privacy/telltale/result"
 )
@@ -48,7 +49,7 @@ func TestJSONContract(t *testing.T) {
 }
 
 func TestNamesNeverSteerATerminal(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		name := rapid.StringOf(rapid.RuneFrom([]rune("a 日\x00\a\b\r\x1b\x7f\u009b\u202e\u2066"))).Draw(t, "name")
 		r := &result.Result{
 			Finding: name, Advice: name, Metrics: []result.Metric{{Label: name}},
@@ -89,7 +90,7 @@ func TestTerminalFitsANarrowScreen(t *testing.T) {
 }
 
 func TestAWideTableFitsAndLosesNoValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		table := result.Table{Columns: []result.Column{{Label: "Defense"}}, Rows: [][]any{{"a name of several words that may wrap"}}}
 		for c := range rapid.IntRange(0, 14).Draw(t, "columns") {
 			table.Columns = append(table.Columns, result.Column{Label: "Share of all visits", Unit: result.Rate})

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -33,7 +34,7 @@ func TestProportionIsWilsons(t *testing.T) {
 }
 
 func TestShareNeverClaimsCertainty(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		trials := rapid.SliceOfN(rapid.IntRange(0, 5), 0, 6).Draw(t, "trials")
 		hits, n := make([]int, len(trials)), 0
 		for i, most := range trials {

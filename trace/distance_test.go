@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 // tableDistance is the textbook algorithm.
@@ -38,7 +40,7 @@ func randomDirections(rng *rand.Rand, n int, outgoing float64) []int8 {
 }
 
 func TestEditDistanceEqualsTheTable(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		for _, n := range []int{0, 1, 63, 64, 65, 128, 129, rng.IntN(400)} {
 			a, b := randomDirections(rng, n, rng.Float64()), randomDirections(rng, rng.IntN(300), rng.Float64())

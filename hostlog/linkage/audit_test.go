@@ -18,6 +18,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/logtest"
 	"github.com/telltale-privacy/telltale/hostlog/logfile"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/result"
 )
 
@@ -217,7 +218,7 @@ func TestAuditGivesNoResultFromPartOfALog(t *testing.T) {
 }
 
 func TestRenamingHostsAndReorderingRowsChangesNothing(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		crowd := loggen.Office(5, 3, rapid.Uint64().Draw(rt, "seed"))
 		crowd.Presence, crowd.Pages, crowd.Sites = 1, 3, rapid.IntRange(2, 30).Draw(rt, "sites")
 		log := crowd.Log()

@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func TestFindDelimiters(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		length := rapid.IntRange(0, 300).Draw(t, "length")
 		text := rapid.SliceOfN(rapid.SampledFrom([]byte(",;\n\x8a\xacaaaa")), length, length).Draw(t, "text")
 		separator := rapid.SampledFrom([]byte(",;a|")).Draw(t, "separator")
@@ -33,7 +35,7 @@ func TestPlainRowsEqualOthers(t *testing.T) {
 	folder(t)
 	value := rapid.SampledFrom([]string{"a.example", "b", `"c"`, `"d,e"`, `"f""g"`, `h"`, `""`, "", " i ", ` "j"`, "\"k\nl\"", "m\r"})
 	when := rapid.SampledFrom([]string{"1709539200", "1709539201", `"1709539202"`, " 1709539203\x00", ""})
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		rows := strings.Repeat("a,1709539200,x,a.example\n", 40)
 		for range rapid.IntRange(1, 5).Draw(rt, "rows") {
 			rows += fmt.Sprintf("%s,%s,%s,%s%s", value.Draw(rt, "user"), when.Draw(rt, "time"), value.Draw(rt, "note"), value.Draw(rt, "host"),

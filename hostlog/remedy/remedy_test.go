@@ -15,6 +15,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/naming"
 	"github.com/telltale-privacy/telltale/hostlog/remedy"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func ExampleRemedy_Apply() {
@@ -106,7 +107,7 @@ func TestMasksKeepEveryRequestAndOnlySharedDomains(t *testing.T) {
 func TestStepsOnlyTakeAway(t *testing.T) {
 	original := group(loggen.Office(8, 3, 1).Log())
 	before := lines(original)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		shares := rapid.SampledFrom([]float64{0, 0.01, 0.3, 1})
 		r := remedy.Remedy{
 			KeepTop: shares.Draw(t, "keep"), SkipTop: shares.Draw(t, "skip"), Sample: shares.Draw(t, "sample"),

@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func TestMatrixRoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		width := rapid.IntRange(1, 70).Draw(t, "width")
 		want := rapid.SliceOfN(rapid.SliceOfN(rapid.Float32Range(-1e30, 1e30), width, width), 1, 9).Draw(t, "rows")
 		var file bytes.Buffer

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -30,7 +31,7 @@ func drawTrace(t *rapid.T) trace.Trace {
 }
 
 func TestPackedTracesBehaveLikeOthers(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		a, b := drawTrace(t), drawTrace(t)
 		facts := func(a, b trace.Trace) []any {
 			return []any{

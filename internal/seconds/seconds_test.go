@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func TestParse(t *testing.T) {
@@ -26,7 +28,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestAppendRoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := time.Duration(rapid.Int64Range(0, Max*1e9-1).Draw(t, "d"))
 		if got, ok := Parse(Append(nil, want)); got != want || !ok {
 			t.Fatalf("%s gave %d", Append(nil, want), got)

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/tracefile"
@@ -87,10 +88,10 @@ func drawRand(t *rapid.T) *rand.Rand {
 }
 
 // forAll checks a property of a defense on many traces.
-func forAll(t *testing.T, d Defense, property func(t *rapid.T, before, after trace.Trace)) {
-	rapid.Check(t, func(t *rapid.T) {
+func forAll(t *testing.T, d Defense, holds func(t *rapid.T, before, after trace.Trace)) {
+	property.Check(t, func(t *rapid.T) {
 		before := drawTrace(t)
-		property(t, before, d.Defend(before, drawRand(t)))
+		holds(t, before, d.Defend(before, drawRand(t)))
 	})
 }
 
@@ -112,7 +113,7 @@ func everyDefense() (texts []string) {
 
 func TestNoRealCellIsLostOrEarly(t *testing.T) {
 	for _, text := range everyDefense() {
-		t.Run(text, rapid.MakeCheck(func(t *rapid.T) {
+		t.Run(text, property.Test(func(t *rapid.T) {
 			before, d := drawTrace(t), mustParse(t, text)
 			// At a sparse trace's own rate, machines would keep the page from loading.
 			if d.(configured).link != nil || rapid.Bool().Draw(t, "on a link") {

@@ -10,11 +10,12 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
 func TestTrafficSliversPathsHoldEachCellOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		before := drawTrace(t)
 		for i := range before.Directions {
 			before.Sizes = append(before.Sizes, int32(i)) // a number for each cell

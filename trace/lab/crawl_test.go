@@ -8,11 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
 func TestScheduleIsEven(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sites := GeneratedSites(rapid.IntRange(1, 8).Draw(t, "sites"))
 		turns := rapid.IntRange(1, 4).Draw(t, "turns")
 		pages := slices.Repeat([][]string{generatedPages}, len(sites))

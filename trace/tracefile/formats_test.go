@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/internal/filegen"
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/fingerprint"
@@ -38,7 +39,7 @@ func read(t rapid.TB, path, format string) *trace.Dataset {
 }
 
 func TestEveryFormatGivesTheSameCells(outer *testing.T) {
-	rapid.Check(outer, func(t *rapid.T) {
+	property.Check(outer, func(t *rapid.T) {
 		want := trace.Trace{Site: "0", Directions: rapid.SliceOfN(rapid.SampledFrom([]int8{1, -1}), 1, 40).Draw(t, "directions")}
 		for range want.Directions { // in no order, and with ties
 			want.Times = append(want.Times, time.Duration(rapid.IntRange(0, 100e6).Draw(t, "time"))*time.Microsecond)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/internal/hint"
 	"github.com/telltale-privacy/telltale/internal/pack"
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 	"github.com/telltale-privacy/telltale/trace"
 )
@@ -62,7 +63,7 @@ func drawTrace(t *rapid.T) trace.Trace {
 }
 
 func TestWrittenDatasetsComeBackAsTheyWere(outer *testing.T) {
-	rapid.Check(outer, func(t *rapid.T) {
+	property.Check(outer, func(t *rapid.T) {
 		want := &trace.Dataset{Traces: rapid.SliceOfN(rapid.Custom(drawTrace), 1, 12).Draw(t, "traces"), Logged: rapid.Bool().Draw(t, "logged")}
 		if rapid.Bool().Draw(t, "sized") {
 			sizes := rapid.OneOf(rapid.SampledFrom([]int32{1, 512, 888}), rapid.Int32Range(1, 1<<21))

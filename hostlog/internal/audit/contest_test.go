@@ -12,10 +12,11 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/bayes"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/registry"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func TestWindowsScoreEachPairOnceAndAreAllFull(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(1, 3*WindowPeriods).Draw(t, "periods")
 		visits := rapid.SampledFrom([]int{1, 7, 1000}).Draw(t, "thousands of visits")
 		thousand := hostlog.Session{Visits: make([]hostlog.Visit, 1000)}

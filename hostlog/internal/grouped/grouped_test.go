@@ -12,6 +12,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func group(log *hostlog.Log, cut hostlog.Cut, step time.Duration) *Log {
@@ -42,7 +43,7 @@ func describe(sessions *hostlog.Sessions) (lines []string) {
 
 func TestAnObserverSeesWhatAReaderOfTheRoundedLogWould(t *testing.T) {
 	log := loggen.Office(4, 3, 1).Log()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		step := rapid.SampledFrom([]time.Duration{time.Second, time.Minute, time.Hour, 6 * time.Hour}).Draw(t, "step")
 		cut := hostlog.Cut{
 			Length: rapid.SampledFrom([]time.Duration{6 * time.Hour, 24 * time.Hour}).Draw(t, "length"),

@@ -11,6 +11,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/logtest"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func measure(t *testing.T, log *hostlog.Log, budget int) (*Tracker, []Signature) {
@@ -49,7 +50,7 @@ func TestLinkabilityFollowsItsDefinition(t *testing.T) {
 	line := rapid.Custom(func(t *rapid.T) string {
 		return fmt.Sprint(rapid.IntRange(0, 120).Draw(t, "hour"), " ", rapid.StringMatching("[uvw] [a-f]( [a-f]){0,3}").Draw(t, "rest"))
 	})
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		log := logtest.Of(rapid.SliceOfN(line, 1, 25).Draw(rt, "lines")...)
 		l, signatures := measure(t, log, pairBudget)
 		for _, s := range signatures {

@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func distOf(text string) *dist {
@@ -56,7 +58,7 @@ func TestEachDistributionHasItsMeanAndSpread(t *testing.T) {
 		gamma: {{0.1, 99}, {0.15, 99}}, beta: {{0.3, 9}, {0.3, 9}},
 	}
 	for f, r := range ranges {
-		t.Run(families[f].name, rapid.MakeCheck(func(t *rapid.T) {
+		t.Run(families[f].name, property.Test(func(t *rapid.T) {
 			var p [3]float64
 			for i := range p {
 				p[i] = rapid.Float64Range(r[i][0], r[i][1]).Draw(t, "parameter")
@@ -95,7 +97,7 @@ func TestSamplesAreMovedCappedAndRounded(t *testing.T) {
 }
 
 func TestShortcutsChangeNoSample(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := rapid.SampledFrom([]float64{-3, 0, 1e-3, 0.4, 1, 2.5, 7, 900, 1e305, math.Inf(1)})
 		d := dist{family: family(rapid.IntRange(0, int(beta)).Draw(t, "family")), start: values.Draw(t, "start"), max: values.Draw(t, "max")}
 		d.parameters = [3]float64{values.Draw(t, "a"), values.Draw(t, "b"), 1}

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -268,7 +269,7 @@ func drawMachine(t *rapid.T) string {
 }
 
 func TestNoMachineLosesARealPacketOrSendsOneEarly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var input trace.Trace
 		at := time.Duration(0)
 		for _, gap := range rapid.SliceOfN(rapid.IntRange(-3000, 3000), 1, 60).Draw(t, "gaps") {

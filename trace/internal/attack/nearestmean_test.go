@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 // plainMeans holds the sum of each site's embeddings.
@@ -40,7 +42,7 @@ func (sums plainMeans) agreeWith(g Guess, v []float32) bool {
 }
 
 func TestNearestMeanFollowsThePlainMeansInBlocksOfAnySize(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rng, ctx := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), t.Context()
 		samples, sums, learner := make([]Sample, 200), plainMeans{}, nearestMean{}.Learner(1)
 		for i := range samples {

@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/extractor"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
@@ -19,7 +20,7 @@ import (
 )
 
 func TestFoldsAreStratifiedAndKeepPagesTogether(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		folds, pages := rapid.IntRange(2, 6).Draw(t, "folds"), rapid.IntRange(1, 4).Draw(t, "pages")
 		traces := crawl(rapid.IntRange(2, 5).Draw(t, "sites"), rapid.IntRange(4, 13).Draw(t, "visits"), rapid.IntRange(0, 9).Draw(t, "others"))
 		for i := range traces {

@@ -23,6 +23,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/internal/capturegen"
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/tlscell"
 )
@@ -78,7 +79,7 @@ func TestFilesAndLinkTypes(t *testing.T) {
 
 // Retransmissions, also cut differently, and the copies that "tcpdump -i any" records change nothing.
 func TestEachByteCountsOnce(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c := capturegen.Open(client, guard)
 		var stream []byte
 		for i, length := range rapid.SliceOfN(rapid.IntRange(531, 16401), 1, 8).Draw(t, "records") {
@@ -118,7 +119,7 @@ func TestLossIsEstimatedAndReported(t *testing.T) {
 
 // Tor writes several cells at once, and TLS splits them into records that TCP splits again.
 func TestHeadersAloneGiveTheCells(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c, overhead := capturegen.Open(client, guard), rapid.SampledFrom([]int{17, 24}).Draw(t, "overhead")
 		c.Send(0, out, handshake(clientHello, 512))
 		c.Send(0, in, handshake(serverHello, 1190))

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func randomUnits(rng *rand.Rand, n, size int) (u Units) {
@@ -41,7 +43,7 @@ func TestNearestAmongManyRows(t *testing.T) {
 }
 
 func TestSearchFollowsRowsThatChange(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		size := rapid.IntRange(1, 9).Draw(t, "size") // vectors of size 1 all tie
 		rows := randomUnits(rng, rapid.SampledFrom([]int{0, 1, 7, rowsPerPart, 2000}).Draw(t, "rows"), size)

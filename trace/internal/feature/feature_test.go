@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
@@ -47,7 +48,7 @@ func TestCUMULByHand(t *testing.T) {
 }
 
 func TestSelectingAQuantileIsSortingFirst(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.OneOf(rapid.Just(0.0), rapid.Float64Range(-5, 5)), 1, 60).Draw(t, "values")
 		if want := quantile(slices.Sorted(slices.Values(values)), 0.75); selectQuantile(values, 0.75) != want {
 			t.Fatalf("want %v", want)
@@ -62,7 +63,7 @@ func everything(v *Visit) []float32 {
 func TestAnyTraceHasAsManyFiniteFeatures(t *testing.T) {
 	var v Visit
 	size := len(everything(v.Load(trace.Trace{})))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		drawn := trace.Trace{Directions: rapid.SliceOfN(rapid.SampledFrom([]int8{1, -1}), 1, 70).Draw(t, "directions")}
 		if n := drawn.Len(); rapid.Bool().Draw(t, "timed") {
 			moment := rapid.Map(rapid.Int64Range(0, 1e15), func(n int64) time.Duration { return time.Duration(n) })

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 // blobs has classes that differ in the first tenth of their features.
@@ -64,7 +66,7 @@ func TestForestsFindTheFeaturesThatMatter(t *testing.T) {
 
 // An extra tree sees every row, so a row's votes are the classes of the rows that equal it.
 func TestTreesAreGrownInFull(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		value := rapid.SampledFrom([]float32{-1e30, -1, 0, 1e-40, 1, 1.0000001, 7})
 		rows := rapid.SliceOfN(rapid.SliceOfN(value, 3, 3), 1, 40).Draw(t, "rows")
 		labels := rapid.SliceOfN(rapid.IntRange(0, 3), len(rows), len(rows)).Draw(t, "labels")
@@ -84,7 +86,7 @@ func TestTreesAreGrownInFull(t *testing.T) {
 
 // With as many buckets as ranks, the search is exact.
 func TestSearchFindsThePurestSplit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rows := rapid.SliceOfN(rapid.SliceOfN(rapid.Float32Range(-9, 9), 1, 1), 2, 60).Draw(t, "rows")
 		data, _ := newTable(t.Context(), rows, rapid.SliceOfN(rapid.IntRange(0, 3), len(rows), len(rows)).Draw(t, "labels"))
 		g := newGrower(data, false)

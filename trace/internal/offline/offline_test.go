@@ -10,13 +10,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
 	"github.com/telltale-privacy/telltale/trace/internal/visit"
 )
 
 func TestSplitKeepsTracesAndPagesApart(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var pages [][]int
 		var pageOf []int
 		for page, size := range rapid.SliceOfN(rapid.IntRange(1, 9), 1, 6).Draw(t, "sizes") {

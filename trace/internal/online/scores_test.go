@@ -10,12 +10,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace/internal/attack"
 	"github.com/telltale-privacy/telltale/trace/internal/visit"
 )
 
 func TestTunerFindsTheBestOfAllThresholds(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rng := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		width := rapid.IntRange(1, bins+1).Draw(t, "width")
 		var tuned tuner

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func record(kind byte, length int) []byte {
@@ -12,7 +14,7 @@ func record(kind byte, length int) []byte {
 }
 
 func TestCellsDoNotDependOnHowTheStreamIsCut(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		c := Counter{Overhead: rapid.SampledFrom([]int{OverheadTLS12, OverheadTLS13}).Draw(t, "overhead")}
 		want := rapid.IntRange(0, 100).Draw(t, "cells")
 		stream := record(22, 600)

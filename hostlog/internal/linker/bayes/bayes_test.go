@@ -10,6 +10,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 // sessionOf returns the session that has these counts for the hosts 0, 1, 2 and so on.
@@ -99,7 +100,7 @@ func textbookBayes(b *classifier, profiles [][][]int, session []int) int {
 
 func TestBayesAgreesWithTheTextbook(t *testing.T) {
 	counts := rapid.SliceOfN(rapid.SampledFrom([]int{0, 0, 0, 1, 1, 2, 40}), 6, 6)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		b := &classifier{tf: rapid.Bool().Draw(t, "tf"), idf: rapid.Bool().Draw(t, "idf"), normalize: rapid.Bool().Draw(t, "n")}
 		dense := rapid.SliceOfN(rapid.SliceOfN(counts, 1, 3), 1, 12).Draw(t, "profiles")
 		profiles := make([]linker.Profile, len(dense))

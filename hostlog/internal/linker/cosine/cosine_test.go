@@ -9,11 +9,12 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/internal/property"
 )
 
 func TestAssignNearlyReachesTheHighestSum(t *testing.T) {
 	const n, highest = 5, 20
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var scores [n][n]float32
 		lists := make([]shortlist, n)
 		for i := range scores {

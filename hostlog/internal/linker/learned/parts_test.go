@@ -12,6 +12,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/internal/loggen"
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
@@ -35,7 +36,7 @@ func TestIndexFindsTheHighestProducts(t *testing.T) {
 		return terms
 	})
 	var x index // reused, as it is by the linker
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rows, query, k := rapid.SliceOfN(vector, 1, 30).Draw(t, "rows"), vector.Draw(t, "query"), rapid.IntRange(1, 5).Draw(t, "k")
 		products := make([]float32, len(rows))
 		for i, row := range rows[1:] { // the first is skipped

@@ -10,11 +10,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/trace"
 )
 
 func TestQueueAndHeapKeepTheirOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var q queue
 		var h heap
 		var queued, sorted []entry
@@ -40,7 +41,7 @@ func TestQueueAndHeapKeepTheirOrder(t *testing.T) {
 }
 
 func TestPeakRateIsThatOfTheBusiestWindow(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var v trace.Trace
 		for _, n := range rapid.SliceOfN(rapid.IntRange(0, 59), 1, 50).Draw(t, "packets") {
 			v.Directions, v.Times = append(v.Directions, int8(n%2*2-1)), append(v.Times, time.Duration(n/2)*20*time.Millisecond)
