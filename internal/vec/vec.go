@@ -3,8 +3,12 @@ package vec
 
 import "math"
 
+//go:generate go run -C ../asm ./vec -out ../vec/avx2_amd64.s -stubs ../vec/avx2_amd64.go -pkg vec
+
 // Dot returns the dot product of a and the start of b.
-func Dot(a, b []float32) float32 {
+func Dot(a, b []float32) float32 { return dot(a, b[:len(a)]) }
+
+func dotGo(a, b []float32) float32 {
 	var s0, s1, s2, s3 float32
 	for b = b[:len(a)]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
 		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
@@ -25,7 +29,9 @@ func Normalize(unit, v []float32) float32 {
 }
 
 // AddScaled adds factor times v to sum.
-func AddScaled(sum []float32, factor float32, v []float32) {
+func AddScaled(sum []float32, factor float32, v []float32) { addScaled(sum, factor, v[:len(sum)]) }
+
+func addScaledGo(sum []float32, factor float32, v []float32) {
 	for i, x := range v[:len(sum)] {
 		sum[i] += factor * x
 	}

@@ -2,6 +2,8 @@ package vec
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -22,6 +24,25 @@ func TestNormalizeAtAnyLength(t *testing.T) {
 		v[n-1] = -4
 		if factor := Normalize(unit, v); factor != 0.25 || Dot(unit, v) != 4 {
 			t.Errorf("%v became %v, by %v", v, unit, factor)
+		}
+	}
+}
+
+// Small whole numbers add up exactly, in any order.
+func TestKernelsEqualTheirTwinsAtAnyLength(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for n := range 100 {
+		a, b := make([]float32, n+1), make([]float32, n+1)
+		for i := range a {
+			a[i], b[i] = float32(rng.IntN(99)-49), float32(rng.IntN(99)-49)
+		}
+		if got, want := Dot(a[:n], b), dotGo(a[:n], b); got != want {
+			t.Errorf("the product of %d values is %v, want %v", n, got, want)
+		}
+		want := slices.Clone(a)
+		addScaledGo(want[:n], 3, b)
+		if AddScaled(a[:n], 3, b); !slices.Equal(a, want) {
+			t.Errorf("got the sums %v, want %v", a, want)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/telltale-privacy/telltale/internal/asm/loop"
 )
 
 // A matrix is one of AMX's eight registers, each 16 rows of 16 elements.
@@ -50,7 +52,7 @@ func multiplyMatrices() {
 		move(first+1, pointer, stride, matrixBytes)
 		down(pointer, stride)
 	}
-	countDown(left, 2*matrixRows, func() {
+	loop.CountDown(left, 2*matrixRows, func() {
 		twoAcross(tileLoad, 0, start, startRow)
 		twoAcross(tileLoad, 2, start, startRow)
 		for _, half := range []reg.GPPhysical{top, bottom} {
@@ -58,7 +60,7 @@ func multiplyMatrices() {
 			down(a, aRow)
 		}
 		Load(p.Field("b").Base(), b)
-		countDown(Load(p.Field("depth"), depth), matrixRows, func() {
+		loop.CountDown(Load(p.Field("depth"), depth), matrixRows, func() {
 			twoAcross(tileLoad, 6, b, bStep)
 			for i, half := range []reg.GPPhysical{top, bottom} {
 				rows := matrix(4 + i)

@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/telltale-privacy/telltale/internal/asm/loop"
 )
 
 func (s isa) multiplyAddInt16(sum, a, b reg.VecPhysical) {
@@ -35,15 +37,15 @@ func (s isa) quantize() {
 	// eachFour repeats body for four vectors of the row at a time.
 	eachFour := func(body func(row reg.Register)) {
 		row := copyOf(src)
-		countDown(copyOf(length), 4*s.bytes, func() {
+		loop.CountDown(copyOf(length), 4*s.bytes, func() {
 			body(row)
 			ADDQ(I32(4*s.bytes), row)
 		})
 	}
 	x, y, unit, factor := s.vector(4), s.vector(5), s.vector(0), s.vector(1)
 
-	loop := newLabel()
-	Label(string(loop))
+	again := loop.NewLabel()
+	Label(string(again))
 	for i := range 4 {
 		VMOVUPS(float(1e-32), s.vector(i)) // keeps a row of zeros finite
 	}
@@ -83,6 +85,6 @@ func (s isa) quantize() {
 	ADDQ(Imm(4), dst)
 	ADDQ(step, src)
 	CMPQ(dst, last)
-	JB(loop)
+	JB(again)
 	end()
 }

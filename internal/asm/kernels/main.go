@@ -13,6 +13,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/telltale-privacy/telltale/internal/asm/loop"
 	"github.com/telltale-privacy/telltale/internal/nn/cpu/winograd"
 )
 
@@ -80,31 +81,11 @@ func (s isa) vector(n int) reg.VecPhysical {
 	return reg.FamilyOfKind(reg.KindVector).Lookup(reg.Index(n), s.size).(reg.VecPhysical)
 }
 
-var labelCount int
-
-func newLabel() LabelRef {
-	labelCount++
-	return LabelRef(fmt.Sprint("L", labelCount))
-}
-
-// countDown repeats body for as long as step can be taken from the counter.
-func countDown(counter reg.Register, step int, body func()) {
-	loop, done := newLabel(), newLabel()
-	CMPQ(counter, I32(step))
-	JL(done)
-	Label(string(loop))
-	body()
-	SUBQ(I32(step), counter)
-	CMPQ(counter, I32(step))
-	JGE(loop)
-	Label(string(done))
-}
-
 // eachVector repeats body along a row of the given bytes, and moves the pointers to its end.
 func (s isa) eachVector(bytes Op, pointers []reg.Register, body func()) {
 	left := GP64()
 	MOVQ(bytes, left)
-	countDown(left, s.bytes, func() {
+	loop.CountDown(left, s.bytes, func() {
 		body()
 		for _, p := range pointers {
 			ADDQ(I32(s.bytes), p)

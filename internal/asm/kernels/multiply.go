@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/telltale-privacy/telltale/internal/asm/loop"
 )
 
 const productType = `struct {
@@ -30,13 +32,13 @@ func (s isa) multiply(name string, multiplyAdd func(sum, a, b reg.VecPhysical), 
 				ADDQ(step, pointer)
 			}
 		}
-		countDown(left, height, func() {
+		loop.CountDown(left, height, func() {
 			for i := range 2 * height {
 				VXORPS(s.vector(i), s.vector(i), s.vector(i))
 			}
 			factors, b := newRows(a, aRow, height), Load(p.Field("b").Base(), GP64())
 			aStep, bStep := stride("aStep"), stride("bStep")
-			countDown(Load(p.Field("depth"), GP64()), 1, func() {
+			loop.CountDown(Load(p.Field("depth"), GP64()), 1, func() {
 				s.outerProduct(height, factors, b, multiplyAdd)
 				ADDQ(bStep, b)
 				for _, base := range factors.bases {

@@ -6,6 +6,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/telltale-privacy/telltale/internal/asm/loop"
 )
 
 // ahead is how many bytes early a batch's values are fetched. They do not fit in cache, and the processor's own guess ends at each page.
@@ -28,8 +30,8 @@ func (s isa) combine(name string, sources ...string) {
 	walked := append([]string{"dst"}, sources...)
 	s.begin(name, strings.Join(append(walked, constants...), ", ")+" []float32")
 	p, width := bases(walked...), inBytes(Load(Param("offsets").Len(), GP64()))
-	left, loop := inBytes(Load(Param("dst").Len(), GP64())), newLabel()
-	Label(string(loop))
+	left, again := inBytes(Load(Param("dst").Len(), GP64())), loop.NewLabel()
+	Label(string(again))
 	c, sum, x := bases(constants...), s.vector(0), s.vector(1)
 	s.eachVector(width, append(p, c...), func() {
 		VMOVUPS(Mem{Base: c[0]}, sum)
@@ -41,7 +43,7 @@ func (s isa) combine(name string, sources ...string) {
 		VMOVUPS(sum, Mem{Base: p[0]})
 	})
 	SUBQ(width, left)
-	JG(loop)
+	JG(again)
 	end()
 }
 
@@ -50,13 +52,13 @@ func (s isa) sum() {
 	s.begin("sum", "sums, products, x, y []float32")
 	p, width := bases("sums", "products", "x", "y"), inBytes(Load(Param("sums").Len(), GP64()))
 	size := inBytes(Load(Param("x").Len(), GP64()))
-	countDown(copyOf(width), 2*s.bytes, func() {
+	loop.CountDown(copyOf(width), 2*s.bytes, func() {
 		for i := range 4 {
 			VXORPS(s.vector(i), s.vector(i), s.vector(i))
 		}
-		at, loop, x := GP64(), newLabel(), s.vector(4)
+		at, again, x := GP64(), loop.NewLabel(), s.vector(4)
 		XORQ(at, at)
-		Label(string(loop))
+		Label(string(again))
 		for i := range 2 {
 			VMOVUPS(Mem{Base: p[2], Index: at, Scale: 1, Disp: i * s.bytes}, x)
 			VADDPS(x, s.vector(i), s.vector(i))
@@ -64,7 +66,7 @@ func (s isa) sum() {
 		}
 		ADDQ(width, at)
 		CMPQ(at, size)
-		JL(loop)
+		JL(again)
 		for i := range 4 {
 			total := Mem{Base: p[i/2], Disp: i % 2 * s.bytes}
 			VADDPS(total, s.vector(i), x)

@@ -7,6 +7,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/telltale-privacy/telltale/internal/asm/loop"
 	"github.com/telltale-privacy/telltale/internal/nn"
 	"github.com/telltale-privacy/telltale/internal/nn/cpu/winograd"
 )
@@ -24,7 +25,7 @@ func (s isa) mix(name string, matrix winograd.Matrix, overlap int) {
 	dst := newRows(Load(m.Field("dst").Base(), GP64()), bytes("dstRow"), len(matrix))
 	src := newRows(Load(m.Field("src").Base(), GP64()), bytes("srcRow"), len(matrix[0]))
 	channels := bytes("channels")
-	countDown(Load(m.Field("tiles"), GP64()), 1, func() {
+	loop.CountDown(Load(m.Field("tiles"), GP64()), 1, func() {
 		s.eachVector(channels, append(dst.bases, src.bases...), func() {
 			for i := range matrix[0] {
 				VMOVUPS(src.at(i), s.vector(i))
@@ -84,14 +85,14 @@ func (s isa) eachWindow(taps, stride int, windows string, pooled []string, body 
 	for _, name := range pooled {
 		pointers = append(pointers, Load(Param(name).Base(), GP64()))
 	}
-	left, loop := inBytes(Load(Param(pooled[0]).Len(), GP64())), newLabel()
-	Label(string(loop))
+	left, again := inBytes(Load(Param(pooled[0]).Len(), GP64())), loop.NewLabel()
+	Label(string(again))
 	s.eachVector(channels, append(pointers, window.bases...), func() { body(window, pointers) })
 	step := GP64()
 	IMUL3Q(Imm(uint64(stride)), channels, step)
 	window.advance(step, channels)
 	SUBQ(channels, left)
-	JG(loop)
+	JG(again)
 	end()
 }
 
@@ -136,7 +137,7 @@ func (s isa) lookUp() {
 	s.begin("lookUp", "dst, table []float32, patterns []int32")
 	rowBytes := 4 * nn.Layers[1].Out
 	dst, table, patterns := Load(Param("dst").Base(), GP64()), Load(Param("table").Base(), GP64()), Load(Param("patterns").Base(), GP64())
-	countDown(inBytes(Load(Param("dst").Len(), GP64())), rowBytes, func() {
+	loop.CountDown(inBytes(Load(Param("dst").Len(), GP64())), rowBytes, func() {
 		for tap := range nn.Taps {
 			offset := GP64()
 			IMUL3L(U32(nn.Taps*rowBytes), Mem{Base: patterns, Disp: 4 * tap}, offset.As32())

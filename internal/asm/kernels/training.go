@@ -7,6 +7,7 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
+	"github.com/telltale-privacy/telltale/internal/asm/loop"
 	"github.com/telltale-privacy/telltale/internal/nn"
 )
 
@@ -76,7 +77,7 @@ func (s isa) drop() {
 	factors := []reg.VecPhysical{constant(0xbf58476d1ce4e5b9), constant(0x94d049bb133111eb)}
 
 	values := bases("values")[0]
-	countDown(Load(Param("values").Len(), GP64()), 32, func() {
+	loop.CountDown(Load(Param("values").Len(), GP64()), 32, func() {
 		VMOVAPS(state, z)
 		VPADDQ(step, state, state)
 		for i, shift := range []uint64{30, 27, 31} {
@@ -103,7 +104,7 @@ func (s isa) transpose() {
 	s.begin("transposeBand", "dst, src []float32, dstRow, srcRow, cols int")
 	p, dstRow := bases("dst", "src"), inBytes(Load(Param("dstRow"), GP64()))
 	src := newRows(p[1], inBytes(Load(Param("srcRow"), GP64())), 8)
-	countDown(Load(Param("cols"), GP64()), 8, func() {
+	loop.CountDown(Load(Param("cols"), GP64()), 8, func() {
 		for i := range 4 {
 			for half := range 2 {
 				v := s.vector(4*half + i)

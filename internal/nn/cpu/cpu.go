@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/telltale-privacy/telltale/internal/nn"
 )
@@ -47,24 +46,6 @@ func Load(network *nn.Network, state nn.State) (nn.Runner[float32], error) {
 	}
 	return runner[float32]{newEngine(k, network, state), 1}, nil
 }
-
-var fastest = sync.OnceValue(func() *kernels { return &supported()[0] })
-
-// Multiply sets c to the product of a, which is rows by depth, and b, which is depth by cols.
-// All are stored by rows, and cols is a multiple of 32.
-func Multiply(c, a, b []float32, rows, depth, cols int) {
-	if cols%32 != 0 || len(c) < rows*cols || len(a) < rows*depth || len(b) < depth*cols {
-		panic("cpu: the factors do not fit their shapes")
-	}
-	p := product{c: c, start: zeros[:], a: a, b: b, rows: rows, depth: depth, cRow: cols, aRow: depth, aStep: 1, bStep: cols}
-	fastest().multiplyWide(p, cols)
-}
-
-// Padded rounds a number of columns up to what Multiply takes.
-func Padded(cols int) int { return (cols + 31) &^ 31 }
-
-// Rectify sets the negative values of x to zero. Its length is a multiple of 32.
-func Rectify(x []float32) { fastest().relu(x[:len(x)&^31], x) }
 
 // zeros starts a product from nothing.
 var zeros [32]float32

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
@@ -46,7 +47,7 @@ func (m *Model) searches(view int) bool { return view == 0 || m.views[view].Metr
 
 func (c *Comparison) product(i, class, v int) float32 {
 	view := c.views[v]
-	return vec.Dot(c.means.row(class)[view.From:view.To], c.rows[v].row(i)) - c.offsets[i*len(c.views)+v]
+	return vec.Dot(c.mean(class)[view.From:view.To], c.rows[v].Row(i)) - c.offsets[i*len(c.views)+v]
 }
 
 func (c *Comparison) distance(i, class, v int, product float32) float32 {
@@ -62,7 +63,7 @@ func (c *Comparison) square(i, v int) float32 { return c.projections.lengths[i*l
 // Distance returns how far an example is from a class in a view.
 func (c *Comparison) Distance(i, class, view int) (sum float32) {
 	if v := c.views[view]; v.Metric == Euclidean { // products would round a near match away
-		for j, mean := range c.means.row(class)[v.From:v.To] {
+		for j, mean := range c.mean(class)[v.From:v.To] {
 			step := c.examples[i][v.From+j] - mean
 			sum += step * step
 		}
@@ -75,14 +76,14 @@ func (c *Comparison) Distance(i, class, view int) (sum float32) {
 func (c *Comparison) search(v int) [][]neighbor {
 	const tile = 128
 	view, keep := c.views[v], nearest+Block
-	across := newMatrix(Block, view.To-view.From)
-	across.put(0, 0, c.rows[v].part(0, 0, len(c.examples), across.cols))
-	across = across.transposed()
+	across := transposed(c.rows[v].Part(0, 0, len(c.examples), view.To-view.From))
+	means, products := cpu.MatrixOf(c.means, c.Classes(), c.size), cpu.NewMatrix(tile, across.Cols)
 	found, limits := make([][]neighbor, len(c.examples)), slices.Repeat([]float32{math.MaxFloat32}, len(c.examples))
 	for first := 0; first < c.Classes(); first += tile {
-		products := c.means.part(first, view.From, min(tile, c.Classes()-first), across.rows).times(across)
-		for row := range products.rows {
-			for i, product := range products.row(row)[:len(found)] {
+		rows := min(tile, c.Classes()-first)
+		products.Part(0, 0, rows, across.Cols).SetProduct(means.Part(first, view.From, rows, across.Rows), across)
+		for row := range rows {
+			for i, product := range products.Row(row)[:len(found)] {
 				if d := c.distance(i, first+row, v, product-c.offsets[i*len(c.views)+v]); d < limits[i] {
 					if found[i] = append(found[i], neighbor{first + row, d}); len(found[i]) == 2*keep {
 						found[i] = closest(found[i], keep)

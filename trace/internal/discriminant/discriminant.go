@@ -4,7 +4,6 @@ package discriminant
 
 import (
 	"math"
-	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 	"github.com/telltale-privacy/telltale/internal/vec"
@@ -31,7 +30,8 @@ type Model struct {
 	views []View
 	decay float32
 
-	means   matrix    // a row for each class
+	size    int       // of an example
+	means   []float32 // class by class
 	weights []float32 // of the examples in each mean
 	within  scatter
 	prior   scatter
@@ -39,8 +39,8 @@ type Model struct {
 
 	// As of the last Fit:
 	center     []float32
-	precisions []matrix  // by view; for those by Mahalanobis distance
-	lengths    []float32 // squared, of each mean in each view; Add keeps them up to date
+	whitenings []whitening // by view; for those by Mahalanobis distance
+	lengths    []float32   // squared, of each mean in each view; Add keeps them up to date
 }
 
 // New returns a model with no classes. Its first view holds all features. An example's weight in its class's mean
@@ -48,13 +48,16 @@ type Model struct {
 func New(views []View, decay float64) *Model {
 	size := views[0].To
 	return &Model{
-		views: views, decay: float32(decay), means: matrix{cols: size}, within: newScatter(size), prior: newScatter(size),
-		total: moments{mean: make([]float64, size), squares: make([]float64, size)},
+		views: views, decay: float32(decay), size: size, within: newScatter(size), prior: newScatter(size),
+		total:  moments{mean: make([]float64, size), squares: make([]float64, size)},
+		center: make([]float32, size), whitenings: make([]whitening, len(views)),
 	}
 }
 
 // Classes returns how many classes there are.
-func (m *Model) Classes() int { return m.means.rows }
+func (m *Model) Classes() int { return len(m.weights) }
+
+func (m *Model) mean(class int) []float32 { return m.means[class*m.size:][:m.size] }
 
 // Weight returns how many examples the mean of a class rests on.
 func (m *Model) Weight(class int) float32 { return m.weights[class] }
@@ -70,16 +73,16 @@ func (m *Model) Spread(view int) (sum float32) {
 // Add learns an example, and returns its share in its class's mean. A new class takes the next number.
 // An example of no class, which is -1, shows only how much features vary. Call Fit before the next Compare.
 func (m *Model) Add(x []float32, class int) (share float32) {
-	x = x[:m.means.cols]
+	x = x[:m.size]
 	if m.total.add(x); class < 0 {
 		return 0
 	}
-	if class == m.means.rows {
-		m.means.rows, m.means.values, m.weights = class+1, append(m.means.values, x...), append(m.weights, 1)
+	if class == m.Classes() {
+		m.means, m.weights = append(m.means, x...), append(m.weights, 1)
 		m.lengths = append(m.lengths, make([]float32, len(m.views))...)
 		return 1
 	}
-	mean, before := m.means.row(class), m.weights[class]
+	mean, before := m.mean(class), m.weights[class]
 	m.within.add(float32(math.Sqrt(float64(before/(before+1)))), x, mean)
 	m.weights[class] = before*(1-m.decay) + 1
 	share = 1 / m.weights[class]
@@ -91,7 +94,7 @@ func (m *Model) Add(x []float32, class int) (share float32) {
 
 // Suppose learns that x and y could be examples of one class. It stands in for real pairs while there are few.
 // Features in which no such pair differs are taken to vary within a class by a share of their whole variance.
-func (m *Model) Suppose(x, y []float32) { m.prior.add(math.Sqrt2/2, x[:m.means.cols], y) }
+func (m *Model) Suppose(x, y []float32) { m.prior.add(math.Sqrt2/2, x[:m.size], y) }
 
 const (
 	priorPairs   = 10  // the real pairs that all supposed ones are worth
@@ -100,79 +103,71 @@ const (
 
 // Fit works out the distances anew, from all that has been learned.
 func (m *Model) Fit() {
-	correlation, scales := m.correlation()
-	m.center, m.precisions = make([]float32, m.means.cols), make([]matrix, len(m.views))
+	m.within.flush()
+	m.prior.flush()
 	for i, mean := range m.total.mean {
 		m.center[i] = float32(mean)
 	}
 	for v, view := range m.views {
 		if view.Metric == Mahalanobis {
-			m.precisions[v] = precision(correlation, scales[view.From:view.To], view.From)
+			m.fit(view, &m.whitenings[v])
 		}
 	}
-	for first := 0; first < m.means.rows; first += Block {
-		rows := make([][]float32, min(Block, m.means.rows-first))
+	for first := 0; first < m.Classes(); first += Block {
+		rows := make([][]float32, min(Block, m.Classes()-first))
 		for i := range rows {
-			rows[i] = m.means.row(first + i)
+			rows[i] = m.mean(first + i)
 		}
 		copy(m.lengths[first*len(m.views):], m.project(rows).lengths)
 	}
 }
 
-// correlation returns the covariance within classes for features times their scales. The fewer examples there are,
-// the more it is shrunk toward the identity, and the more a feature's scale follows its variance over all examples.
-func (m *Model) correlation() (correlation matrix, scales []float32) {
-	m.within.flush()
-	m.prior.flush()
-	size, pairs := m.within.sum.cols, float32(m.within.n)
-	correlation = newMatrix(size, size).plus(1/(pairs+priorPairs), m.within.sum).
-		plus(priorPairs/(pairs+priorPairs)/float32(max(m.prior.n, 1)), m.prior.sum)
-	scarcity := float32(size) / (float32(size) + pairs)
-	scales = make([]float32, size)
-	for i := range m.means.cols {
+// fit whitens the covariance within classes, times the number of features that vary. The fewer examples there are,
+// the more it is shrunk toward a diagonal, and the more that diagonal follows the variances over all examples.
+func (m *Model) fit(view View, w *whitening) {
+	size := view.To - view.From
+	if w.Rows == 0 {
+		w.Matrix = cpu.NewMatrix(cpu.Padded(size), cpu.Padded(size))
+	}
+	var constant []int // features that say nothing, and the padding
+	for i := range w.Rows {
+		if i >= size || m.total.variance(view.From+i) <= 1e-10 {
+			constant = append(constant, i)
+		}
+	}
+	pairs, varying := float32(m.within.n), float32(w.Rows-len(constant))
+	ofWithin, ofPrior := varying/(pairs+priorPairs), varying*priorPairs/(pairs+priorPairs)/float32(max(m.prior.n, 1))
+	scarcity := float32(m.within.size) / (float32(m.within.size) + pairs)
+	kept, later := 0.9-0.3*scarcity, constant
+	for i := range w.Rows {
+		row := w.Row(i)
+		if clear(row); len(later) > 0 && later[0] == i {
+			row[i], later = 1, later[1:]
+			continue
+		}
+		within, prior := m.within.row(view.From+i), m.prior.row(view.From+i)
+		vec.AddScaled(row[i:size], kept*ofWithin, within)
+		vec.AddScaled(row[i:size], kept*ofPrior, prior)
+		for _, j := range later {
+			row[j] = 0
+		}
 		floor := 0.02 + 0.06*scarcity
-		if m.prior.sum.row(i)[i] == 0 {
+		if prior[0] == 0 {
 			floor += unknownShare * priorPairs / (pairs + priorPairs)
 		}
-		if total := m.total.variance(i); total > 1e-10 {
-			scales[i] = float32(1 / math.Sqrt(float64(correlation.row(i)[i]+floor*total)))
-		}
+		row[i] = ofWithin*within[0] + ofPrior*prior[0] + (1-kept)*floor*varying*m.total.variance(view.From+i)
 	}
-	kept := 0.9 - 0.3*scarcity
-	for i, scale := range scales {
-		row := correlation.row(i)
-		for j := range row {
-			row[j] *= kept * scale * scales[j]
-		}
-		row[i] += 1 - kept
+	*w = whiten(w.Matrix)
+	for _, i := range constant {
+		w.Row(i)[i] = 0
 	}
-	return correlation, scales
-}
-
-// precision inverts the part of the correlation that begins at a feature, and divides by the number of features that vary.
-func precision(correlation matrix, scales []float32, from int) matrix {
-	size := cpu.Padded(len(scales))
-	p := newMatrix(size, size)
-	p.put(0, 0, correlation.part(from, from, len(scales), len(scales)))
-	for i := len(scales); i < size; i++ {
-		p.row(i)[i] = 1
-	}
-	p = p.inverse()
-	share := 1 / float32(max(len(slices.DeleteFunc(slices.Clone(scales), func(s float32) bool { return s == 0 })), 1))
-	for i, scale := range scales {
-		row := p.row(i)
-		for j, other := range scales {
-			row[j] *= share * scale * other
-		}
-	}
-	return p
 }
 
 // projections are examples, made ready for comparing with means.
 type projections struct {
-	rows    []matrix  // by view: each example less the center, times the precision
-	lengths []float32 // by example and view
-	offsets []float32 // likewise: the product of the row and the center
+	rows    []cpu.Matrix // by view: each example less the center, times the precision
+	lengths []float32    // by example and view
+	offsets []float32    // likewise: the product of the row and the center
 }
 
 func (m *Model) project(examples [][]float32) projections {
@@ -180,19 +175,19 @@ func (m *Model) project(examples [][]float32) projections {
 	p := projections{lengths: make([]float32, len(examples)*n), offsets: make([]float32, len(examples)*n)}
 	for v, view := range m.views {
 		size, center := view.To-view.From, m.center[view.From:view.To]
-		centered := newMatrix(len(examples), cpu.Padded(size))
+		centered := cpu.NewMatrix(len(examples), cpu.Padded(size))
 		for i, x := range examples {
-			if copy(centered.row(i), x[view.From:view.To]); view.Metric != Cosine {
-				vec.AddScaled(centered.row(i)[:size], -1, center)
+			if copy(centered.Row(i), x[view.From:view.To]); view.Metric != Cosine {
+				vec.AddScaled(centered.Row(i)[:size], -1, center)
 			}
 		}
 		rows := centered
 		if view.Metric == Mahalanobis {
-			rows = centered.times(m.precisions[v])
+			rows = m.whitenings[v].timesPrecision(centered)
 		}
 		for i := range examples {
-			if p.lengths[i*n+v] = vec.Dot(rows.row(i)[:size], centered.row(i)); view.Metric != Cosine {
-				p.offsets[i*n+v] = vec.Dot(center, rows.row(i))
+			if p.lengths[i*n+v] = vec.Dot(rows.Row(i)[:size], centered.Row(i)); view.Metric != Cosine {
+				p.offsets[i*n+v] = vec.Dot(center, rows.Row(i))
 			}
 		}
 		p.rows = append(p.rows, rows)

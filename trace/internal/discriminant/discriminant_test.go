@@ -7,31 +7,62 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 )
 
 // correlated returns the worst that shrinking leaves: features that are nearly all one, with a tenth on the diagonal.
-func correlated(size int) matrix {
+func correlated(size int) cpu.Matrix {
 	rng := rand.New(rand.NewPCG(1, 1))
-	loads := newMatrix(size, 32)
+	loads, m := cpu.NewMatrix(32, size), cpu.NewMatrix(size, size)
 	for i := range size {
-		loads.row(i)[0], loads.row(i)[1+rng.IntN(31)] = 0.94, 0.1
+		loads.Row(0)[i], loads.Row(1 + rng.IntN(31))[i] = 0.94, 0.1
 	}
-	m := loads.times(loads.transposed())
+	m.SetProduct(loads.T(), loads)
 	for i := range size {
-		m.row(i)[i] += 0.1
+		m.Row(i)[i] += 0.1
 	}
 	return m
 }
 
 func TestInverseHoldsUpInFloat32(t *testing.T) {
 	for _, size := range []int{32, 96, 1024} {
-		product := correlated(size).inverse().times(correlated(size))
+		product, worst := whiten(correlated(size)).timesPrecision(correlated(size)), float32(0)
 		for i := range size {
-			product.row(i)[i]--
+			product.Row(i)[i]--
+			worst = max(worst, slices.Max(product.Row(i)), -slices.Min(product.Row(i)))
 		}
-		if worst := max(slices.Max(product.values), -slices.Min(product.values)); !(worst < 0.01) {
+		if !(worst < 0.01) {
 			t.Errorf("size %d: the product is %v off the identity", size, worst)
 		}
+	}
+}
+
+// Features come in all units, and some never vary.
+func TestDistancesIgnoreUnitsAndConstantFeatures(t *testing.T) {
+	distances := func(change func(x []float32)) (all []float32) {
+		rng, m := rand.New(rand.NewPCG(1, 2)), New(views[:2], 0)
+		draw := func(class int) []float32 {
+			x := example(rng, class)
+			x[3], x[35] = 0, 0
+			change(x)
+			return x
+		}
+		for i := range 12 {
+			m.Add(draw(i%4), i%4)
+			m.Suppose(draw(i), draw(i))
+		}
+		m.Fit()
+		c := m.Compare([][]float32{draw(0)})
+		for class := range 4 {
+			all = append(all, c.Distance(0, class, 0), c.Distance(0, class, 1))
+		}
+		return all
+	}
+	want := distances(func([]float32) {})
+	got := distances(func(x []float32) { x[0], x[3], x[5], x[33], x[35] = 1e4*x[0], 7, 1e-3*x[5], 50*x[33], -2 })
+	if !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a/b-1)) < 1e-3 }) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
@@ -98,7 +129,7 @@ func TestAComparisonFollowsWhatIsLearned(t *testing.T) {
 		if c.Learn(i, class); class < 0 {
 			continue
 		}
-		for view, want := range m.project([][]float32{m.means.row(class)}).lengths {
+		for view, want := range m.project([][]float32{m.mean(class)}).lengths {
 			if got := m.lengths[class*len(views)+view]; math.Abs(float64(got/want-1)) > 1e-3 {
 				t.Fatalf("class %d has the length %v in view %d, want %v", class, got, view, want)
 			}
@@ -109,18 +140,24 @@ func TestAComparisonFollowsWhatIsLearned(t *testing.T) {
 func BenchmarkInverse(b *testing.B) {
 	m := correlated(608)
 	b.Run("own", func(b *testing.B) {
+		spent := cpu.NewMatrix(m.Rows, m.Cols)
 		for b.Loop() {
-			m.part(0, 0, m.rows, m.cols).inverse()
+			for i := range m.Rows {
+				copy(spent.Row(i), m.Row(i))
+			}
+			whiten(spent)
 		}
 	})
 	b.Run("gonum", func(b *testing.B) {
-		dense := mat.NewSymDense(m.rows, nil)
-		for i, x := range m.values {
-			dense.SetSym(i/m.cols, i%m.cols, float64(x))
+		dense := mat.NewSymDense(m.Rows, nil)
+		for i := range m.Rows {
+			for j, x := range m.Row(i) {
+				dense.SetSym(i, j, float64(x))
+			}
 		}
 		for b.Loop() {
 			var factors mat.Cholesky
-			if !factors.Factorize(dense) || factors.InverseTo(new(mat.SymDense)) != nil {
+			if !factors.Factorize(dense) || new(mat.TriDense).InverseTri(factors.RawU()) != nil {
 				b.Fatal("it is not positive definite")
 			}
 		}

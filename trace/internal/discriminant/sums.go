@@ -3,35 +3,45 @@ package discriminant
 import "github.com/telltale-privacy/telltale/internal/nn/cpu"
 
 // A scatter is a sum of the outer products of residuals, which are added 256 at a time.
+// It is symmetric, so a row is kept only from about the diagonal on.
 type scatter struct {
-	sum     matrix
-	pending matrix
+	size    int          // padded
+	bands   []cpu.Matrix // of rows, each from its first row's column on
+	pending []float32
 	n       int
 }
 
 func newScatter(size int) scatter {
-	size = cpu.Padded(size)
-	return scatter{sum: newMatrix(size, size), pending: matrix{cols: size}}
+	s := scatter{size: cpu.Padded(size)}
+	for k := 0; k < s.size; k += band {
+		s.bands = append(s.bands, cpu.NewMatrix(band, s.size-k))
+	}
+	return s
 }
 
 // add takes a multiple of x − y as a residual.
 func (s *scatter) add(factor float32, x, y []float32) {
-	s.pending.values = append(s.pending.values, make([]float32, s.pending.cols)...)
-	row := s.pending.row(s.pending.rows)
+	s.pending = append(s.pending, make([]float32, s.size)...)
+	row := s.pending[len(s.pending)-s.size:]
 	for i := range x {
 		row[i] = factor * (x[i] - y[i])
 	}
-	if s.n, s.pending.rows = s.n+1, s.pending.rows+1; s.pending.rows == 256 {
+	if s.n++; len(s.pending) == 256*s.size {
 		s.flush()
 	}
 }
 
 func (s *scatter) flush() {
-	if s.pending.rows > 0 {
-		s.sum.plus(1, s.pending.transposed().times(s.pending))
-		s.pending.rows, s.pending.values = 0, s.pending.values[:0]
+	residuals := cpu.MatrixOf(s.pending, len(s.pending)/s.size, s.size)
+	for i := 0; i < len(s.bands) && residuals.Rows > 0; i++ {
+		k := i * band
+		s.bands[i].AddProduct(residuals.Part(0, k, residuals.Rows, band).T(), residuals.Part(0, k, residuals.Rows, s.size-k))
 	}
+	s.pending = s.pending[:0]
 }
+
+// row returns a row from the diagonal on.
+func (s *scatter) row(i int) []float32 { return s.bands[i/band].Row(i % band)[i%band:] }
 
 // moments are the running mean and variance of each feature, by Welford's method.
 type moments struct {

@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package vec
+
+func dot(a, b []float32) float32 { return dotGo(a, b) }
+
+func addScaled(sum []float32, factor float32, v []float32) { addScaledGo(sum, factor, v) }
