@@ -4,6 +4,9 @@ package forest
 
 import (
 	"context"
+	"iter"
+	"math"
+	"math/rand/v2"
 	"sync"
 
 	"github.com/telltale-privacy/telltale/internal/parallel"
@@ -46,18 +49,48 @@ func Grow(ctx context.Context, rows [][]float32, classes []int, options Options)
 	if err != nil {
 		return nil, err
 	}
-	if options.Extra {
-		data.sortByRelevance()
-	}
 	f := &Forest{trees: make([]tree, options.Trees)}
 	growers := sync.Pool{New: func() any { return newGrower(data, options.Extra) }}
-	return f, parallel.Chunks(ctx, options.Trees, 4, func(from, to int) {
-		g, _ := growers.Get().(*grower)
-		defer growers.Put(g)
-		for i := from; i < to; i++ {
-			f.trees[i] = g.grow(options.Seed, i)
+	rng, d, first := rand.New(rand.NewPCG(options.Seed, math.MaxUint64)), new(deal), 0
+	for features, trees := range data.groups(options) {
+		if err := d.shuffle(ctx, data, features, rng); err != nil {
+			return nil, err
 		}
-	})
+		err := parallel.Chunks(ctx, trees, 1+taskSize/100/len(rows), func(from, to int) {
+			g, _ := growers.Get().(*grower)
+			defer growers.Put(g)
+			for i := first + from; i < first+to; i++ {
+				f.trees[i] = g.grow(d, options.Seed, i)
+			}
+		})
+		if first += trees; err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+// taskSize is how many ranks repay the start of a goroutine. A tree reads about 100 for each row.
+const taskSize = 1 << 16
+
+// groups yields features, with the number of trees that are to share one deal of them.
+func (t *table) groups(options Options) iter.Seq2[[]int32, int] {
+	const mostTrees = 64
+	divisors := []int{1}
+	if options.Extra { // half of the trees keep to the most relevant features, which the rest would drown where a few tell all
+		t.sortByRelevance()
+		divisors = []int{1, 1, 8, 64}
+	}
+	return func(yield func([]int32, int) bool) {
+		for i, divisor := range divisors {
+			features := t.varying[:min(max(len(t.varying)/divisor, 4), len(t.varying))]
+			for left := (options.Trees + len(divisors) - 1 - i) / len(divisors); left > 0; left -= mostTrees {
+				if !yield(features, min(left, mostTrees)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Leaves returns, for each row, the leaf that it reaches in each tree.

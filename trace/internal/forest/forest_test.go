@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"github.com/telltale-privacy/telltale/internal/property"
@@ -84,23 +85,71 @@ func TestTreesAreGrownInFull(t *testing.T) {
 	})
 }
 
-// With as many buckets as ranks, the search is exact.
-func TestSearchFindsThePurestSplit(t *testing.T) {
+// drawNode returns a grower for one feature, with the runs of a root whose items have random weights.
+func drawNode(t *rapid.T, mostRows int) (*grower, *bundle) {
+	rows := rapid.SliceOfN(rapid.SliceOfN(rapid.Float32Range(-9, 9), lanes, lanes), 2, mostRows).Draw(t, "rows")
+	data, _ := newTable(t.Context(), rows, rapid.SliceOfN(rapid.IntRange(0, 3), len(rows), len(rows)).Draw(t, "labels"))
+	g, d, features := newGrower(data, false), new(deal), make([]int32, lanes)
+	for lane := range features {
+		features[lane] = int32(lane)
+	}
+	_ = d.shuffle(t.Context(), data, features, g.rng)
+	for _, it := range data.byClass {
+		g.items = append(g.items, item{it.row, it.class, rapid.Int32Range(1, 70_000).Draw(t, "weight")})
+	}
+	g.count(g.items)
+	return g, &d.bundles[0]
+}
+
+// purityAt follows the definition. It is NaN if a side is empty.
+func purityAt(items []item, b *bundle, lane int, limit uint16) (purity float64) {
+	var sides [2][4]float64
+	for _, it := range items {
+		sides[one(b.rows[it.row][lane] > limit)][it.class] += float64(it.weight)
+	}
+	for _, side := range sides {
+		purity += floats.Dot(side[:], side[:]) / floats.Sum(side[:])
+	}
+	return purity
+}
+
+// A small node finds the purest split of each feature, and a large one finds some split wherever there is one.
+func TestNodesFindTheirSplits(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		rows := rapid.SliceOfN(rapid.SliceOfN(rapid.Float32Range(-9, 9), 1, 1), 2, 60).Draw(t, "rows")
-		data, _ := newTable(t.Context(), rows, rapid.SliceOfN(rapid.IntRange(0, 3), len(rows), len(rows)).Draw(t, "labels"))
-		g := newGrower(data, false)
-		for row, class := range data.classes {
-			g.items = append(g.items, item{int32(row), int32(class), 1})
+		g, b := drawNode(t, 3*thresholds)
+		g.try(b, g.items)
+		for lane, got := range g.splits.purities {
+			want := 0.0
+			for limit := range uint16(len(g.items)) {
+				if purity := purityAt(g.items, b, lane, limit); purity > want {
+					want = purity
+				}
+			}
+			if want > 0 && len(g.items) > thresholds {
+				want = purityAt(g.items, b, lane, uint16(g.splits.limits[lane]))
+			}
+			if !(math.Abs(float64(got)-want) <= 1e-6*want) {
+				t.Fatalf("lane %d has the purity %v, want %v", lane, got, want)
+			}
 		}
-		g.count(g.items)
-		got, want := g.try(g.items, 0), 0.0
-		copy(g.keys, data.ranks[0])
-		for limit := range slices.Max(data.ranks[0]) {
-			want = max(want, g.purityAt(g.items, limit))
+	})
+}
+
+func TestKernelsEqualTheirTwins(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		g, b := drawNode(t, 40)
+		for row := range b.rows {
+			b.rows[row][0] = rapid.Uint16().Draw(t, "rank")
 		}
-		if math.Abs(got.purity-want) > 1e-9 || want > 0 && g.purityAt(g.items, got.limit) < want-1e-9 {
-			t.Fatalf("got %+v, want a purity of %v", got, want)
+		var got, want struct {
+			low, high ranks
+			splits    splits
+		}
+		bounds(&got.low, &got.high, b.rows, g.items)
+		boundsGo(&want.low, &want.high, b.rows, g.items)
+		purest(&got.splits, b.rows, g.items, g.runs, b.rows)
+		if purestGo(&want.splits, b.rows, g.items, g.runs, b.rows); got != want {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 }

@@ -2,215 +2,180 @@ package forest
 
 import (
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
 
-// An item is a row of the table in a tree's sample.
-type item struct{ row, class, weight int32 }
+// thresholds is how many a node tries for a feature, unless the trees are extra. With no more items than that, it tries all.
+const thresholds = 16
 
 // A grower grows one tree at a time, and keeps its memory for the next.
 type grower struct {
 	*table
-	extra   bool
-	tries   int       // features for each split
-	inverse []float64 // of each total weight
+	*deal
+	extra bool
 
-	rng  *rand.Rand
-	tree tree
-	// features has those that are known to be constant in the node at its end.
-	features []int32
-	items    []item
+	source *rand.PCG
+	rng    *rand.Rand
+	tree   tree
+	order  []int32 // of the bundles
+	items  []item  // by class, within each node
+	spare  []item
 
 	// Of the node that is being split:
-	total, left     []int32 // weights by class
-	present         []int32 // the classes
-	weight, squares int64   // the sum of total, and of its squares
-	keys            []uint16
-	sorted          []item
+	runs      []run
+	low, high ranks
+	limits    []ranks
+	splits    splits
 }
 
 func newGrower(t *table, extra bool) *grower {
-	n, classes := len(t.rows), slices.Max(t.classes)+1
-	g := &grower{
-		table: t, extra: extra, tries: max(1, int(math.Sqrt(float64(len(t.ranks))))), inverse: make([]float64, n+1),
-		total: make([]int32, classes), left: make([]int32, classes), keys: make([]uint16, n), sorted: make([]item, n+1),
-	}
-	for weight := 1; weight <= n; weight++ {
-		g.inverse[weight] = 1 / float64(weight)
-	}
+	g := &grower{table: t, extra: extra, source: new(rand.PCG), spare: make([]item, len(t.rows)), runs: make([]run, len(t.rows))}
+	g.rng = rand.New(g.source)
 	return g
 }
 
-func (g *grower) grow(seed uint64, number int) tree {
-	g.rng = rand.New(rand.NewPCG(seed, uint64(number)))
-	g.features = append(g.features[:0], g.varying...)
-	if g.extra { // half of the trees keep to the most relevant features, which the rest would drown where a few tell all
-		kept := min(max(len(g.features)/[...]int{1, 1, 8, 64}[number%4], 4), len(g.features))
-		g.features, g.tries = g.features[:kept], int(math.Sqrt(float64(kept)))
-	}
-	g.items = g.items[:0]
-	for row, class := range g.classes {
-		g.items = append(g.items, item{int32(row), int32(class), one(g.extra)})
+func (g *grower) grow(d *deal, seed uint64, number int) tree {
+	g.source.Seed(seed, uint64(number))
+	g.deal, g.order, g.items = d, g.order[:0], append(g.items[:0], g.byClass...)
+	for i := range d.bundles {
+		g.order = append(g.order, int32(i))
 	}
 	if !g.extra {
-		for range g.items {
-			g.items[g.rng.IntN(len(g.items))].weight++
-		}
-		g.items = slices.DeleteFunc(g.items, func(it item) bool { return it.weight == 0 })
+		g.bootstrap()
 	}
 	g.tree = tree{append(g.tree.nodes[:0], node{}), g.tree.shares[:0]}
-	g.fill(0, g.items, len(g.features))
+	g.fill(0, g.items)
 	return tree{slices.Clone(g.tree.nodes), slices.Clone(g.tree.shares)}
 }
 
-// A split sends the items whose rank in a feature is at most limit to the left.
-type split struct {
-	feature int32
-	limit   uint16
-	// purity is the sum of the squared class weights over the weight, for both sides. The highest has the lowest Gini impurity.
-	purity float64
+// bootstrap weighs each item by how often it is drawn, and drops those that never are.
+func (g *grower) bootstrap() {
+	for range g.items {
+		g.items[g.rng.IntN(len(g.items))].weight++
+	}
+	kept := 0
+	for _, it := range g.items {
+		it.weight-- // all began at 1
+		g.items[kept] = it
+		kept += int(one(it.weight > 0))
+	}
+	g.items = g.items[:kept]
 }
 
-// fill makes a node for the items, and all below it. Only the first few features can still vary among them.
-func (g *grower) fill(at int32, items []item, varying int) {
-	g.count(items)
+// A split sends the items whose rank in a lane of a bundle is at most limit to the left.
+type split struct {
+	*bundle
+	lane  int
+	limit uint16
+}
+
+// fill makes a node for the items, and all below it.
+func (g *grower) fill(at int32, items []item) {
 	var best split
-	for tried := 0; len(g.present) > 1 && tried < min(g.tries, varying); {
-		drawn := tried + g.rng.IntN(varying-tried)
-		feature := g.features[drawn]
-		s, place := g.try(items, feature), tried
-		if s.purity == 0 {
-			varying--
-			place = varying
-		} else if tried++; s.purity > best.purity {
-			best = s
-		}
-		g.features[drawn], g.features[place] = g.features[place], feature
+	if g.count(items); len(g.runs) > 1 {
+		best = g.choose(items)
 	}
-	if best.purity == 0 {
-		g.tree.nodes[at] = node{feature: -int32(len(g.present)), next: int32(len(g.tree.shares))}
-		for _, class := range g.present {
-			g.tree.shares = append(g.tree.shares, share{class, float32(g.total[class]) / float32(g.weight)})
-		}
+	if best.bundle == nil {
+		g.tree.nodes[at] = g.leaf(items)
 		return
 	}
 	left, threshold := g.partition(items, best)
 	next := int32(len(g.tree.nodes))
 	g.tree.nodes = append(g.tree.nodes, node{}, node{})
-	g.tree.nodes[at] = node{best.feature, threshold, next}
-	g.fill(next, items[:left], varying)
-	g.fill(next+1, items[left:], varying)
+	g.tree.nodes[at] = node{best.features[best.lane], threshold, next}
+	g.fill(next, items[:left])
+	g.fill(next+1, items[left:])
 }
 
+// count finds the runs. It has no branch, since runs are short.
 func (g *grower) count(items []item) {
-	for _, class := range g.present {
-		g.total[class] = 0
-	}
-	g.present, g.weight, g.squares = g.present[:0], 0, 0
+	runs, class := g.runs[:len(items)], items[0].class
+	var last, count, weight int32
 	for _, it := range items {
-		if g.total[it.class] == 0 {
-			g.present = append(g.present, it.class)
+		other := one(it.class != class)
+		last, class, count, weight = last+other, it.class, count&(other-1)+1, weight&(other-1)+it.weight
+		runs[last] = run{count, float32(weight)}
+	}
+	g.runs = runs[:last+1]
+}
+
+func (g *grower) leaf(items []item) node {
+	var total float32
+	for _, r := range g.runs {
+		total += r.weight
+	}
+	leaf := node{feature: -int32(len(g.runs)), next: int32(len(g.tree.shares))}
+	for _, r := range g.runs {
+		g.tree.shares, items = append(g.tree.shares, share{items[0].class, r.weight / total}), items[r.items:]
+	}
+	return leaf
+}
+
+// choose returns the purest split among random features, or none if no feature varies among the items.
+// One that is constant does not count as tried.
+func (g *grower) choose(items []item) (best split) {
+	var highest uint64 // the bits of a purity, which are in its order, above what is left of the tries
+	tries := g.tries
+	for i := 0; i < len(g.order) && tries > 0; i++ {
+		drawn := i + g.rng.IntN(len(g.order)-i)
+		g.order[i], g.order[drawn] = g.order[drawn], g.order[i]
+		b, first, before := &g.bundles[g.order[i]], g.rng.IntN(lanes), highest
+		g.try(b, items)
+		for j := 0; j < lanes && tries > 0; j++ {
+			purity := math.Float32bits(g.splits.purities[(first+j)%lanes])
+			highest, tries = max(highest, uint64(purity)<<32|uint64(lanes-1-j)), tries-int(one(purity > 0))
 		}
-		g.total[it.class] += it.weight
-	}
-	for _, class := range g.present {
-		weight := int64(g.total[class])
-		g.weight, g.squares = g.weight+weight, g.squares+weight*weight
-	}
-}
-
-// try returns a split on the feature, with a purity of 0 if it is constant among the items.
-func (g *grower) try(items []item, feature int32) split {
-	ranks, keys := g.ranks[feature], g.keys[:len(items)]
-	low, high := uint32(math.MaxUint16), uint32(0)
-	for i, it := range items {
-		rank := ranks[it.row]
-		keys[i], low, high = rank, min(low, uint32(rank)), max(high, uint32(rank))
-	}
-	s := split{feature: feature}
-	switch {
-	case low == high:
-	case g.extra:
-		s.limit = uint16(low + g.rng.Uint32N(high-low))
-		s.purity = g.purityAt(items, s.limit)
-	default:
-		s.limit, s.purity = g.search(items, low, high)
-	}
-	return s
-}
-
-func (g *grower) purityAt(items []item, limit uint16) float64 {
-	left, keys := g.left, g.keys[:len(items)]
-	for i, it := range items {
-		left[it.class] += one(keys[i] <= limit) // without a bootstrap, every weight is 1
-	}
-	var weight, squaresLeft, squaresRight int64
-	for _, class := range g.present {
-		l, r := int64(left[class]), int64(g.total[class]-left[class])
-		weight, squaresLeft, squaresRight, left[class] = weight+l, squaresLeft+l*l, squaresRight+r*r, 0
-	}
-	return float64(squaresLeft)*g.inverse[weight] + float64(squaresRight)*g.inverse[g.weight-weight]
-}
-
-// search returns the best limit. It sorts by counting, in linear time: the ranks from low to high fall in
-// one to four times as many buckets as there are items, and in at most 512. Only their edges are tried.
-func (g *grower) search(items []item, low, high uint32) (limit uint16, purity float64) {
-	var places [512]int32
-	shift := uint(max(bits.Len32(high-low)-min(bits.Len(uint(len(items)))+1, 9), 0)) & 15
-	keys, sorted := g.keys[:len(items)], g.sorted[:len(items)]
-	for i, key := range keys {
-		keys[i] = (key - uint16(low)) >> shift
-		places[keys[i]&511]++
-	}
-	startsOf(places[:(high-low)>>shift+1])
-	for i, it := range items {
-		bucket := keys[i] & 511
-		sorted[places[bucket]] = item{int32(bucket), it.class, it.weight} // the bucket takes the row's place
-		places[bucket]++
-	}
-
-	best := g.sweep(sorted)
-	for _, class := range g.present {
-		g.left[class] = 0
-	}
-	return uint16(low + uint32(512-best&511)<<shift - 1), math.Float64frombits(best &^ 511)
-}
-
-// sweep returns the bits of the highest purity between two buckets, with the last nine counting down the bucket.
-// Positive numbers are in the order of their bits, and an integer maximum needs no branch.
-func (g *grower) sweep(sorted []item) (best uint64) {
-	left, total, inverse := g.left, g.total[:len(g.left)], g.inverse[:g.weight+1]
-	weight, squaresLeft, squaresRight := int64(0), int64(0), g.squares
-	it := sorted[0]
-	for _, next := range sorted[1:] {
-		w, l := int64(it.weight), int64(left[it.class])
-		left[it.class] += it.weight
-		weight += w
-		gain := w * (2*l + w)
-		squaresLeft += gain
-		squaresRight += gain - 2*w*int64(total[it.class])
-		purity := float64(squaresLeft)*inverse[weight] + float64(squaresRight)*inverse[int64(len(inverse))-1-weight]
-		atEdge := uint64(int64(it.row-next.row) >> 63)
-		best, it = max(best, (math.Float64bits(purity)|511-uint64(it.row))&atEdge), next
+		if highest>>32 > before>>32 {
+			lane := (first + lanes - 1 - int(highest%lanes)) % lanes
+			best = split{b, lane, uint16(g.splits.limits[lane])}
+		}
 	}
 	return best
 }
 
+// try sets splits for each feature of a bundle.
+func (g *grower) try(b *bundle, items []item) {
+	g.limits, g.splits = g.limits[:0], splits{}
+	switch {
+	case g.extra:
+		bounds(&g.low, &g.high, b.rows, items)
+		for first := 0; first < lanes; first += 4 {
+			bits := g.source.Uint64()
+			for lane := first; lane < first+4; lane, bits = lane+1, bits>>16 {
+				g.low[lane] += uint16(uint32(g.high[lane]-g.low[lane]) * uint32(uint16(bits)) >> 16)
+			}
+		}
+		g.limits = append(g.limits, g.low)
+	case len(items) <= thresholds:
+		for _, it := range items {
+			g.limits = append(g.limits, b.rows[it.row])
+		}
+	default:
+		bounds(&g.low, &g.high, b.rows, items)
+		g.limits = append(g.limits, g.low) // so that a feature that varies always has a split
+		offset := g.rng.IntN(len(items))
+		for i := range thresholds - 1 { // evenly over the items, and so over the classes
+			g.limits = append(g.limits, b.rows[items[(offset+i*len(items))/(thresholds-1)].row])
+		}
+	}
+	purest(&g.splits, b.rows, items, g.runs, g.limits)
+}
+
 // partition moves the left items to the front, and returns their number and a threshold in the gap between the sides.
 func (g *grower) partition(items []item, s split) (left int, threshold float32) {
-	ranks, right := g.ranks[s.feature], 0
+	rows, lane, spare, right := s.rows, s.lane%lanes, g.spare, 0
 	below, above := uint64(0), uint64(math.MaxUint64) // the nearest rank on each side, above its row
 	for _, it := range items {
-		rank := ranks[it.row]
+		rank := rows[it.row][lane]
 		goesLeft, key := uint64(one(rank <= s.limit)), uint64(rank)<<32|uint64(it.row)
 		below, above = max(below, key&-goesLeft), min(above, key|-goesLeft)
-		items[left], g.sorted[right] = it, it
+		items[left], spare[right] = it, it
 		left, right = left+int(goesLeft), right+1-int(goesLeft)
 	}
-	copy(items[left:], g.sorted[:right])
-	low, high, place := g.rows[uint32(below)][s.feature], g.rows[uint32(above)][s.feature], float32(0.5)
+	copy(items[left:], spare[:right])
+	feature := s.features[lane]
+	low, high, place := g.table.rows[uint32(below)][feature], g.table.rows[uint32(above)][feature], float32(0.5)
 	if g.extra {
 		place = g.rng.Float32()
 	}

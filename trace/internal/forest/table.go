@@ -14,11 +14,16 @@ type table struct {
 	rows    [][]float32
 	classes []int
 	ranks   [][]uint16 // by feature and row; equal values have equal ranks
+	byClass []item     // all rows, each with a weight of 1
 	varying []int32    // the features that have more than one value
 }
 
 func newTable(ctx context.Context, rows [][]float32, classes []int) (*table, error) {
 	t := &table{rows: rows, classes: classes, ranks: make([][]uint16, len(rows[0]))}
+	for row, class := range classes {
+		t.byClass = append(t.byClass, item{int32(row), int32(class), 1})
+	}
+	slices.SortStableFunc(t.byClass, func(a, b item) int { return cmp.Compare(a.class, b.class) })
 	err := parallel.Chunks(ctx, len(t.ranks), 16, func(from, to int) {
 		keys, spare := make([]uint64, len(rows)), make([]uint64, len(rows))
 		for feature := from; feature < to; feature++ {
