@@ -175,7 +175,7 @@ func (g *grower) partition(items []item, s split) (left int, threshold float32) 
 	}
 	copy(items[left:], spare[:right])
 	feature := s.features[lane]
-	low, high, place := g.table.rows[uint32(below)][feature], g.table.rows[uint32(above)][feature], float32(0.5)
+	low, high, place := g.rows[uint32(below)][feature], g.rows[uint32(above)][feature], float32(0.5)
 	if g.extra {
 		place = g.rng.Float32()
 	}
