@@ -116,7 +116,8 @@ func TestUnreadableText(t *testing.T) {
 	_, err = read(Options{}, files{"gtt23.hdf5": "\x89HDF\r\n"}.save(t)+"/gtt23.hdf5")
 	wantError(t, err, "export them to .npz")
 	_, err = read(Options{Format: "maybenot"}, few.save(t)+"/0-0")
-	wantError(t, err, "not in the format maybenot")
+	wantError(t, err, "unreadable as the format maybenot")
+	wantError(t, err, "0-0 line 1")
 	_, err = read(Options{}, files{"0-0": strings.Repeat("1\n", 10_000_001)}.save(t))
 	wantError(t, err, "above the limit of 10000000 cells")
 	for _, length := range []int{64<<10 + 1, 3 << 20} {

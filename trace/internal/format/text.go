@@ -193,7 +193,7 @@ func (b *batch) keepText(t text) error {
 
 func (b *batch) acceptText(t text) (bool, error) {
 	switch {
-	case t.notes.Lines > 0 && t.mostlyUnreadable() && b.file.Named:
+	case (t.notes.Lines > 0 || b.reader.forced != nil) && t.mostlyUnreadable() && b.file.Named:
 		return false, hint.Wrap(fmt.Errorf("most lines are unreadable as the format %s: %s; repair them",
 			b.file.Format, t.notes.Of(record.UnreadableLine)), hint.OtherTraceFormat{})
 	case t.notes.Lines == 0 || t.mostlyUnreadable():
