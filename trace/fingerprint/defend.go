@@ -23,6 +23,8 @@ type Candidate struct {
 	Traces []trace.Trace
 	// Gaps says where visits are missing from Traces, as in a [trace.Dataset]. With gaps, order pairs them by row.
 	Gaps []int
+	// Uncut says that Traces may hold real cells that were cut from the dataset. Unless dummies are marked, overheads are then undefined.
+	Uncut bool
 	// Sweep is equal for the candidates that differ only in a setting. The figures join them by a line.
 	Sweep string
 }

@@ -134,6 +134,12 @@ func (f *defendFlags) read(ctx context.Context, j *command.Job) (data *trace.Dat
 	if err != nil {
 		return nil, err
 	}
+	whole := data
+	if len(f.defended) > 0 && f.in.options.Cut > 0 {
+		if whole, err = f.in.readUncut(ctx, j, j.Args); err != nil {
+			return nil, err
+		}
+	}
 	for _, value := range f.defended {
 		name, path := nameAndPath(value)
 		defended, err := f.in.readUncut(ctx, j, []string{path}) // or a defense would gain by delaying cells past the cut
@@ -143,9 +149,18 @@ func (f *defendFlags) read(ctx context.Context, j *command.Job) (data *trace.Dat
 		for _, warning := range defended.Warnings {
 			data.Warnings = append(data.Warnings, name+": "+warning)
 		}
-		f.candidates = append(f.candidates, fingerprint.Candidate{Name: name, Traces: defended.Traces, Gaps: defended.Gaps})
+		// Copies that are shorter than the whole originals were made after the cut, and a cut of under 1% hardly shows.
+		uncut := meanCells(defended) >= meanCells(whole) && meanCells(whole) > 1.01*meanCells(data)
+		f.candidates = append(f.candidates, fingerprint.Candidate{Name: name, Traces: defended.Traces, Gaps: defended.Gaps, Uncut: uncut})
 	}
 	return data, f.readTest(ctx, j, data)
+}
+
+func meanCells(d *trace.Dataset) (mean float64) {
+	for _, t := range d.Traces {
+		mean += float64(t.Len()) / float64(len(d.Traces))
+	}
+	return mean
 }
 
 // nameAndPath takes NAME=PATH apart. A path that exists is its own name, whatever it holds.

@@ -20,6 +20,7 @@ type Candidate struct {
 	Defense defense.Defense
 	Traces  []trace.Trace
 	Gaps    []int
+	Uncut   bool   // Traces may hold real cells that were cut from the originals
 	Sweep   string // equal for the settings of one sweep
 }
 
@@ -137,9 +138,15 @@ func (b *bench) overhead(ctx context.Context, t *candidateRun, originals []trace
 			rows, defended = append(rows, slices.Repeat([]int{row}, len(t.copies[row]))...), append(defended, t.copies[row]...)
 		}
 	}
-	if rows == nil { // there are more folds than pages
-		return defense.Overhead{Data: result.Undefined(), Time: result.Undefined(), Latency: result.Undefined()}, nil, nil, nil
-	} else if t.Defense == nil {
+	cost = defense.Overhead{Data: result.Undefined(), Time: result.Undefined(), Latency: result.Undefined()}
+	switch {
+	case rows == nil: // there are more folds than pages
+		return cost, nil, nil, nil
+	case t.Uncut && !slices.ContainsFunc(defended, func(t trace.Trace) bool { return t.Padding != nil }):
+		cost.Warnings = []string{"the overheads are undefined: the originals are cut short, and without marks, " +
+			"the real cells after the cut would count as dummies"}
+		return cost, defended, rows, nil
+	case t.Defense == nil:
 		return defense.Measure(visit.Pick(originals, rows), defended, b.Seed), defended, rows, nil
 	}
 	defended, cost, err = defense.Run(ctx, t.Defense, visit.Pick(originals, rows), b.Seed)
