@@ -115,6 +115,8 @@ type Dataset struct {
 	// Gaps holds, for each visit that was left out as empty or unlabeled, how many of Traces came before it.
 	// With them, two datasets can still be paired by row.
 	Gaps []int
+	// CutCells is how many cells a cut dropped in reading.
+	CutCells int
 	// Labeling says in a sentence how the sites were found in reading.
 	Labeling string
 	// Doubt, if set, says why the sites are probably wrong. A written copy keeps it.

@@ -97,6 +97,9 @@ func Read(ctx context.Context, paths []string, o Options) (*trace.Dataset, error
 		Traces: make([]trace.Trace, len(set.Records)), Logged: set.Logged, Gaps: set.Gaps,
 		Labeling: set.Describe(), Doubt: set.Doubt, Warnings: notes.Warnings, Hints: notes.Hints,
 	}
+	for _, r := range set.Records {
+		d.CutCells += r.Len()
+	}
 	err = parallel.Chunks(ctx, len(set.Records), 256, func(from, to int) {
 		for i := from; i < to; i++ {
 			if d.Traces[i], set.Records[i] = o.cut(set.Records[i].Trace), nil; o.Packing == nil {
@@ -106,6 +109,9 @@ func Read(ctx context.Context, paths []string, o Options) (*trace.Dataset, error
 	})
 	if err != nil {
 		return nil, err
+	}
+	for _, t := range d.Traces {
+		d.CutCells -= t.Len()
 	}
 	return d, nil
 }

@@ -134,12 +134,7 @@ func (f *defendFlags) read(ctx context.Context, j *command.Job) (data *trace.Dat
 	if err != nil {
 		return nil, err
 	}
-	whole := data
-	if len(f.defended) > 0 && f.in.options.Cut > 0 {
-		if whole, err = f.in.readUncut(ctx, j, j.Args); err != nil {
-			return nil, err
-		}
-	}
+	kept, whole := meanCells(data)
 	for _, value := range f.defended {
 		name, path := nameAndPath(value)
 		defended, err := f.in.readUncut(ctx, j, []string{path}) // or a defense would gain by delaying cells past the cut
@@ -150,17 +145,20 @@ func (f *defendFlags) read(ctx context.Context, j *command.Job) (data *trace.Dat
 			data.Warnings = append(data.Warnings, name+": "+warning)
 		}
 		// Copies that are shorter than the whole originals were made after the cut, and a cut of under 1% hardly shows.
-		uncut := meanCells(defended) >= meanCells(whole) && meanCells(whole) > 1.01*meanCells(data)
+		copies, _ := meanCells(defended)
+		uncut := copies >= whole && whole > 1.01*kept
 		f.candidates = append(f.candidates, fingerprint.Candidate{Name: name, Traces: defended.Traces, Gaps: defended.Gaps, Uncut: uncut})
 	}
 	return data, f.readTest(ctx, j, data)
 }
 
-func meanCells(d *trace.Dataset) (mean float64) {
+// meanCells returns the mean length of the traces, after and before the cut.
+func meanCells(d *trace.Dataset) (kept, whole float64) {
+	cells, n := 0, float64(len(d.Traces))
 	for _, t := range d.Traces {
-		mean += float64(t.Len()) / float64(len(d.Traces))
+		cells += t.Len()
 	}
-	return mean
+	return float64(cells) / n, float64(cells+d.CutCells) / n
 }
 
 // nameAndPath takes NAME=PATH apart. A path that exists is its own name, whatever it holds.
