@@ -121,7 +121,10 @@ func (c *contest) step(ctx context.Context, w *window, i int) error {
 		return err
 	}
 	leads := attempts[c.lineup.Lead]
-	c.names.add(leads)
+	if c.referee == nil {
+		c.names.add(leads)
+		c.names.sharing.add(w.periods[i-1].Sessions, w.periods[i].Sessions)
+	}
 	challenger, margin := -1, 0
 	for j, p := range c.players {
 		if ahead := sum(attempts[j]).found - sum(sameUsers(leads, attempts[j])).found; takesSample(p) && ahead > margin {

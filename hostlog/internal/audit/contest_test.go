@@ -79,15 +79,18 @@ func TestASampleOfALargeCrowdShowsTheStrongestRival(t *testing.T) {
 }
 
 func TestWhichShortfallsPutNamesInDoubt(t *testing.T) {
+	accidents := sharing{returns: 280, within: 8000, variance: 5000}
 	for name, c := range map[string]struct {
 		nameCheck
 		want Doubt
 	}{
-		"a linker that is too sure of weak links":  {nameCheck{[...]int{500, 1800, 9000}, [...]int{460, 1150, 3100}, 8500}, NoDoubt},
-		"steady servers among clients that change": {nameCheck{[...]int{100, 300, 900}, [...]int{95, 100, 110}, 120}, NamesRefuted},
-		"half of the names change hands":           {nameCheck{[...]int{100, 200, 400}, [...]int{50, 95, 170}, 280}, NamesRefuted},
-		"most change hands, and no link is sure":   {nameCheck{[...]int{0, 4, 120}, [...]int{0, 1, 20}, 110}, NamesRefuted},
-		"a few users have a double":                {nameCheck{[...]int{12, 12, 300}, [...]int{2, 2, 200}, 600}, NoDoubt},
+		"too sure of weak links":           {nameCheck{[...]int{500, 1800, 9000}, [...]int{460, 1150, 3100}, 8500, sharing{}}, NoDoubt},
+		"steady servers, changing clients": {nameCheck{[...]int{100, 300, 900}, [...]int{95, 100, 110}, 120, sharing{}}, NamesRefuted},
+		"half of the names change hands":   {nameCheck{[...]int{100, 200, 400}, [...]int{50, 95, 170}, 280, sharing{}}, NamesRefuted},
+		"most change, and no link is sure": {nameCheck{[...]int{0, 4, 120}, [...]int{0, 1, 20}, 110, sharing{}}, NamesRefuted},
+		"accidents fool the linker":        {nameCheck{[...]int{5, 60, 630}, [...]int{3, 15, 80}, 370, accidents}, NoDoubt},
+		"accidents excuse no sure link":    {nameCheck{[...]int{200, 300, 630}, [...]int{90, 100, 120}, 370, accidents}, NamesRefuted},
+		"a few users have a double":        {nameCheck{[...]int{12, 12, 300}, [...]int{2, 2, 200}, 600, sharing{}}, NoDoubt},
 	} {
 		if got := c.doubt(); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)

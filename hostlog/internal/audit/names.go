@@ -47,6 +47,7 @@ func DoubtLuck(rate result.Estimate, chance float64) Doubt {
 type nameCheck struct {
 	links, confirmed [len(tiers)]int
 	found            int
+	sharing          sharing
 }
 
 func (n *nameCheck) add(attempts []attempt) {
@@ -78,6 +79,9 @@ func (n *nameCheck) bars() (bars [len(tiers)]float64) {
 
 func (n *nameCheck) doubt() Doubt {
 	for i, bar := range n.bars() {
+		if i > 0 && n.sharing.isAccidental() {
+			break // only the surest links still speak against the names
+		}
 		if refuted := n.links[i] - n.confirmed[i]; refuted >= fewRefuted && float64(refuted) >= materialShare*float64(n.found) &&
 			result.Proportion(n.confirmed[i], n.links[i]).High < bar {
 			return NamesRefuted
@@ -129,6 +133,9 @@ func (r *referee) examine(ctx context.Context, w *window) error {
 	}
 	attempts, err := r.link(ctx, w)
 	r.add(attempts)
+	for _, i := range steps {
+		r.sharing.add(w.periods[i-1].Sessions, w.periods[i].Sessions)
+	}
 	return err
 }
 
