@@ -111,28 +111,24 @@ func (x *index) multiply(sums *accumulator, query []term, budget int, salt split
 
 // An accumulator adds up sparse vectors, and picks the highest entries of the sum.
 type accumulator struct {
-	sums    []float32 // by word; all zero after take
-	touched []uint32  // the words whose sum is not zero come first
-	n       int
-	keys    []uint64
-	top     []term
+	sums  []float32 // by word; all zero after take
+	added [][]term  // going over these again is faster than noting which sums are not zero
+	terms int       // in added
+	keys  []uint64
+	top   []term
 }
 
 var accumulators scratch.Pool[accumulator]
 
-func (a *accumulator) reserve(words int) {
-	a.sums, a.touched = scratch.Extend(a.sums, words), scratch.Extend(a.touched, words+1)
-}
+func (a *accumulator) reserve(words int) { a.sums = scratch.Extend(a.sums, words)[:words] }
 
+// add adds a vector, which must not change before take.
 func (a *accumulator) add(terms []term, factor float32) {
-	sums, touched, n := a.sums, a.touched, a.n
+	sums := a.sums
 	for _, t := range terms {
-		sum := sums[t.word]
-		touched[n] = t.word
-		n += int(oneIf(math.Float32bits(sum) == 0))
-		sums[t.word] = sum + factor*t.weight
+		sums[t.word] += factor * t.weight
 	}
-	a.n = n
+	a.added, a.terms = append(a.added, terms), a.terms+len(terms)
 }
 
 // take returns the k highest entries outside a stretch of words, the highest first, and empties the accumulator.
@@ -140,20 +136,39 @@ func (a *accumulator) add(terms []term, factor float32) {
 // The result is valid until the next call.
 func (a *accumulator) take(k int, salt, skipFrom, skipTo uint32) []term {
 	const scatter, gather = 0x9e3779b1, 0x0e8b2f51 // inverse to each other, in 32 bits
-	keys, bar := scratch.Zeroed(a.keys, k), uint64(0)
-	for _, word := range a.touched[:a.n] {
-		key := uint64(math.Float32bits(a.sums[word]))<<32 | uint64((word^salt)*scatter)
-		if a.sums[word] = 0; key <= bar || key>>32 == 0 || word-skipFrom < skipTo-skipFrom {
-			continue
+	sums, keys := a.sums, scratch.Zeroed(a.keys, k)
+	// offer returns the least sum that can still enter.
+	offer := func(word uint32, sum float32) float32 {
+		if key := uint64(math.Float32bits(sum))<<32 | uint64((word^salt)*scatter); key > keys[k-1] {
+			place := k - 1
+			for ; place > 0 && keys[place-1] < key; place-- {
+				keys[place] = keys[place-1]
+			}
+			keys[place] = key
 		}
-		place := k - 1
-		for ; place > 0 && keys[place-1] < key; place-- {
-			keys[place] = keys[place-1]
-		}
-		keys[place] = key
-		bar = keys[k-1]
+		return math.Float32frombits(max(uint32(keys[k-1]>>32), 1))
 	}
-	a.n, a.keys, a.top = 0, keys, slices.Grow(a.top[:0], k)
+	clear(sums[skipFrom:skipTo])
+	bar := float32(math.SmallestNonzeroFloat32)
+	if a.terms > len(sums) {
+		for word, sum := range sums {
+			if sum >= bar {
+				bar = offer(uint32(word), sum)
+			}
+		}
+		clear(sums)
+	} else {
+		for _, terms := range a.added {
+			for _, t := range terms {
+				sum := sums[t.word]
+				if sums[t.word] = 0; sum >= bar {
+					bar = offer(t.word, sum)
+				}
+			}
+		}
+	}
+	clear(a.added)
+	a.added, a.terms, a.keys, a.top = a.added[:0], 0, keys, slices.Grow(a.top[:0], k)
 	for _, key := range keys {
 		if key != 0 {
 			a.top = append(a.top, term{uint32(key)*gather ^ salt, math.Float32frombits(uint32(key >> 32))})

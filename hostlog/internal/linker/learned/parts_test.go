@@ -65,8 +65,8 @@ func TestAQueryReadsItsRarerWordsWithinItsBudget(t *testing.T) {
 	for want, query := range map[int][]term{30: {{0, 1}, {7, 1}}, budget: {{0, 1}}} {
 		var sums accumulator
 		sums.reserve(rows)
-		if x.multiply(&sums, query, budget, 1); sums.n != want {
-			t.Errorf("%v reached %d rows, want %d", query, sums.n, want)
+		if x.multiply(&sums, query, budget, 1); sums.terms != want {
+			t.Errorf("%v reached %d rows, want %d", query, sums.terms, want)
 		}
 	}
 }
