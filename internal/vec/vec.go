@@ -47,3 +47,12 @@ func Exp(x float32) float32 {
 	power := 1 + f*(0.6931242+f*(0.240241+f*(0.05590643+f*0.009582853)))
 	return math.Float32frombits(math.Float32bits(power) + math.Float32bits(whole)<<23)
 }
+
+// Log is the natural logarithm of x > 0, to five decimals.
+func Log(x float32) float32 {
+	const halfRoot2 = 0x3f3504f3 // as a float32 stores it
+	power := int32(math.Float32bits(x)-halfRoot2) >> 23
+	rest := math.Float32frombits(math.Float32bits(x) - uint32(power)<<23) // within a factor of √2 from 1
+	s := (rest - 1) / (rest + 1)
+	return float32(power)*math.Ln2 + s*(2+s*s*(2.0/3+s*s*(2.0/5)))
+}

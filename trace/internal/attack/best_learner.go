@@ -49,7 +49,7 @@ func (l *bestLearner) score(ctx context.Context, i int) (err error) {
 	}
 	if i >= l.to {
 		l.from, l.to = i, min(i+discriminant.Block, len(l.block))
-		if l.comparison, err = l.members.compare(ctx, l.block[l.from:l.to]); err != nil {
+		if l.comparison, err = l.members.compare(ctx, l.block[l.from:l.to], l.to-l.from); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/vec"
 	"github.com/telltale-privacy/telltale/trace/internal/discriminant"
 	"github.com/telltale-privacy/telltale/trace/internal/feature"
 	"github.com/telltale-privacy/telltale/trace/internal/forest"
@@ -121,9 +122,9 @@ type comparison struct {
 	votes  []float32
 }
 
-func (m *members) compare(ctx context.Context, samples []Sample) (c *comparison, err error) {
+func (m *members) compare(ctx context.Context, samples []Sample, toLearn int) (c *comparison, err error) {
 	rows := featuresOf(samples)
-	c = &comparison{members: m, Comparison: m.model.Compare(rows), votes: make([]float32, m.grown+1)}
+	c = &comparison{members: m, Comparison: m.model.Compare(rows, toLearn), votes: make([]float32, m.grown+1)}
 	if m.forest != nil {
 		c.leaves, err = m.forest.Leaves(ctx, rows)
 	}
@@ -140,7 +141,7 @@ func (m *members) scoreAll(ctx context.Context, samples []Sample, use func(i int
 		}
 	}
 	return parallel.Chunks(ctx, len(samples), discriminant.Block, func(from, to int) {
-		c, err := m.compare(ctx, samples[from:to])
+		c, err := m.compare(ctx, samples[from:to], 0)
 		for i := from; i < to && err == nil; i++ { // it fails only with ctx, which Chunks reports
 			s := c.score(i - from)
 			if learned != nil {
@@ -159,8 +160,10 @@ func (c *comparison) score(i int) (s scores) {
 	}
 	classes, spread := c.Candidates(i), float64(c.Spread(slices.Index(c.places, cosineScore)))
 	flat := make([]float64, len(classes)*scoreCount)
+	s.sites, s.candidates = make([]int, len(classes)), make([][]float64, len(classes))
 	for j, class := range classes {
 		row, visits := flat[j*scoreCount:][:scoreCount], float64(c.Weight(class))
+		correction := visits / (visits + 1)
 		for view, place := range c.places {
 			switch distance := float64(c.Distance(i, class, view)); place {
 			case cosineScore:
@@ -168,7 +171,7 @@ func (c *comparison) score(i int) (s scores) {
 			case curveScore:
 				row[place] = distance
 			default: // a mean of few visits is itself off the mark, and the logarithm keeps one odd feature from deciding
-				row[place] = -math.Log(distance/(1+1/visits) + 0.02)
+				row[place] = -ln(distance*correction + 0.02)
 			}
 		}
 		if c.forest != nil && class < c.grown {
@@ -177,8 +180,8 @@ func (c *comparison) score(i int) (s scores) {
 			row[forestScore] = logOdds(slices.Max(c.votes[1:]) / 2)
 		}
 		row[contrastScore] = row[cosineScore] * spread
-		row[noveltyScore], row[popularityScore] = 1/visits, math.Log(visits)
-		s.sites, s.candidates = append(s.sites, c.sites[class]), append(s.candidates, row)
+		row[noveltyScore], row[popularityScore] = 1/visits, ln(visits)
+		s.sites[j], s.candidates[j] = c.sites[class], row
 	}
 	s.spread = spread
 	s.rewardMatches(min(4*math.Pow(1-spread, 4), 1)) // less where the model tells the sites apart
@@ -191,14 +194,21 @@ func (s scores) rewardMatches(weight float64) {
 	const near = 0.003
 	first, second := math.Inf(1), 1.0
 	for _, candidate := range s.candidates {
-		first, second = min(first, candidate[curveScore]), min(second, max(first, candidate[curveScore]))
+		if d := candidate[curveScore]; d < second || d < first {
+			first, second = min(first, d), min(second, max(first, d))
+		}
 	}
 	for _, candidate := range s.candidates {
-		d := candidate[curveScore]
-		lead := max(math.Log((second+2e-6)/(d+2e-6)/2), 0)
-		candidate[curveScore] = weight * (math.Log1p(near/(d+1e-5))/12 + lead*near/(near+d))
+		d, lead := candidate[curveScore], 0.0
+		if d < second {
+			lead = max(ln((second+2e-6)/(d+2e-6)/2), 0)
+		}
+		candidate[curveScore] = weight * (ln(1+near/(d+1e-5))/12 + lead*near/(near+d))
 	}
 }
 
 // logOdds turns a member's probability into a score from 0 up. No member alone can rule a site out.
-func logOdds(p float32) float64 { return math.Log1p(float64(p) / 0.02) }
+func logOdds(p float32) float64 { return float64(vec.Log(1 + p/0.02)) }
+
+// ln is precise enough for a score, and saves a tenth of the time.
+func ln(x float64) float64 { return float64(vec.Log(float32(x))) }

@@ -53,7 +53,7 @@ func TestDistancesIgnoreUnitsAndConstantFeatures(t *testing.T) {
 			m.Suppose(draw(i), draw(i))
 		}
 		m.Fit()
-		c := m.Compare([][]float32{draw(0)})
+		c := m.Compare([][]float32{draw(0)}, 0)
 		for class := range 4 {
 			all = append(all, c.Distance(0, class, 0), c.Distance(0, class, 1))
 		}
@@ -95,7 +95,7 @@ func TestSharedNoiseIsTakenOut(t *testing.T) {
 	for class := range Block {
 		examples = append(examples, example(rng, class))
 	}
-	c, right := m.Compare(examples), [4]int{}
+	c, right := m.Compare(examples, 0), [4]int{}
 	for i := range examples {
 		for view := range views {
 			if nearestIn(c, i, view) == i {
@@ -121,9 +121,9 @@ func TestAComparisonFollowsWhatIsLearned(t *testing.T) {
 		classes = append(classes, []int{120 + i/3, i % 5, -1}[i%3])
 		examples = append(examples, example(rng, classes[i]))
 	}
-	c := m.Compare(examples)
+	c := m.Compare(examples, len(examples))
 	for i, class := range classes {
-		if got, want := c.Candidates(i), m.Compare(examples[i:i+1]).Candidates(0); !slices.Equal(got, want) {
+		if got, want := c.Candidates(i), m.Compare(examples[i:i+1], 0).Candidates(0); !slices.Equal(got, want) {
 			t.Fatalf("example %d has the candidates %v, want %v", i, got, want)
 		}
 		if c.Learn(i, class); class < 0 {

@@ -109,25 +109,30 @@ func (f *Forest) Leaves(ctx context.Context, rows [][]float32) ([][]int32, error
 	})
 }
 
-const block = 32
+const block = 64
 
 // leaves takes a block of rows down the tree a level at a time, so that the processor need not wait for each node.
 func (t tree) leaves(rows [][]float32) (at [block]int32) {
-	var moving [block]int32
+	var moving [block]uint8
+	nodes := t.nodes
 	for i := range rows {
-		moving[i] = int32(i)
+		moving[i] = uint8(i)
 	}
-	for count := len(rows) * int(one(t.nodes[0].feature >= 0)); count > 0; {
+	for count := uint(len(rows)); ; {
 		above := moving[:count]
 		count = 0
-		for _, i := range above {
-			n := t.nodes[at[i]]
-			at[i] = n.next + one(rows[i][n.feature] > n.threshold)
-			moving[count] = i
-			count += int(one(t.nodes[at[i]].feature >= 0))
+		for _, i := range above { // a short loop, so that many loads are under way at once
+			moving[count%block] = i
+			count += uint(uint32(^nodes[at[i%block]].feature) >> 31)
+		}
+		if count == 0 {
+			return at
+		}
+		for _, i := range moving[:count] {
+			n := &nodes[at[i%block]]
+			at[i%block] = n.next + one(rows[i][n.feature] > n.threshold)
 		}
 	}
-	return at
 }
 
 // one compiles to no branch, which would be mispredicted half of the time.

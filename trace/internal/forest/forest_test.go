@@ -186,3 +186,13 @@ func TestARowIsItsOwnNearestNeighbor(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkLeaves(b *testing.B) {
+	rows, labels := blobs(1, 2500, 1200, 500)
+	f := grow(b, rows, labels, Options{Trees: 200, Extra: true})
+	for b.Loop() {
+		if _, err := f.Leaves(b.Context(), rows); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -7,15 +7,6 @@ func ln[T int | int64 | uint32 | float32](x T) float32 {
 	return float32(int32(math.Float32bits(float32(x)))-127<<23) * (math.Ln2 / (1 << 23))
 }
 
-// log is the natural logarithm of x > 0, to five decimals.
-func log(x float32) float32 {
-	const halfRoot2 = 0x3f3504f3 // as a float32 stores it
-	power := int32(math.Float32bits(x)-halfRoot2) >> 23
-	rest := math.Float32frombits(math.Float32bits(x) - uint32(power)<<23) // within a factor of √2 from 1
-	s := (rest - 1) / (rest + 1)
-	return float32(power)*math.Ln2 + s*(2+s*s*(2.0/3+s*s*(2.0/5)))
-}
-
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
 
 func oneIf(condition bool) uint32 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 const (
@@ -132,7 +133,7 @@ func (t *trainer) loss(outputs, slopes []float32, users []uint32) (loss float64)
 	strides := [2]int{1, len(t.sides[earlier])} // between the pairs of neighbors on a side
 	for side, sessions := range t.sides {
 		others := len(t.sides[1-side])
-		logPrior := log(float32(returning+1) / float32(max(len(sessions)-returning, 0)+1) / float32(others))
+		logPrior := vec.Log(float32(returning+1) / float32(max(len(sessions)-returning, 0)+1) / float32(others))
 		for own := range sessions {
 			pair := func(other int) int { return own*strides[side] + other*strides[1-side] }
 			loss += surprise(others,

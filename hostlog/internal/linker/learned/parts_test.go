@@ -121,8 +121,8 @@ func TestTheBuiltinModelHasTheShapeThatFitMakes(t *testing.T) {
 
 func TestQuickLogarithms(t *testing.T) {
 	for x := -30.0; x < 30; x += 0.013 {
-		if power := float32(math.Exp(x)); math.Abs(float64(log(power))-x) > 1e-5 || math.Abs(float64(ln(power))-x) > 0.06 {
-			t.Fatalf("%v: log gives %v, and ln %v", x, log(power), ln(power))
+		if power := float32(math.Exp(x)); math.Abs(float64(vec.Log(power))-x) > 1e-5 || math.Abs(float64(ln(power))-x) > 0.06 {
+			t.Fatalf("%v: log gives %v, and ln %v", x, vec.Log(power), ln(power))
 		}
 	}
 }

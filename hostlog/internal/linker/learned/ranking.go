@@ -6,6 +6,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 // The evidence for a pair is judged against that for all other pairs of the two periods. That needs no labels, and lets
@@ -91,7 +92,7 @@ func (r *ranking) rank() {
 			mutual += 2 * share
 		}
 	}
-	logEarlier, logLater := log(float32(len(r.sides[earlier]))), log(float32(len(r.sides[later])))
+	logEarlier, logLater := vec.Log(float32(len(r.sides[earlier]))), vec.Log(float32(len(r.sides[later])))
 	r.logPrior = -(logEarlier + logLater) / 2
 	r.crowd = [crowdFeatures]float32{
 		atMost(-r.logPrior, largestCrowd)/3 - 1.5, atMost(abs(logEarlier-logLater), 3), ln(len(r.periods))/2 - 1.2, float32(oneIf(r.hasGraph())),

@@ -11,6 +11,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 const (
@@ -273,7 +274,7 @@ func (w *window) visitFeatures(work *perceptron.Pass, s *session) {
 			ln(max(bits.OnesCount32(v.Slots), 1)) - 0.2,
 			logSeconds(v.Last-v.First) - 0.5,
 			// How far that exceeds what the crowd's habits would give a session of this size, and what is usual in this log.
-			clamp(log(float32(v.Count))-expected, -3, 9)/3 - 1,
+			clamp(vec.Log(float32(v.Count))-expected, -3, 9)/3 - 1,
 			clamp(expected, -8, 6)/3 + 0.5,
 			atMost(w.usualCount, 4) - 1.4,
 			// When it came up.
