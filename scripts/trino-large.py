@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes a made-up log of 200 million requests as Parquet, for timing. It needs NumPy and PyArrow.
+"""Writes a synthetic log of 200 million requests as Parquet, for timing. It needs NumPy and PyArrow.
 
 Usage: trino-large.py FOLDER
 

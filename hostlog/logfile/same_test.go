@@ -17,7 +17,7 @@ import (
 	"github.com/telltale-privacy/telltale/internal/loggen"
 )
 
-// madeUpEnd is after the last day of every made-up log.
+// madeUpEnd is after the last day of every synthetic log.
 var madeUpEnd = time.Unix(loggen.Start, 0).AddDate(0, 2, 0)
 
 func TestAllFormatsGiveTheSameSessions(t *testing.T) {

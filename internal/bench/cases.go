@@ -66,11 +66,14 @@ func cases() []benchCase {
 func variantCases() []benchCase {
 	all := []benchCase{
 		{name: "traces/convert-text", input: traces, command: "traces convert IN --out OUT/traces"},
+		{name: "traces/convert-files", input: "traces.wang", command: "traces convert IN --out OUT/traces.npz"},
 		{name: "traces/embed-direction", input: traces, command: "traces embed IN --view direction --out OUT/vectors.npy"},
 		{name: "traces/train-paper", input: training, command: train + " --recipe paper --view direction", items: "passes"},
 		{name: "traces/audit-nearest-mean", input: traces, command: "traces audit IN --attack nearest-mean"},
 		{name: "benchmark/kfp", input: traces, command: "traces benchmark IN --attack kfp"},
 		{name: "defend/front-tuned", input: traces, command: "traces defend IN --defense front --first-fold --out OUT/defended.npz"},
+		{name: "logs/sanitize-default", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv"},
+		{name: "logs/sanitize-tenth", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv --max-link-rate 0.1"},
 	}
 	for _, defense := range []string{"front", "tamaraw", "regulator", "wtf-pad", "trafficsliver"} {
 		command := "traces defend IN --no-tuning --first-fold --defense " + defense

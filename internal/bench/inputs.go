@@ -24,15 +24,17 @@ import (
 	"github.com/telltale-privacy/telltale/internal/tracegen"
 )
 
-// An input's kind is CONTENT.FORMAT[.PACKING], and a made-up one lies at SIZE/KIND.
+// An input's kind is CONTENT.FORMAT[.PACKING], and a synthetic one lies at SIZE/KIND.
 
-// A size says how much is made up.
+// A size says how much is generated.
 type size struct{ sites, visits, users, days, labVisits int }
 
 var sizes = map[string]size{
 	"small":    {sites: 10, visits: 10, users: 20, days: 7, labVisits: 2},
 	"large":    {sites: 100, visits: 40, users: 400, days: 14},
 	"huge":     {sites: 1000, visits: 40, users: 4000, days: 14},
+	"town":     {sites: 1000, visits: 6, users: 10_000, days: 2},
+	"city":     {sites: 10_000, visits: 6, users: 100_000, days: 2},
 	usualSize:  {sites: 50, visits: 40, users: 200, days: 14, labVisits: 2},
 	widerSize:  {sites: 500, visits: 40, users: 2000, days: 14},
 	longerSize: {sites: 50, visits: 400, users: 200, days: 140, labVisits: 20},
@@ -47,7 +49,7 @@ const (
 	inputSeed = 0x7e117a1e
 )
 
-// realInputs stand in for made-up kinds at the real size.
+// realInputs stand in for synthetic kinds at the real size.
 var realInputs = map[string]string{
 	traces:       "wang14-test.tar.zst",
 	training:     "wang14-train.tar.zst",

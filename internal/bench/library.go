@@ -10,7 +10,7 @@ import (
 )
 
 // library runs the Go benchmarks, each in a process of its own so that its peak memory shows.
-// That includes the input which the benchmark makes up.
+// That includes the input which the benchmark generates.
 func (b *bench) library(ctx context.Context, scratch string) error {
 	list, err := measure(exec.CommandContext(ctx, "go", "list", "-f", "{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}", "./..."))
 	if err != nil {

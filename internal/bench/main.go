@@ -45,7 +45,8 @@ func main() {
 	log.SetFlags(0)
 	b := bench{data: os.Getenv("TELLTALE_DATA"), counted: map[string]float64{}}
 	pattern := flag.String("run", "", "run only the cases whose names match this `regexp`")
-	sizeNames := flag.String("sizes", "small,large,real", "sizes of input: small, large, huge (ten times large) and real")
+	sizeNames := flag.String("sizes", "small,large,real",
+		"sizes of input: small, large, huge (ten times large), town (10,000 users or 1,000 sites), city (ten times town) and real")
 	list := flag.Bool("list", false, "list the cases, and run none")
 	growth := flag.Bool("growth", false, "run each command once at the usual size and at ten times it, and print the growth")
 	library := flag.Bool("library", false, "run the Go benchmarks of the library's calls, named library/PACKAGE, and no command")
@@ -53,7 +54,7 @@ func main() {
 	makeOnly := flag.String("make", "", "only make the input at this `path`, as the benchmark has a child process do")
 	flag.IntVar(&b.repeat, "repeat", 3, "report the median of this many runs")
 	flag.StringVar(&b.program, "program", "", "time this `binary` (default: build one)")
-	flag.StringVar(&b.dir, "dir", "", "keep made-up inputs in this `folder` for later runs (default: a temporary one)")
+	flag.StringVar(&b.dir, "dir", "", "keep synthetic inputs in this `folder` for later runs (default: a temporary one)")
 	flag.StringVar(&b.peers.dir, "peers", "", "compare with extractor_peer.py and linkage_peer.py in this `folder`")
 	flag.StringVar(&b.peers.python, "python", "python3", "the `interpreter` that has the peers' packages")
 	flag.StringVar(&b.peers.log, "log", "", "run the linkage peer on this CSV `file` (default: 21 million requests from large_log.py)")

@@ -12,7 +12,7 @@ import (
 
 func init() { scriptCommands["office-log"] = scriptOfficeLog }
 
-// scriptOfficeLog writes a made-up log, whose names hold "person0" and ".example": office-log FILE USERS DAYS.
+// scriptOfficeLog writes a synthetic log, whose names hold "person0" and ".example": office-log FILE USERS DAYS.
 func scriptOfficeLog(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) != 3 {
 		ts.Fatalf("usage: office-log FILE USERS DAYS")

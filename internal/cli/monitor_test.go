@@ -29,7 +29,7 @@ func init() {
 
 const scriptPatience = time.Minute
 
-// scriptEvents writes a log of made-up circuits to marked domains: events FILE COUNT opt-in|private.
+// scriptEvents writes a log of synthetic circuits to marked domains: events FILE COUNT opt-in|private.
 func scriptEvents(ts *testscript.TestScript, _ bool, args []string) {
 	n, err := strconv.Atoi(args[1])
 	ts.Check(err)

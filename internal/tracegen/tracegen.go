@@ -1,6 +1,6 @@
-// Package tracegen makes up Tor traces for the demo, the tests and the benchmarks.
+// Package tracegen generates synthetic Tor traces for the demo, the tests and the benchmarks.
 //
-// A made-up page is a series of requests and responses, and each visit to it differs a little.
+// A synthetic page is a series of requests and responses, and each visit to it differs a little.
 // The traces resemble real ones just enough to exercise the code: no figure measured on them says
 // anything about Tor.
 package tracegen
@@ -16,14 +16,14 @@ import (
 	"github.com/telltale-privacy/telltale/trace"
 )
 
-// A World is a set of made-up sites. Equal worlds give equal traces.
+// A World is a set of synthetic sites. Equal worlds give equal traces.
 type World struct {
 	Sites int
 	Pages int // for each site; 0 means 1
 	Cells int // the median length of a page; 0 means 400
 	// Noise is how much the visits to a page differ, from 0 (the usual amount) up. At 1 it is doubled.
 	Noise float64
-	// Drift is how many times each part of a page is replaced in the course of a Stream.
+	// Drift is how many times each part of a page is replaced during a Stream.
 	Drift float64
 	// Skew is the exponent of the sites' popularity in a Stream, above 1. With 0, all are equally popular.
 	Skew float64

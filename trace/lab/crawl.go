@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/trace"
+	"github.com/telltale-privacy/telltale/trace/lab/internal/pageload"
 )
 
 const (
@@ -40,29 +41,25 @@ func schedule(sites []Site, pages [][]string, rounds int, seed uint64) (visits [
 	return visits
 }
 
-// A loader loads a page and what it needs, through the client's SOCKS port. It calls connect,
-// which builds the circuit, only when it is ready, so that its own start-up is no part of the trace.
-type loader func(ctx context.Context, page *url.URL, connect func() error) error
-
 // warmUp makes visits until one succeeds. They fail until the relays have heard of each other.
 func (n *network) warmUp(ctx context.Context) error {
 	site := generatedSite{"index.html": pageHTML(nil, 1000)}
 	return poll(ctx, slowPoll, func() bool {
-		_, _, err := n.record(ctx, site, "index.html", crawler{n.socks}.load)
+		_, _, err := n.record(ctx, site, "index.html", pageload.Crawler{SOCKS: n.socks}.Load)
 		return err == nil
 	})
 }
 
 // crawl makes the visits of the order, and tells how each went.
 func (n *network) crawl(ctx context.Context, tell func(news)) error {
-	load := crawler{n.socks}.load
+	load := pageload.Crawler{SOCKS: n.socks}.Load
 	if n.Programs.Browser != "" {
-		b, err := startBrowser(ctx, n.Programs.Browser, n.Dir, n.socks)
+		b, err := pageload.StartBrowser(ctx, n.Programs.Browser, n.Dir, n.socks)
 		if err != nil {
 			return err
 		}
-		defer b.stop()
-		load = b.load
+		defer b.Stop()
+		load = b.Load
 	}
 	failures := 0
 	for i, v := range n.Visits {
@@ -101,7 +98,7 @@ func (v visit) try(ctx context.Context, record func() (exit, entry trace.Trace, 
 var errStrayCells = errors.New("the cells at the entry and at the exit do not add up")
 
 // record loads a page on a fresh circuit.
-func (n *network) record(ctx context.Context, site http.Handler, page string, load loader) (exit, entry trace.Trace, err error) {
+func (n *network) record(ctx context.Context, site http.Handler, page string, load pageload.Loader) (exit, entry trace.Trace, err error) {
 	limit := time.Minute + 200*n.Latency.roundTrip()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

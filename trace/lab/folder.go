@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzhttp"
+
+	"github.com/telltale-privacy/telltale/trace/lab/internal/pageload"
 )
 
 // A folder is the path of a user's static site. Only its regular files are served: no hidden ones,
@@ -108,7 +110,7 @@ func (f folder) outsideHosts(page string) (hosts []string) {
 		return nil // the visit will fail, and say so
 	}
 	defer file.Close()
-	for _, link := range htmlLinks(file, &url.URL{Scheme: "http", Path: "/" + page}) {
+	for _, link := range pageload.Links(file, &url.URL{Scheme: "http", Path: "/" + page}) {
 		if link.Host != "" {
 			hosts = append(hosts, link.Host)
 		}

@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
 var fingerprintLine = regexp.MustCompile(`(?m)^\w+ ([0-9A-F]{40})\s*$`)
@@ -56,7 +57,7 @@ func fingerprintFrom(cmd *exec.Cmd, file string) (string, error) {
 	text, _ := os.ReadFile(file)
 	match := fingerprintLine.FindSubmatch(text)
 	if err != nil || match == nil {
-		return "", fmt.Errorf("%s made no keys (%s): %s", cmd.Path, cmd.ProcessState, lastWords(output))
+		return "", fmt.Errorf("%s made no keys (%s): %s", cmd.Path, cmd.ProcessState, prose.LastLines(output))
 	}
 	return string(match[1]), nil
 }
@@ -90,15 +91,9 @@ func (n *network) startTor(ctx context.Context, of node) error {
 		reason := tor.ProcessState.String()
 		if tor.ProcessState.ExitCode() > 0 {
 			output, _ := os.ReadFile(log.Name())
-			reason += ": " + lastWords(output)
+			reason += ": " + prose.LastLines(output)
 		}
 		n.fail(fmt.Errorf("the lab's %s tor stopped (%s); run the lab again", of, reason))
 	})
 	return nil
-}
-
-// lastWords returns the last two lines of a program's output. Tor gives its reason in the one before the last.
-func lastWords(output []byte) string {
-	lines := bytes.Split(bytes.TrimSpace(output), []byte("\n"))
-	return fmt.Sprintf("%.400s", bytes.Join(lines[max(len(lines)-2, 0):], []byte(" ")))
 }

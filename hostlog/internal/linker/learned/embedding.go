@@ -3,6 +3,7 @@ package learned
 import (
 	"math"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/nearest"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/vec"
@@ -33,7 +34,7 @@ type embedding struct {
 	// scales is one over the length of the weights, padded so that a session of a few common hosts resembles nobody.
 	scales byChannel
 	// terms is what the index holds: for each moment a blend of its weights, and then the terms of the outline.
-	terms []term
+	terms []nearest.Term
 }
 
 func fixedWeights(requests uint32, rarity float32) (rare, count float32) {
@@ -73,7 +74,7 @@ func (w *window) blend(s *session) {
 			squares += share * share
 		}
 		rare := s.weights[i][rarityChannel] * s.scales[rarityChannel]
-		s.terms[i] = term{at.host, float32(1 + int(vectorLength*sqrt(rarityPart*rare*rare+learnedPart*squares)))}
+		s.terms[i] = nearest.Term{Word: at.host, Weight: float32(1 + int(vectorLength*sqrt(rarityPart*rare*rare+learnedPart*squares)))}
 	}
 	s.terms = s.appendTerms(s.terms, uint32(len(w.hosts)), outlineWords(len(w.sessions)))
 }

@@ -3,6 +3,7 @@ package learned
 import (
 	"context"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/nearest"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
@@ -29,7 +30,7 @@ const (
 // Its vectors are where a random walk from the session ends, on a graph whose edges are the probabilities that two
 // sessions have one user. They hold the roots of the chances, so they have length 1.
 type neighborhood struct {
-	near, far []term
+	near, far []nearest.Term
 	alone     float32 // the weight of the session itself in near
 }
 
@@ -42,16 +43,16 @@ func (w *window) connect(ctx context.Context, pairs perceptron.Network) error {
 	if err != nil {
 		return err
 	}
-	step, err := w.walk(ctx, nearSize, func(sums *accumulator, i int) {
-		sums.add(edges[i], 1)
-		sums.add([]term{{uint32(i), 1}}, 1)
+	step, err := w.walk(ctx, nearSize, func(sums *nearest.Accumulator, i int) {
+		sums.Add(edges[i], 1)
+		sums.Add([]nearest.Term{{Word: uint32(i), Weight: 1}}, 1)
 	})
 	reach := step
 	for steps := 1; steps < 3 && err == nil; steps++ {
 		before := reach
-		reach, err = w.walk(ctx, farSize, func(sums *accumulator, i int) {
+		reach, err = w.walk(ctx, farSize, func(sums *nearest.Accumulator, i int) {
 			for _, t := range step[i] {
-				sums.add(before[t.word], t.weight)
+				sums.Add(before[t.Word], t.Weight)
 			}
 		})
 	}
@@ -59,33 +60,33 @@ func (w *window) connect(ctx context.Context, pairs perceptron.Network) error {
 		return err
 	}
 	for i := range w.sessions {
-		w.sessions[i].neighborhood = neighborhood{takeRoots(step[i]), takeRoots(reach[i]), step[i][0].weight}
+		w.sessions[i].neighborhood = neighborhood{takeRoots(step[i]), takeRoots(reach[i]), step[i][0].Weight}
 	}
 	return nil
 }
 
-func takeRoots(terms []term) []term {
+func takeRoots(terms []nearest.Term) []nearest.Term {
 	for i, t := range terms {
-		terms[i].weight = sqrt(t.weight)
+		terms[i].Weight = sqrt(t.Weight)
 	}
 	return terms
 }
 
 // walk returns, for each session, the highest entries of a sum, scaled so that they add up to 1.
-func (w *window) walk(ctx context.Context, size int, sum func(sums *accumulator, session int)) ([][]term, error) {
-	rows := make([][]term, len(w.sessions))
+func (w *window) walk(ctx context.Context, size int, sum func(sums *nearest.Accumulator, session int)) ([][]nearest.Term, error) {
+	rows := make([][]nearest.Term, len(w.sessions))
 	return rows, parallel.Chunks(ctx, len(rows), chunkSize, func(from, to int) {
-		sums, all := accumulators.Get(), make([]term, 0, (to-from)*size)
-		defer accumulators.Put(sums)
-		sums.reserve(len(rows))
+		sums, all := nearest.Accumulators.Get(), make([]nearest.Term, 0, (to-from)*size)
+		defer nearest.Accumulators.Put(sums)
+		sums.Reserve(len(rows))
 		for i := from; i < to; i++ {
 			sum(sums, i)
-			top, total := sums.take(size, 0, 0, 0), float32(0)
+			top, total := sums.Take(size, 0, 0, 0), float32(0)
 			for _, t := range top {
-				total += t.weight
+				total += t.Weight
 			}
 			for _, t := range top {
-				all = append(all, term{t.word, t.weight / total})
+				all = append(all, nearest.Term{Word: t.Word, Weight: t.Weight / total})
 			}
 			rows[i] = all[len(all)-len(top):]
 		}
@@ -94,7 +95,7 @@ func (w *window) walk(ctx context.Context, size int, sum func(sums *accumulator,
 
 // edges returns, for each session, its likely neighbors with their probabilities. A user has one session in a period,
 // so a session's pairs with one period compete.
-func (w *window) edges(ctx context.Context, pairs perceptron.Network) ([][]term, error) {
+func (w *window) edges(ctx context.Context, pairs perceptron.Network) ([][]nearest.Term, error) {
 	c, err := w.compareAll(ctx)
 	if err == nil {
 		err = c.weigh(ctx, pairs)
@@ -107,11 +108,12 @@ func (w *window) edges(ctx context.Context, pairs perceptron.Network) ([][]term,
 		odds[i] = vec.Exp(evenPoint+sharpness*(p.scores[evidenceScore]-evenPoint)) / sqrt(w.crowd(p.ends[earlier])*w.crowd(p.ends[later]))
 	}
 	rivals := c.rivalOdds(odds)
-	edges := make([][]term, len(w.sessions))
+	edges := make([][]nearest.Term, len(w.sessions))
 	for i, p := range c.pairs {
 		if chance := odds[i] / (1 + atLeast(rivals[i]-odds[i], odds[i])); chance > leastEdge {
 			a, b := p.ends[earlier], p.ends[later]
-			edges[a], edges[b] = append(edges[a], term{uint32(b), chance}), append(edges[b], term{uint32(a), chance})
+			edges[a] = append(edges[a], nearest.Term{Word: uint32(b), Weight: chance})
+			edges[b] = append(edges[b], nearest.Term{Word: uint32(a), Weight: chance})
 		}
 	}
 	return edges, nil
@@ -129,15 +131,17 @@ func (w *window) compareAll(ctx context.Context) (*comparison, error) {
 	for i := range all {
 		all[i] = int32(i)
 	}
-	x, terms := indexes.Get(), func(i int) []term { return w.sessions[i].terms }
-	defer indexes.Put(x)
-	x.build(len(all), w.words(), terms)
-	nearest := min(max(2*len(w.periods), fewestProposals), mostProposals)
+	x, terms := nearest.Indexes.Get(), func(i int) []nearest.Term { return w.sessions[i].terms }
+	defer nearest.Indexes.Put(x)
+	x.Build(len(all), w.words(), terms)
+	count := min(max(2*len(w.periods), fewestProposals), mostProposals)
 	budget := max(graphBudget, windowBudget/len(all))
-	proposed, err := propose(ctx, nil, x, search{len(all), terms, nearest, budget, func(i int) (from, to int32) {
+	ownPeriod := func(i int) (from, to int32) {
 		p := w.periods[w.sessions[i].period]
 		return p.from, p.to
-	}}, earlier)
+	}
+	queries := nearest.Search{Queries: len(all), Query: terms, Nearest: count, Budget: budget, Skip: ownPeriod}
+	proposed, err := propose(ctx, nil, x, queries, earlier)
 	if err != nil {
 		return nil, err
 	}
@@ -189,10 +193,10 @@ func (c *comparison) compareNeighborhoods(ctx context.Context) error {
 		spread := *spare
 		set := func(n *neighborhood, factor float32) {
 			for _, t := range n.near {
-				spread[t.word][0] = factor * t.weight
+				spread[t.Word][0] = factor * t.Weight
 			}
 			for _, t := range n.far {
-				spread[t.word][1] = factor * t.weight
+				spread[t.Word][1] = factor * t.Weight
 			}
 		}
 		for b := from; b < to; b++ {
@@ -201,10 +205,10 @@ func (c *comparison) compareNeighborhoods(ctx context.Context) error {
 				p, near, far := &c.pairs[i], float32(0), float32(0)
 				a := c.session(earlier, p.ends[earlier])
 				for _, t := range a.near {
-					near += t.weight * spread[t.word][0]
+					near += t.Weight * spread[t.Word][0]
 				}
 				for _, t := range a.far {
-					far += t.weight * spread[t.word][1]
+					far += t.Weight * spread[t.Word][1]
 				}
 				p.scores[nearScore], p.scores[farScore] = 3*sqrt(near), 3*sqrt(far)
 			}

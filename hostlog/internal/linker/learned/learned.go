@@ -22,6 +22,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/matching"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/nearest"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
@@ -178,22 +179,25 @@ func (l *learner) shortlist(ctx context.Context) (err error) {
 		c.listAll()
 		return nil
 	}
-	x := indexes.Get()
-	defer indexes.Put(x)
+	x := nearest.Indexes.Get()
+	defer nearest.Indexes.Put(x)
 	l.proposed = l.proposed[:0]
-	ask := func(side, nearest, words int, terms func(*session) []term) {
-		of := func(side int) func(int) []term { return func(i int) []term { return terms(c.session(side, int32(i))) } }
+	ask := func(side, count, words int, terms func(*session) []nearest.Term) {
+		of := func(side int) func(int) []nearest.Term {
+			return func(i int) []nearest.Term { return terms(c.session(side, int32(i))) }
+		}
 		if err == nil {
 			budget := max(l.budget, periodBudget/len(c.sides[side]))
-			x.build(len(c.sides[1-side]), words, of(1-side))
-			l.proposed, err = propose(ctx, l.proposed, x, search{len(c.sides[side]), of(side), nearest, budget, nil}, side)
+			queries := nearest.Search{Queries: len(c.sides[side]), Query: of(side), Nearest: count, Budget: budget}
+			x.Build(len(c.sides[1-side]), words, of(1-side))
+			l.proposed, err = propose(ctx, l.proposed, x, queries, side)
 		}
 	}
 	for side := range c.sides {
-		ask(side, proposals, c.words(), func(s *session) []term { return s.terms })
+		ask(side, proposals, c.words(), func(s *session) []nearest.Term { return s.terms })
 	}
 	if c.hasGraph() {
-		ask(earlier, neighborProposals, len(c.sessions), func(s *session) []term { return s.far })
+		ask(earlier, neighborProposals, len(c.sessions), func(s *session) []nearest.Term { return s.far })
 	}
 	if err == nil {
 		c.list(l.proposed)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/nearest"
 	"github.com/telltale-privacy/telltale/internal/splitmix"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
@@ -126,12 +127,12 @@ func outlineWords(sessions int) int { return slots + 4096 + 8*sessions }
 
 // appendTerms appends what the index finds similar outlines by, as words from first on. They weigh far less than a session's
 // hosts, so they decide only among sessions that those do not tell apart.
-func (o *outline) appendTerms(terms []term, first uint32, words int) []term {
+func (o *outline) appendTerms(terms []nearest.Term, first uint32, words int) []nearest.Term {
 	const slotsWeight, keyWeight = 0.2 * vectorLength, 0.07 * vectorLength
 	for rest := o.active; rest != 0; rest &= rest - 1 {
 		slot := bits.TrailingZeros32(rest)
 		if weight := int(slotsWeight * o.volume[slot]); weight > 0 {
-			terms = append(terms, term{first + uint32(slot), float32(weight)})
+			terms = append(terms, nearest.Term{Word: first + uint32(slot), Weight: float32(weight)})
 		}
 	}
 	steps := func(size int, perUnit float32) uint64 { return uint64(perUnit*(o.sizes[size]+2) + 0.5) }
@@ -144,7 +145,7 @@ func (o *outline) appendTerms(terms []term, first uint32, words int) []term {
 		{uint64(o.requests), steps(hostsSize, 100)},
 	} {
 		hash := splitmix.Hash(kind).Mix(key[0]<<40 ^ key[1]<<12 ^ key[2])
-		terms = append(terms, term{first + slots + uint32(hash.IntN(words-slots)), keyWeight})
+		terms = append(terms, nearest.Term{Word: first + slots + uint32(hash.IntN(words-slots)), Weight: keyWeight})
 	}
 	return terms
 }

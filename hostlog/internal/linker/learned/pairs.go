@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/telltale-privacy/telltale/hostlog/internal/linker/nearest"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
@@ -97,14 +98,14 @@ func (c *comparison) list(proposed [][2]int32) {
 }
 
 // propose runs a search, and appends a pair for each row that it finds. The queries are the sessions of one side.
-func propose(ctx context.Context, proposed [][2]int32, x *index, s search, side int) ([][2]int32, error) {
+func propose(ctx context.Context, proposed [][2]int32, x *nearest.Index, s nearest.Search, side int) ([][2]int32, error) {
 	first := len(proposed)
-	proposed = slices.Grow(proposed, s.queries*s.nearest)[:first+s.queries*s.nearest]
-	return proposed, x.run(ctx, s, func(query int, rows []term) {
-		own := proposed[first+query*s.nearest:][:s.nearest]
+	proposed = slices.Grow(proposed, s.Queries*s.Nearest)[:first+s.Queries*s.Nearest]
+	return proposed, x.Run(ctx, s, func(query int, rows []nearest.Term) {
+		own := proposed[first+query*s.Nearest:][:s.Nearest]
 		for i := range own {
 			if own[i] = [2]int32{-1, -1}; i < len(rows) {
-				own[i][side], own[i][1-side] = int32(query), int32(rows[i].word)
+				own[i][side], own[i][1-side] = int32(query), int32(rows[i].Word)
 			}
 		}
 	})

@@ -6,13 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/internal/loggen"
-	"github.com/telltale-privacy/telltale/internal/property"
 	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
@@ -23,52 +20,6 @@ func Exhaustive(small int) linker.Kind {
 		l.budget, l.small = math.MaxInt32, small
 		return l
 	}}
-}
-
-func TestIndexFindsTheHighestProducts(t *testing.T) {
-	const words = 12
-	vector := rapid.Custom(func(t *rapid.T) (terms []term) {
-		for word, weight := range rapid.SliceOfN(rapid.IntRange(-6, 9), words, words).Draw(t, "weights") {
-			if weight > 0 {
-				terms = append(terms, term{uint32(word), float32(weight)})
-			}
-		}
-		return terms
-	})
-	var x index // reused, as it is by the linker
-	property.Check(t, func(t *rapid.T) {
-		rows, query, k := rapid.SliceOfN(vector, 1, 30).Draw(t, "rows"), vector.Draw(t, "query"), rapid.IntRange(1, 5).Draw(t, "k")
-		products := make([]float32, len(rows))
-		for i, row := range rows[1:] { // the first is skipped
-			for _, a := range row {
-				if j := slices.IndexFunc(query, func(b term) bool { return a.word == b.word }); j >= 0 {
-					products[1+i] += a.weight * query[j].weight
-				}
-			}
-		}
-		want := slices.DeleteFunc(slices.Sorted(slices.Values(products)), func(p float32) bool { return p == 0 })
-		slices.Reverse(want)
-		x.build(len(rows), words, func(i int) []term { return rows[i] })
-		var found []term
-		s := search{1, func(int) []term { return query }, k, words * len(rows), func(int) (int32, int32) { return 0, 1 }}
-		if err := x.run(t.Context(), s, func(_ int, rows []term) { found = slices.Clone(rows) }); err != nil ||
-			!slices.EqualFunc(found, want[:min(k, len(want))], func(f term, w float32) bool { return f.weight == w && products[f.word] == w }) {
-			t.Fatalf("got %v, %v; the products are %v", found, err, products)
-		}
-	})
-}
-
-func TestAQueryReadsItsRarerWordsWithinItsBudget(t *testing.T) {
-	const rows, budget = 1000, 100
-	var x index
-	x.build(rows, 1+rows, func(i int) []term { return []term{{0, 1}, {uint32(1 + i/30), 1}} })
-	for want, query := range map[int][]term{30: {{0, 1}, {7, 1}}, budget: {{0, 1}}} {
-		var sums accumulator
-		sums.reserve(rows)
-		if x.multiply(&sums, query, budget, 1); sums.terms != want {
-			t.Errorf("%v reached %d rows, want %d", query, sums.terms, want)
-		}
-	}
 }
 
 // checkGradient compares each layer's gradient with the slope of the loss along it.

@@ -1,4 +1,4 @@
-package lab
+package pageload
 
 import (
 	"cmp"
@@ -21,8 +21,8 @@ var (
 	cssLink    = regexp.MustCompile(`(?i)(?:url\(|@import)\s*(?:"([^"]*)"|'([^']*)')|url\(([^)]*)\)`)
 )
 
-// htmlLinks returns what a browser would load for a page without running its scripts, in the page's order.
-func htmlLinks(page io.Reader, base *url.URL) (links []*url.URL) {
+// Links returns what a browser would load for a page without running its scripts, in the page's order.
+func Links(page io.Reader, base *url.URL) (links []*url.URL) {
 	document, err := html.Parse(transform.NewReader(io.LimitReader(page, maxScanned), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil

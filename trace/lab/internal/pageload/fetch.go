@@ -1,4 +1,5 @@
-package lab
+// Package pageload loads a web page and what it needs through a SOCKS proxy, with a crawler or with Chromium.
+package pageload
 
 import (
 	"context"
@@ -16,26 +17,30 @@ const (
 	maxResources = 2000
 )
 
-// A crawler is the built-in stand-in for a browser. It asks the SOCKS proxy for the page's host and no other.
-type crawler struct{ socks string }
+// A Loader loads a page and what it needs, through a SOCKS proxy. It calls connect,
+// which builds the circuit, only when it is ready, so that its own start-up is no part of the trace.
+type Loader func(ctx context.Context, page *url.URL, connect func() error) error
 
-// load is a loader.
-func (c crawler) load(ctx context.Context, page *url.URL, connect func() error) error {
+// A Crawler is the built-in stand-in for a browser. It asks the SOCKS proxy for the page's host and no other.
+type Crawler struct{ SOCKS string }
+
+// Load is a [Loader].
+func (c Crawler) Load(ctx context.Context, page *url.URL, connect func() error) error {
 	if err := connect(); err != nil {
 		return err
 	}
 	transport := &http.Transport{
-		Proxy:               http.ProxyURL(&url.URL{Scheme: "socks5", Host: c.socks}),
+		Proxy:               http.ProxyURL(&url.URL{Scheme: "socks5", Host: c.SOCKS}),
 		MaxConnsPerHost:     connections,
 		MaxIdleConnsPerHost: connections,
 	}
 	defer transport.CloseIdleConnections()
-	return fetch(ctx, transport, page)
+	return Fetch(ctx, transport, page)
 }
 
-// fetch loads a page in waves: the page, then what it names, then what those files name, and so on.
+// Fetch loads a page in waves: the page, then what it names, then what those files name, and so on.
 // A file that is missing is no failure, since that is part of how the site looks.
-func fetch(ctx context.Context, transport http.RoundTripper, page *url.URL) error {
+func Fetch(ctx context.Context, transport http.RoundTripper, page *url.URL) error {
 	seen := map[string]bool{page.String(): true}
 	for wave := []*url.URL{page}; len(wave) > 0; {
 		found := make([][]*url.URL, len(wave))
@@ -74,7 +79,7 @@ func get(ctx context.Context, transport http.RoundTripper, address *url.URL) (li
 	defer response.Body.Close()
 	switch kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind {
 	case "text/html":
-		links = htmlLinks(response.Body, address)
+		links = Links(response.Body, address)
 	case "text/css":
 		css, _ := io.ReadAll(io.LimitReader(response.Body, maxScanned)) // an error comes up again below
 		links = cssLinks(string(css), address)

@@ -1,4 +1,4 @@
-package lab
+package pageload
 
 import (
 	"context"
@@ -10,16 +10,18 @@ import (
 
 	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
+	"github.com/telltale-privacy/telltale/internal/prose"
 )
 
-// A browser is a running Chromium. Each visit gets a private window, with no cache or connection from before.
-type browser struct {
+// A Browser is a running Chromium. Each visit gets a private window, with no cache or connection from before.
+type Browser struct {
 	running context.Context
-	stop    func()
+	Stop    func()
 }
 
-// startBrowser starts a Chromium that keeps its files under dir, and can reach nothing but the SOCKS proxy.
-func startBrowser(ctx context.Context, program, dir, socks string) (*browser, error) {
+// StartBrowser starts a Chromium that keeps its files under dir, and can reach nothing but the SOCKS proxy.
+func StartBrowser(ctx context.Context, program, dir, socks string) (*Browser, error) {
 	home, err := filepath.Abs(filepath.Join(dir, "browser"))
 	if err != nil {
 		return nil, err
@@ -45,23 +47,23 @@ func startBrowser(ctx context.Context, program, dir, socks string) (*browser, er
 		chromedp.Env("HOME="+home, "XDG_CONFIG_HOME="+home, "XDG_CACHE_HOME="+home, "TMPDIR=."),
 		chromedp.ModifyCmdFunc(func(cmd *exec.Cmd) { cmd.Dir = home }), // the path of its socket in TMPDIR must be short
 	)
-	// Chromium outlives ctx until stop, so that it can close its own helper processes and files.
+	// Chromium outlives ctx until Stop, so that it can close its own helper processes and files.
 	process, kill := chromedp.NewExecAllocator(context.WithoutCancel(ctx), options...)
 	running, _ := chromedp.NewContext(process)
 	abort := context.AfterFunc(ctx, kill)
 	defer abort()
 	if err := chromedp.Do(running); err != nil {
 		kill()
-		return nil, fmt.Errorf("cannot start %s: %s", program, lastWords([]byte(err.Error())))
+		return nil, fmt.Errorf("cannot start %s: %s", program, prose.LastLines([]byte(err.Error())))
 	}
-	return &browser{running, func() {
+	return &Browser{running, func() {
 		_ = chromedp.Cancel(running)
 		kill()
 	}}, nil
 }
 
-// load is a loader. It ends with the page's load event.
-func (b *browser) load(ctx context.Context, page *url.URL, connect func() error) error {
+// Load is a [Loader]. It ends with the page's load event.
+func (b *Browser) Load(ctx context.Context, page *url.URL, connect func() error) error {
 	visit, abort := context.WithCancel(b.running)
 	defer abort()
 	defer context.AfterFunc(ctx, abort)()

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/telltale-privacy/telltale/trace/lab/internal/pageload"
 )
 
 // A handlerTransport answers every request from a handler, and notes what was asked for.
@@ -43,7 +45,7 @@ func TestFetchLoadsWhatAPageNeeds(t *testing.T) {
 		"a.css":     `@import "css/b.css"; /* url(no.png) */`,
 		"css/b.css": `@import url("../a.css?v=1&w=2"); @font-face { src: url(font.woff2) } p { background: url(data:image/png;base64,AA) }`,
 	})).handler()}
-	if err := fetch(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/blog/post.html"}); err != nil {
+	if err := pageload.Fetch(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/blog/post.html"}); err != nil {
 		t.Fatal(err)
 	}
 	slices.Sort(site.asked)
@@ -58,7 +60,7 @@ func TestFetchLoadsWhatAPageNeeds(t *testing.T) {
 
 func TestLinksInUTF16(t *testing.T) {
 	page, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<img src="é.png">`)
-	if links := htmlLinks(strings.NewReader(page), &url.URL{Scheme: "http"}); len(links) != 1 || links[0].Path != "/é.png" {
+	if links := pageload.Links(strings.NewReader(page), &url.URL{Scheme: "http"}); len(links) != 1 || links[0].Path != "/é.png" {
 		t.Errorf("got %v, want the picture", links)
 	}
 }
@@ -67,7 +69,7 @@ func TestGeneratedPagesNeedEveryFile(t *testing.T) {
 	files := generate("site01", 1, 0)
 	site := &handlerTransport{Handler: files}
 	for _, page := range generatedPages {
-		if err := fetch(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/" + page}); err != nil {
+		if err := pageload.Fetch(t.Context(), site, &url.URL{Scheme: "http", Host: "site", Path: "/" + page}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -105,12 +107,12 @@ func TestBrowserUsesTheProxyOnly(t *testing.T) {
 	outside, direct := hangingUp(t)
 	dir := writeFolder(t, map[string]string{"index.html": `<script>alert("wait")</script><img src="http://` + outside + `/picture.png">`})
 	page := &url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(dir, "index.html"))}
-	b, err := startBrowser(t.Context(), program, t.TempDir(), proxy)
+	b, err := pageload.StartBrowser(t.Context(), program, t.TempDir(), proxy)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer b.stop()
-	if err := b.load(t.Context(), page, func() error { return nil }); err != nil {
+	defer b.Stop()
+	if err := b.Load(t.Context(), page, func() error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if proxied.Load() == 0 || direct.Load() > 0 {

@@ -1,0 +1,56 @@
+package nearest
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/telltale-privacy/telltale/internal/property"
+)
+
+func TestIndexFindsTheHighestProducts(t *testing.T) {
+	const words = 12
+	vector := rapid.Custom(func(t *rapid.T) (terms []Term) {
+		for word, weight := range rapid.SliceOfN(rapid.IntRange(-6, 9), words, words).Draw(t, "weights") {
+			if weight > 0 {
+				terms = append(terms, Term{uint32(word), float32(weight)})
+			}
+		}
+		return terms
+	})
+	var x Index // reused, as it is by the linker
+	property.Check(t, func(t *rapid.T) {
+		rows, query, k := rapid.SliceOfN(vector, 1, 30).Draw(t, "rows"), vector.Draw(t, "query"), rapid.IntRange(1, 5).Draw(t, "k")
+		products := make([]float32, len(rows))
+		for i, row := range rows[1:] { // the first is skipped
+			for _, a := range row {
+				if j := slices.IndexFunc(query, func(b Term) bool { return a.Word == b.Word }); j >= 0 {
+					products[1+i] += a.Weight * query[j].Weight
+				}
+			}
+		}
+		want := slices.DeleteFunc(slices.Sorted(slices.Values(products)), func(p float32) bool { return p == 0 })
+		slices.Reverse(want)
+		x.Build(len(rows), words, func(i int) []Term { return rows[i] })
+		var found []Term
+		s := Search{1, func(int) []Term { return query }, k, words * len(rows), func(int) (int32, int32) { return 0, 1 }}
+		if err := x.Run(t.Context(), s, func(_ int, rows []Term) { found = slices.Clone(rows) }); err != nil ||
+			!slices.EqualFunc(found, want[:min(k, len(want))], func(f Term, w float32) bool { return f.Weight == w && products[f.Word] == w }) {
+			t.Fatalf("got %v, %v; the products are %v", found, err, products)
+		}
+	})
+}
+
+func TestAQueryReadsItsRarerWordsWithinItsBudget(t *testing.T) {
+	const rows, budget = 1000, 100
+	var x Index
+	x.Build(rows, 1+rows, func(i int) []Term { return []Term{{0, 1}, {uint32(1 + i/30), 1}} })
+	for want, query := range map[int][]Term{30: {{0, 1}, {7, 1}}, budget: {{0, 1}}} {
+		var sums Accumulator
+		sums.Reserve(rows)
+		if x.multiply(&sums, query, budget, 1); sums.terms != want {
+			t.Errorf("%v reached %d rows, want %d", query, sums.terms, want)
+		}
+	}
+}
