@@ -16,6 +16,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
@@ -50,29 +51,41 @@ func newCopy(outcome *release.Outcome, o Options) *Copy {
 // masked hosts, from crypto/rand.
 func (c *Copy) WriteCSV(ctx context.Context, w io.Writer) error {
 	c.written.SHA256 = nil
-	log, checksum := c.outcome.Copy, sha256.New()
+	// One core spells out rows while another hashes and writes them.
+	var spelling sync.WaitGroup
+	defer spelling.Wait()
+	from, to := io.Pipe()
+	defer from.Close()
+	spelling.Go(func() { to.CloseWithError(c.writeRows(ctx, bufio.NewWriterSize(to, bufferSize))) })
+	checksum := sha256.New()
+	size, err := io.CopyBuffer(io.MultiWriter(w, checksum), from, make([]byte, bufferSize))
+	if err == nil {
+		c.written.SHA256, c.written.Bytes = checksum.Sum(nil), int(size)
+	}
+	return err
+}
+
+const bufferSize = 1 << 20
+
+func (c *Copy) writeRows(ctx context.Context, out *bufio.Writer) error {
+	log := c.outcome.Copy
 	lines, err := c.newLineMaker(ctx)
 	if err != nil {
 		return err
 	}
-	out := bufio.NewWriterSize(io.MultiWriter(w, checksum), 64<<10)
-	size, err := out.WriteString("time,user,host" + cells(log.Columns))
+	_, _ = out.WriteString("time,user,host" + cells(log.Columns)) // a failure comes up again below
 	// ChaCha8 is a stream cipher, as unpredictable as its key.
 	order := shuffler{random: rand.New(rand.NewChaCha8(pseudonym.NewKey())), atOnce: 1 << 21}
 	for at, parts := range log.Steps() {
 		stamp := time.Unix(at, 0).UTC().Format(time.RFC3339)
 		for part, row := range order.rows(parts) {
-			n, failure := out.Write(lines.line(append(out.AvailableBuffer(), stamp...), part.Session, row))
-			if size, err = size+n, cmp.Or(failure, ctx.Err()); err != nil {
+			_, err := out.Write(lines.line(append(out.AvailableBuffer(), stamp...), part.Session, row))
+			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
 		}
 	}
-	if err := cmp.Or(err, out.Flush()); err != nil {
-		return err
-	}
-	c.written.SHA256, c.written.Bytes = checksum.Sum(nil), size
-	return nil
+	return out.Flush()
 }
 
 // WriteRecord writes the release record of what WriteCSV last wrote, as plain text: its checksum, what each column
