@@ -22,6 +22,7 @@ type connection struct {
 func findConnections(data []byte) (all []*connection, err error) {
 	open := map[flow]*connection{}
 	number, unknownLink := 0, -1
+	var c *connection // of the last packet, which mostly saves a look in the map
 	err = eachPacket(data, func(p packet) {
 		offset, known := ipOffset(p.link, p.data)
 		if !known {
@@ -33,7 +34,9 @@ func findConnections(data []byte) (all []*connection, err error) {
 		}
 		number++
 		s.number = number
-		c := open[f]
+		if c == nil || f != c.flow && f != (flow{c.flow.to, c.flow.from, c.flow.udp}) {
+			c = open[f]
+		}
 		if c == nil || s.flags&(flagSYN|flagACK) == flagSYN && c.stream(f).isAnother(s) {
 			c = &connection{flow: f}
 			open[f], open[flow{f.to, f.from, f.udp}], all = c, c, append(all, c)

@@ -100,7 +100,7 @@ func eachInPcapng(data []byte, visit func(packet)) error {
 		if len(data) < frame {
 			return errCutOff
 		}
-		if orderOf(data, sectionBlock) != nil {
+		if binary.LittleEndian.Uint32(data) == sectionBlock { // which reads alike in either order
 			order, interfaces = orderOf(data[8:], byteOrderMagic), nil
 		}
 		if order == nil || order.Uint32(data[4:]) < frame {

@@ -28,7 +28,7 @@ func (maybenotFormat) recognize(_ string, head []byte) bool {
 func (maybenotFormat) read(r *reading) error {
 	r.file.Naming = record.ClassFolders
 	return r.readVisit(maxTextSize, checkText, func(b *batch, data []byte) error {
-		t, err := b.parseText(data, nil, parseMaybenot)
+		t, err := b.parseText(data, quickMaybenot, parseMaybenot)
 		if err != nil {
 			return err
 		}
@@ -38,6 +38,36 @@ func (maybenotFormat) read(r *reading) error {
 		column.SettleSizes(&t.Record, false)
 		return b.keepText(t)
 	})
+}
+
+// quickMaybenot is a quickParser.
+func quickMaybenot(data []byte) (cell, int) {
+	at, n := leadingDigits(data, 18)
+	if n == 0 || len(data) < n+len(",sn,") || data[n] != ',' || data[n+1] != 's' && data[n+1] != 'r' {
+		return cell{}, 0
+	}
+	c := cell{at: time.Duration(at), direction: trace.Incoming, padding: data[n+2] == 'p'}
+	if data[n+1] == 's' {
+		c.direction = trace.Outgoing
+	}
+	if n += 2; c.padding || data[n] == 'n' {
+		n++
+	}
+	if data[n] == ',' {
+		size, digits := leadingDigits(data[n+1:], 4)
+		c.size, n = int32(size), n+1+digits
+	}
+	if n < len(data) && data[n] == '\n' {
+		return c, n + 1
+	}
+	return cell{}, 0
+}
+
+func leadingDigits(data []byte, most int) (value int64, n int) {
+	for ; n < min(len(data), most) && data[n]-'0' <= 9; n++ {
+		value = 10*value + int64(data[n]-'0')
+	}
+	return value, n
 }
 
 func parseMaybenot(line []byte) (cell, bool) {
