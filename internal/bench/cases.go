@@ -22,6 +22,8 @@ type benchCase struct {
 	needs string
 	// remembers marks a command that carries state along its input, and so might slow down on a longer one.
 	remembers bool
+	// crowd marks a command that rightly refuses the few users of the small size.
+	crowd bool
 }
 
 const (
@@ -72,8 +74,8 @@ func variantCases() []benchCase {
 		{name: "traces/audit-nearest-mean", input: traces, command: "traces audit IN --attack nearest-mean"},
 		{name: "benchmark/kfp", input: traces, command: "traces benchmark IN --attack kfp"},
 		{name: "defend/front-tuned", input: traces, command: "traces defend IN --defense front --first-fold --out OUT/defended.npz"},
-		{name: "logs/sanitize-default", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv"},
-		{name: "logs/sanitize-tenth", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv --max-link-rate 0.1"},
+		{name: "logs/sanitize-default", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv", crowd: true},
+		{name: "logs/sanitize-tenth", input: hostLog, command: "logs sanitize IN --out OUT/safer.csv --max-link-rate 0.1", crowd: true},
 	}
 	for _, defense := range []string{"front", "tamaraw", "regulator", "wtf-pad", "trafficsliver"} {
 		command := "traces defend IN --no-tuning --first-fold --defense " + defense

@@ -64,6 +64,8 @@ func (b *bench) has(c benchCase, size string) bool {
 		return sizes[size].labVisits > 0
 	case c.input == "":
 		return size == "small"
+	case c.crowd && size == "small":
+		return false
 	case size == realSize:
 		return b.data != "" && realInputs[c.input] != ""
 	case size == longerSize:

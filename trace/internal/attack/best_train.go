@@ -2,7 +2,10 @@ package attack
 
 import (
 	"context"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -17,14 +20,11 @@ func (b *best) Train(ctx context.Context, set TrainingSet) (Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	held, err := b.validate(ctx, set)
+	whole, held, err := b.validate(ctx, set)
 	if err != nil {
 		return nil, err
 	}
-	c := &bestClassifier{weights: validatedWeights(held), open: l.monitored < len(l.sites)}
-	if c.members, err = b.trainMembers(ctx, set, 200); err != nil {
-		return nil, err
-	}
+	c := &bestClassifier{members: whole, weights: validatedWeights(held), open: l.monitored < len(l.sites)}
 	monitored := len(slices.DeleteFunc(slices.Clone(set.Sites), func(site int) bool { return site == Unmonitored }))
 	tunable := b.Extractor != nil && !b.NoNetworks && !b.SumsOnly
 	if tunable && monitored >= networkVisits*l.monitored && c.weights.errorRate(held) > 0.005 {
@@ -82,25 +82,32 @@ func (b *best) trainMembers(ctx context.Context, set TrainingSet, trees int) (*m
 	return m, m.growForest(ctx, featuresOf(set.Samples), classes, b.trees(len(classes), trees))
 }
 
-// validate scores visits of the set with members that were trained on its other visits.
-func (b *best) validate(ctx context.Context, set TrainingSet) (held []outcome, err error) {
+// validate trains members on the whole set. Alongside, it scores visits with members that were trained on the other visits.
+func (b *best) validate(ctx context.Context, set TrainingSet) (whole *members, held []outcome, err error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.Go(func() (err error) {
+		whole, err = b.trainMembers(ctx, set, 200)
+		return err
+	})
+	var outcomes [validationFolds][]outcome
 	folds := set.folds(validationFolds)
-	for fold := 0; fold < validationFolds && len(held) < enoughHeldOut; fold++ {
+	for fold, tests := 0, 0; fold < validationFolds && tests < enoughHeldOut; fold++ {
 		training, test := set.split(func(i int) bool { return folds[i] == fold })
 		if len(test.Samples) == 0 || !slices.ContainsFunc(training.Sites, func(site int) bool { return site != Unmonitored }) {
 			break
 		}
-		m, err := b.trainMembers(ctx, training, 64)
-		if err != nil {
-			return nil, err
-		}
-		outcomes, err := m.outcomes(ctx, test)
-		if err != nil {
-			return nil, err
-		}
-		held = append(held, outcomes...)
+		tests += len(test.Samples)
+		group.Go(func() error {
+			m, err := b.trainMembers(ctx, training, 64)
+			if err == nil {
+				outcomes[fold], err = m.outcomes(ctx, test)
+			}
+			return err
+		})
 	}
-	return held, nil
+	err = group.Wait()
+	return whole, slices.Concat(outcomes[:]...), err
 }
 
 func (m *members) outcomes(ctx context.Context, test TrainingSet) ([]outcome, error) {

@@ -4,6 +4,7 @@ package discriminant
 
 import (
 	"math"
+	"sync"
 
 	"github.com/telltale-privacy/telltale/internal/nn/cpu"
 	"github.com/telltale-privacy/telltale/internal/vec"
@@ -108,11 +109,13 @@ func (m *Model) Fit() {
 	for i, mean := range m.total.mean {
 		m.center[i] = float32(mean)
 	}
+	var views sync.WaitGroup
 	for v, view := range m.views {
 		if view.Metric == Mahalanobis {
-			m.fit(view, &m.whitenings[v])
+			views.Go(func() { m.fit(view, &m.whitenings[v]) })
 		}
 	}
+	views.Wait()
 	for first := 0; first < m.Classes(); first += Block {
 		rows := make([][]float32, min(Block, m.Classes()-first))
 		for i := range rows {
