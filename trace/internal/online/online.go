@@ -43,7 +43,7 @@ type Config struct {
 const (
 	minAggregate = pseudonym.MinAggregate
 	maxSubsets   = 100  // nested sets, and random sets, in one run
-	auditBatch   = 2048 // traces that are embedded at a time; results do not depend on it
+	auditBatch   = 1024 // traces that are embedded at a time; results do not depend on it
 )
 
 // Check reports the first setting that is out of range. It does not look into the models.
@@ -98,6 +98,8 @@ func Audit(ctx context.Context, data *trace.Dataset, c Config) (*Outcome, error)
 		c.Pseudonym = nil // the user's own traces keep their names
 	}
 	s := newStream(c, len(visits)+len(c.Crawl))
+	s.overlaps = !c.Kind.Network    // which fills the machine alone
+	defer func() { _ = s.wait() }() // after an earlier error
 	if c.Monitored.all() && c.hasSubsets() {
 		for _, v := range visits { // subsets are drawn before the first guess
 			s.sites.Add(s.label(v.Trace))

@@ -167,18 +167,22 @@ func (s *stream) liveOutcome() *Outcome {
 }
 
 // finalOutcome ends the stream.
-func (s *stream) finalOutcome(ctx context.Context) (o *Outcome, err error) {
-	o = s.outcome()
+func (s *stream) finalOutcome(ctx context.Context) (*Outcome, error) {
+	var lowest *bound.Bound
+	var err error
+	if s.reservoir != nil && s.attackers != nil {
+		lowest, err = s.reservoir.Estimate(ctx, s.views[0])
+	}
+	err = cmp.Or(s.wait(), err)
+	o := s.outcome()
 	if s.popularity != nil {
 		o.Popularity = s.popularity.end()
 	}
 	if !s.shown() {
-		return o, nil
+		return o, err
 	}
+	o.Bound = lowest
 	o.Sites, o.Pool = siteScores(s.sites.Sites, s.attackers[0].exit.sites)
-	if s.reservoir != nil {
-		o.Bound, err = s.reservoir.Estimate(ctx, s.views[0])
-	}
 	return o, err
 }
 

@@ -42,6 +42,11 @@ type stream struct {
 	comparisons []*comparison
 	reservoir   *bound.Reservoir // nil once there is a circuit of somebody else
 
+	// The attackers take one visit at a time, which leaves cores idle. If overlaps is set, they go on in the background
+	// while the next batch is represented. Call wait before looking at them.
+	overlaps bool
+	taking   errgroup.Group
+
 	private    int // other people's circuits that were scored
 	earlyEntry int // entry visits that came before the scoring
 	seeds      int // crawled visits to monitored sites
@@ -114,7 +119,7 @@ func (s *stream) wantedAhead() int {
 	}
 }
 
-// add takes the next visits that were admitted. It does not keep the slice.
+// add takes the next visits that were admitted. It does not keep the slice, unless the stream overlaps.
 func (s *stream) add(ctx context.Context, visits []visit.Visit) error {
 	wanted := s.wantedAhead()
 	if wanted == 0 {
@@ -241,6 +246,9 @@ func (s *stream) score(ctx context.Context, visits []visit.Visit) (err error) {
 			return err
 		}
 	}
+	if err := s.wait(); err != nil {
+		return err
+	}
 	truths := make([]visit.Truth, len(visits))
 	for i, v := range visits {
 		truths[i] = s.sites.Truth(v)
@@ -257,11 +265,15 @@ func (s *stream) score(ctx context.Context, visits []visit.Visit) (err error) {
 			s.seeds++
 		}
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	s.taking.SetLimit(runtime.GOMAXPROCS(0))
 	for _, a := range s.attackers {
 		a.exit.private = s.private > 0
-		group.Go(func() error { return a.take(ctx, visits, truths, samples[a.model]) })
+		s.taking.Go(func() error { return a.take(ctx, visits, truths, samples[a.model]) })
 	}
-	return group.Wait()
+	if s.overlaps {
+		return nil
+	}
+	return s.wait()
 }
+
+func (s *stream) wait() error { return s.taking.Wait() }
