@@ -4,7 +4,7 @@ package nn
 type Device interface {
 	// Name says what does the arithmetic, such as "cpu (avx2)".
 	Name() string
-	// Load copies a network to the device.
+	// Load puts a network on the device. The engine never changes the state, and the caller must not change its Params.
 	Load(coding Coding, state State) (Engine, error)
 }
 

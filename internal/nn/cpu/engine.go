@@ -40,6 +40,7 @@ type engine struct {
 	network    *nn.Network
 	operations []operation
 	state      nn.State
+	borrowed   bool // the parameters are still the caller's, since an engine that only embeds needs no copy
 	gradient   []float32
 	batches    int // that the statistics have seen, or many if they were loaded
 	workers    []*worker
@@ -66,7 +67,10 @@ type worker struct {
 }
 
 func newEngine(k *kernels, network *nn.Network, state nn.State) *engine {
-	e := &engine{kernels: k, network: network, state: cloneState(state)}
+	params := state.Params
+	state.Params = nil
+	e := &engine{kernels: k, network: network, state: cloneState(state), borrowed: true}
+	e.state.Params = params
 	if state.Statistics != nil {
 		e.batches = 1 / nn.NormMomentum
 	}
@@ -188,6 +192,9 @@ func (e *engine) Backward(vectorGradients []float32) error {
 }
 
 func (e *engine) Update(step nn.Step) error {
+	if e.borrowed {
+		e.state.Params, e.borrowed = slices.Clone(e.state.Params), false
+	}
 	e.startOptimizer()
 	s, factors := e.state, step.Factors()
 	e.eachChunk(len(s.Params), func(from, to int) {
