@@ -123,7 +123,7 @@ func (c *contest) step(ctx context.Context, w *window, i int) error {
 	leads := attempts[c.lineup.Lead]
 	if c.referee == nil {
 		c.names.add(leads)
-		c.names.sharing.add(w.periods[i-1].Sessions, w.periods[i].Sessions)
+		c.names.sharing.addSteps(w, i)
 	}
 	challenger, margin := -1, 0
 	for j, p := range c.players {

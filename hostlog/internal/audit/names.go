@@ -117,8 +117,10 @@ func (r *referee) examine(ctx context.Context, w *window) error {
 	}
 	if spots := max(len(steps)*spotCheck/max(sessions, 1), 1); 2*spots < len(steps) {
 		var attempts []attempt
+		checked := make([]int, spots)
 		for spot := range spots {
 			i := steps[(2*spot+1)*len(steps)/(2*spots)]
+			checked[spot] = i
 			some, err := r.link(ctx, &window{periods: w.periods[i-1 : i+1], anonymous: w.anonymous[i-1 : i+1]})
 			if err != nil {
 				return err
@@ -128,14 +130,13 @@ func (r *referee) examine(ctx context.Context, w *window) error {
 		var spot nameCheck
 		if spot.add(attempts); spot.bearsOut() {
 			r.add(attempts)
+			r.sharing.addSteps(w, checked...)
 			return nil
 		}
 	}
 	attempts, err := r.link(ctx, w)
 	r.add(attempts)
-	for _, i := range steps {
-		r.sharing.add(w.periods[i-1].Sessions, w.periods[i].Sessions)
-	}
+	r.sharing.addSteps(w, steps...)
 	return err
 }
 

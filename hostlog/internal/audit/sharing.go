@@ -12,6 +12,10 @@ const (
 	rareVisitors = 8
 	// Rare hosts are mostly shared by accident if strangers share so many for each that a name comes back to.
 	accidentsPerReturn = 3
+	// Returns must be so many deviations of the excess, or no change of names could show in it.
+	leastSignal = 3
+	// A host whose visitors differ between the periods by so many deviations is news.
+	newsDeviations = 6
 )
 
 // A sharing counts the pairs of names that ask for the same rare host. It checks names without a linker: two names of one
@@ -22,6 +26,7 @@ type sharing struct {
 	within   float64 // two names in one period, scaled to the number of pairs across periods
 	excess   float64 // two names across the periods, less within
 	variance float64 // of excess
+	news     bool    // whether some host is far more popular in one period; that lowers excess, and so can hide a change
 }
 
 // visitors counts the names that ask for a host in the earlier period, in the later, and in both.
@@ -33,6 +38,13 @@ type visitors struct {
 // visitorTables lends tables by host, which are all zero between uses.
 var visitorTables scratch.Pool[[]visitors]
 
+// addSteps counts some periods of a window, each with the one before.
+func (s *sharing) addSteps(w *window, steps ...int) {
+	for _, i := range steps {
+		s.add(w.periods[i-1].Sessions, w.periods[i].Sessions)
+	}
+}
+
 // add counts two periods in a row.
 func (s *sharing) add(before, after []hostlog.Session) {
 	table := visitorTables.Get()
@@ -40,10 +52,12 @@ func (s *sharing) add(before, after []hostlog.Session) {
 	hosts, ratio := countVisitors(table, before, after)
 	for _, host := range hosts {
 		v := (*table)[host]
-		if (*table)[host] = (visitors{}); v.earlier+v.later < 2 || v.earlier+v.later > rareVisitors {
+		(*table)[host] = visitors{}
+		a, b, both := float64(v.earlier), float64(v.later), float64(v.both)
+		s.news = s.news || (b-a*ratio)*(b-a*ratio) > newsDeviations*newsDeviations*(a+b)*ratio
+		if a+b < 2 || a+b > rareVisitors {
 			continue
 		}
-		a, b, both := float64(v.earlier), float64(v.later), float64(v.both)
 		within, weight := (a*(a-1)*ratio+b*(b-1)/ratio)/2, 1/(a+b) // so that each host adds about the same noise
 		excess := weight * (a*b - both - within)
 		s.returns, s.within = s.returns+weight*both, s.within+weight*within
@@ -80,9 +94,10 @@ func countVisitors(table *[]visitors, before, after []hostlog.Session) (hosts []
 	return hosts, visits[1] / visits[0]
 }
 
-// isAccidental reports whether rare hosts are mostly shared by accident, and names account for the rest. A linker can be
-// too sure of such a log. An excess far below zero settles nothing: hosts that are popular for a day can hide any change.
+// isAccidental reports whether rare hosts are mostly shared by accident, and names clearly account for the rest. A linker
+// can be too sure of such a log.
 func (s *sharing) isAccidental() bool {
 	slack, noise := s.returns/4, math.Sqrt(s.variance)
-	return s.returns > 0 && s.within >= accidentsPerReturn*s.returns && s.excess < slack+noise && s.excess > -slack-2*noise
+	return !s.news && s.returns > leastSignal*noise && s.within >= accidentsPerReturn*s.returns &&
+		s.excess < slack+noise && s.excess > -slack-2*noise
 }

@@ -9,42 +9,72 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog"
 )
 
-// faintLog has two days of users who seldom go to a favorite. The names of some are shuffled on the second day.
-func faintLog(users, changing int) *hostlog.Log {
-	const hosts, favorites, visits = 1_000_000, 60, 17
+// A faintCrowd has two days of users who seldom go to a favorite.
+type faintCrowd struct {
+	users, changing int     // the names of the latter are shuffled on the second day
+	habit, news     float64 // the shares of visits to favorites, and to hosts of that day alone
+	hosts, liked    int     // favorites are among the first so many hosts
+}
+
+func (c faintCrowd) log() *hostlog.Log {
+	const favorites, visits, newsHosts = 60, 17, 20_000
 	random := rand.New(rand.NewPCG(1, 2))
-	zipf := func(n float64) uint32 { return uint32(math.Pow(n, random.Float64())) - 1 }
+	zipf := func(n int) int { return int(math.Pow(float64(n), random.Float64())) - 1 }
 	var requests []hostlog.Request
-	for user := range users {
-		var own [favorites]uint32
+	for user := range c.users {
+		var own [favorites]int
 		for i := range own {
-			own[i] = zipf(hosts)
+			own[i] = zipf(c.liked)
 		}
 		for day := range 2 {
 			name := user
-			if user < changing {
-				name = (user + day) % changing
+			if user < c.changing {
+				name = (user + day) % c.changing
 			}
 			for i := 0; i < visits && (i > 0 || random.IntN(5) > 0); i++ {
-				host := zipf(hosts)
-				if random.Float64() < 0.15 {
+				host := zipf(c.hosts)
+				if x := random.Float64(); x < c.habit {
 					host = own[zipf(favorites)]
+				} else if x < c.habit+c.news {
+					host = c.hosts + day*newsHosts + zipf(newsHosts)
 				}
 				for range 1 + random.IntN(9) {
-					requests = append(requests, hostlog.Request{Time: int64(day*86400 + random.IntN(86400)), User: uint32(name), Host: host})
+					requests = append(requests, hostlog.Request{Time: int64(day*86400 + random.IntN(86400)), User: uint32(name), Host: uint32(host)})
 				}
 			}
 		}
 	}
-	return hostlog.NewLog(numbered("user", users), numbered("host", hosts), requests)
+	return hostlog.NewLog(numbered("user", c.users), numbered("host", c.hosts+2*newsHosts), requests)
 }
 
-func TestAccidentsInALargeCrowdDoNotPutStableNamesInDoubt(t *testing.T) {
-	const users = 12_000
-	for changing, want := range map[int]Doubt{0: NoDoubt, users * 4 / 5: NamesRefuted} {
-		e, err := Expose(t.Context(), faintLog(users, changing).Sessions(hostlog.Cut{}), ExposeOptions{})
-		if err != nil || e.Doubt != want {
-			t.Errorf("%d names change: got doubt %v, want %v; %v", changing, e.Doubt, want, err)
+func TestAccidentsInALargeCrowdExcuseOnlyStableNames(t *testing.T) {
+	for name, c := range map[string]struct {
+		faintCrowd
+		want Doubt
+	}{
+		"stable names":                  {faintCrowd{12_000, 0, 0.15, 0, 1e6, 1e6}, NoDoubt},
+		"half change":                   {faintCrowd{12_000, 6000, 0.15, 0, 1e6, 1e6}, NamesRefuted},
+		"news offsets the change":       {faintCrowd{3000, 1500, 0.3, 0.03, 2e5, 2e5}, NamesRefuted},
+		"no rare host shows the change": {faintCrowd{3000, 2400, 0.7, 0, 2e5, 500}, NamesRefuted},
+	} {
+		e, err := Expose(t.Context(), c.log().Sessions(hostlog.Cut{}), ExposeOptions{})
+		if err != nil || e.Doubt != c.want {
+			t.Errorf("%s: got doubt %v, want %v; %v", name, e.Doubt, c.want, err)
+		}
+	}
+}
+
+func TestWhichSharingIsAccidental(t *testing.T) {
+	for s, want := range map[sharing]bool{
+		{returns: 400, within: 8000, variance: 4900}:               true,
+		{returns: 400, within: 8000, variance: 4900, news: true}:   false,
+		{returns: 400, within: 8000, variance: 4900, excess: 200}:  false,
+		{returns: 400, within: 8000, variance: 4900, excess: -300}: false,
+		{returns: 400, within: 1000, variance: 4900}:               false,
+		{returns: 200, within: 8000, variance: 4900}:               false,
+	} {
+		if s.isAccidental() != want {
+			t.Errorf("%+v: want %t", s, want)
 		}
 	}
 }
