@@ -37,7 +37,7 @@ type list struct{ from, length uint32 }
 // Indexes lends them.
 var Indexes scratch.Pool[Index]
 
-// Build Indexes n rows, whose words are below the given number.
+// Build indexes n rows, whose words are below the given number.
 func (x *Index) Build(n, words int, row func(int) []Term) {
 	for _, word := range x.used {
 		x.lists[word] = list{}
