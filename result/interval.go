@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	resamples = 1000
+	// Beyond manyGroups, an interval is so narrow that fewer resamples place its ends as well as it is printed.
+	mostResamples, fewestResamples, manyGroups = 1000, 200, 20_000
 	// With fewer groups than this, resampling alone covers too rarely.
 	fewGroups = 10
 	z95       = 1.959963984540054 // 95% of a normal distribution lies within this many deviations
@@ -48,7 +49,7 @@ func Ratio[T int | int64 | float64](seed uint64, numerators, denominators []T) E
 
 // Bootstrap estimates statistics of data that comes in groups, such as sites or users, by resampling
 // whole groups. The function gets how many times each group counts, and returns a new slice that is
-// equally long every time. It is called about a thousand times, from several goroutines, and must not
+// equally long every time. It is called up to a thousand times, from several goroutines, and must not
 // keep weights. A statistic that is NaN or infinite is undefined.
 //
 // N is the number of groups. With fewer than two there is no interval. Pass each rate through
@@ -101,6 +102,7 @@ func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 // resample gives each draw its own generator, so that the number of workers does not matter.
 func resample(seed uint64, groups int, statistics func([]int) []float64) [][]float64 {
+	resamples := max(mostResamples*manyGroups/max(groups, manyGroups), fewestResamples)
 	draws := make([][]float64, resamples)
 	workers := runtime.GOMAXPROCS(0)
 	var wg sync.WaitGroup

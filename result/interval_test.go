@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -96,5 +97,17 @@ func BenchmarkShare(b *testing.B) {
 	}
 	for b.Loop() {
 		result.Share(1, hits, trials)
+	}
+}
+
+func TestManyGroupsGetTheNormalInterval(t *testing.T) {
+	const groups = 100_000
+	values := make([]int, groups)
+	for i := range values {
+		values[i] = i % 2
+	}
+	e, reach := result.Ratio(1, values, slices.Repeat([]int{1}, groups)), 1.96*0.5/math.Sqrt(groups)
+	if math.Abs(e.Low-(0.5-reach)) > reach/5 || math.Abs(e.High-(0.5+reach)) > reach/5 {
+		t.Errorf("got %v, want 0.5 give or take %.4f", e, reach)
 	}
 }

@@ -7,3 +7,6 @@ func dotAVX2(a []float32, b []float32) float32
 
 //go:noescape
 func addScaledAVX2(sum []float32, factor float32, v []float32)
+
+//go:noescape
+func firstAboveAVX2(v []float32, bar float32) int

@@ -79,3 +79,54 @@ L5:
 L6:
 	VZEROUPPER
 	RET
+
+// func firstAboveAVX2(v []float32, bar float32) int
+// Requires: AVX, AVX2, SSE
+TEXT ·firstAboveAVX2(SB), NOSPLIT, $0-40
+	MOVQ         v_base+0(FP), AX
+	MOVQ         v_len+8(FP), CX
+	MOVSS        bar+24(FP), X0
+	VBROADCASTSS X0, Y0
+	XORQ         DX, DX
+	CMPQ         CX, $+32
+	JL           L9
+
+L8:
+	VMOVUPS   (AX)(DX*4), Y1
+	VMAXPS    32(AX)(DX*4), Y1, Y1
+	VMAXPS    64(AX)(DX*4), Y1, Y1
+	VMAXPS    96(AX)(DX*4), Y1, Y1
+	VCMPPS    $0x11, Y1, Y0, Y1
+	VMOVMSKPS Y1, BX
+	TESTQ     BX, BX
+	JNE       L7
+	ADDQ      $+32, DX
+	SUBQ      $+32, CX
+	CMPQ      CX, $+32
+	JGE       L8
+
+L9:
+L7:
+	CMPQ CX, $+8
+	JL   L12
+
+L11:
+	VMOVUPS   (AX)(DX*4), Y1
+	VCMPPS    $0x11, Y1, Y0, Y1
+	VMOVMSKPS Y1, BX
+	TESTQ     BX, BX
+	JNE       L10
+	ADDQ      $+8, DX
+	SUBQ      $+8, CX
+	CMPQ      CX, $+8
+	JGE       L11
+
+L12:
+	MOVQ $0x00000001, BX
+
+L10:
+	BSFQ BX, BX
+	ADDQ BX, DX
+	VZEROUPPER
+	MOVQ DX, ret+32(FP)
+	RET

@@ -37,6 +37,17 @@ func addScaledGo(sum []float32, factor float32, v []float32) {
 	}
 }
 
+// NextAbove returns the position of the first value above bar from i on, or the end. No value may be NaN.
+// Few are above the lowest of the best so far, so this is most of the work of finding the highest.
+func NextAbove(v []float32, i int, bar float32) int { return i + firstAbove(v[i:], bar) }
+
+func firstAboveGo(v []float32, bar float32) (i int) {
+	for i < len(v) && v[i] <= bar {
+		i++
+	}
+	return i
+}
+
 // Exp is math.Exp to five digits for x in -80 to 80, and several times as fast.
 func Exp(x float32) float32 {
 	// Adding this rounds to a whole number, which the lowest bits then hold.

@@ -28,3 +28,10 @@ func addScaled(sum []float32, factor float32, v []float32) {
 	}
 	addScaledGo(sum[whole:], factor, v[whole:])
 }
+
+func firstAbove(v []float32, bar float32) (i int) {
+	if whole := inAssembly(len(v)); whole > 0 {
+		i = firstAboveAVX2(v[:whole], bar)
+	}
+	return i + firstAboveGo(v[i:], bar)
+}

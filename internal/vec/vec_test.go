@@ -46,3 +46,17 @@ func TestKernelsEqualTheirTwinsAtAnyLength(t *testing.T) {
 		}
 	}
 }
+
+func TestNextAboveFindsEachPlace(t *testing.T) {
+	for n := range 80 {
+		for place := range n + 1 {
+			v := slices.Repeat([]float32{-2}, n+1)
+			v[place], v[min(place+2, n)] = -1, 5
+			for from := 0; from <= place; from += 3 {
+				if got := NextAbove(v[:n], from, -2); got != place {
+					t.Fatalf("from %d of %d values: got %d, want %d", from, n, got, place)
+				}
+			}
+		}
+	}
+}

@@ -120,10 +120,10 @@ func check(guesses linker.Guesses, before, after []hostlog.Session) []profileChe
 
 func attemptsOf(checks []profileCheck, before, after []hostlog.Session) []attempt {
 	attempts := make([]attempt, 0, len(before))
-	for from := 0; from < len(before); {
+	for from, last := 0, 0; from < len(before); {
 		user := before[from].User
-		_, length := sessionsOf(user, before[from:])
-		first, last := sessionsOf(user, after)
+		first, length := skip(after, last, user), skip(before, from, user+1)-from
+		last = skip(after, first, user+1)
 		own := checks[from:][:length]
 		attempts = append(attempts, attempt{
 			user:     user,
@@ -177,8 +177,13 @@ func (f *follower) learn(checks []profileCheck, w *window, i int) []linker.Profi
 // sessionsOf returns the stretch of a period's sessions that are the user's.
 func sessionsOf(user uint32, sessions []hostlog.Session) (from, to int) {
 	from, _ = slices.BinarySearchFunc(sessions, user, func(s hostlog.Session, user uint32) int { return int(s.User) - int(user) })
-	for to = from; to < len(sessions) && sessions[to].User == user; {
-		to++
+	return from, skip(sessions, from, user+1)
+}
+
+// skip returns the first place from i on whose session is that of the user or of a later one.
+func skip(sessions []hostlog.Session, i int, user uint32) int {
+	for i < len(sessions) && sessions[i].User < user {
+		i++
 	}
-	return from, to
+	return i
 }

@@ -4,10 +4,12 @@ package grouped
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
 
@@ -82,10 +84,17 @@ func (l *Log) DomainOf(r Row) uint32 { return l.Domain[r.Host&^Masked] }
 func (l *Log) Clone() *Log {
 	clone := *l
 	clone.Sessions = slices.Clone(l.Sessions)
-	for i, s := range l.Sessions {
-		clone.Sessions[i].Rows = slices.Clone(s.Rows)
-	}
+	clone.eachSession(func(s *Session) { s.Rows = slices.Clone(s.Rows) })
 	return &clone
+}
+
+// eachSession calls do for each session, on all cores.
+func (l *Log) eachSession(do func(*Session)) {
+	_ = parallel.Chunks(context.Background(), len(l.Sessions), 256, func(from, to int) { // only its context can fail it
+		for i := from; i < to; i++ {
+			do(&l.Sessions[i])
+		}
+	})
 }
 
 // Update lets change alter each row, or drop it by setting its count to 0. Call [Log.Tidy] after dropping any.
@@ -100,14 +109,12 @@ func (l *Log) Update(change func(*Session, *Row)) {
 
 // Tidy adds up equal rows, removes empty rows and sessions, and sorts both.
 func (l *Log) Tidy() {
-	clock := l.Cut.Clock()
-	for i := range l.Sessions {
-		s := &l.Sessions[i]
-		if s.Rows = merge(s.Rows); len(s.Rows) > 0 {
-			s.Period = clock.Period(s.Time(s.Rows[0]))
-		}
-	}
+	l.eachSession(func(s *Session) { s.Rows = merge(s.Rows) })
 	l.Sessions = slices.DeleteFunc(l.Sessions, func(s Session) bool { return len(s.Rows) == 0 })
+	clock := l.Cut.Clock()
+	for i, s := range l.Sessions {
+		l.Sessions[i].Period = clock.Period(s.Time(s.Rows[0]))
+	}
 	slices.SortStableFunc(l.Sessions, func(a, b Session) int {
 		return cmp.Or(cmp.Compare(a.Period, b.Period), cmp.Compare(a.User, b.User), cmp.Compare(a.Time(a.Rows[0]), b.Time(b.Rows[0])))
 	})

@@ -11,6 +11,9 @@ func Extend[T any](s []T, n int) []T {
 	if n <= len(s) {
 		return s
 	}
+	if n > cap(s) { // append adds only a quarter to a long slice, and so would copy it five times over
+		s = slices.Grow(s, max(n-len(s), len(s)))
+	}
 	return append(s, make([]T, n-len(s))...)
 }
 

@@ -14,6 +14,7 @@ const lanes, vectorBytes = 8, 32
 func main() {
 	dot()
 	addScaled()
+	firstAbove()
 	Generate()
 }
 
@@ -62,5 +63,39 @@ func addScaled() {
 		ADDQ(I32(vectorBytes), v)
 	})
 	VZEROUPPER()
+	RET()
+}
+
+func firstAbove() {
+	TEXT("firstAboveAVX2", NOSPLIT, "func(v []float32, bar float32) int")
+	Pragma("noescape")
+	v, left := Load(Param("v").Base(), GP64()), Load(Param("v").Len(), GP64())
+	position, above, bar, x := GP64(), GP64(), YMM(), YMM()
+	VBROADCASTSS(Load(Param("bar"), XMM()), bar)
+	XORQ(position, position)
+	// The wide loop only finds the stretch, and leaves the place in it to the narrow one.
+	for _, vectors := range []int{4, 1} {
+		found := loop.NewLabel()
+		loop.CountDown(left, vectors*lanes, func() {
+			VMOVUPS(Mem{Base: v, Index: position, Scale: 4}, x)
+			for i := 1; i < vectors; i++ {
+				VMAXPS(Mem{Base: v, Index: position, Scale: 4, Disp: i * vectorBytes}, x, x)
+			}
+			const less = 0x11
+			VCMPPS(Imm(less), x, bar, x)
+			VMOVMSKPS(x, above.As32())
+			TESTQ(above, above)
+			JNE(found)
+			ADDQ(I32(vectors*lanes), position)
+		})
+		if vectors == 1 {
+			MOVQ(U32(1), above)
+		}
+		Label(string(found))
+	}
+	BSFQ(above, above)
+	ADDQ(above, position)
+	VZEROUPPER()
+	Store(position, ReturnIndex(0))
 	RET()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/sparse"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 const (
@@ -41,25 +42,34 @@ func Kinds() (kinds []linker.Kind) {
 // priors are equal, and it knows only the hosts of the profiles.
 type classifier struct {
 	tf, idf, normalize bool
+	*hosts             // during Link
+}
 
+// hosts are those of the profiles.
+type hosts struct {
 	known  linker.Vocabulary
 	rarity []float64 // by word, if idf is set
 }
 
-func newClassifier(transform string) *classifier {
-	return &classifier{
+// hostTables lends them, since the transforms take turns.
+var hostTables scratch.Pool[hosts]
+
+func newClassifier(transform string) classifier {
+	return classifier{
 		tf: strings.HasPrefix(transform, "tf"), idf: strings.Contains(transform, "idf"), normalize: strings.HasSuffix(transform, "n"),
 	}
 }
 
 // Observe implements [linker.Linker]. The paper's linker learns from the profiles alone.
-func (*classifier) Observe(context.Context, []linker.Period) error { return nil }
+func (classifier) Observe(context.Context, []linker.Period) error { return nil }
 
 // Link implements [linker.Linker].
 //
 // A session x scores the sum of x[h] log((1 + p[h]) / (hosts + total of p)) against a profile p. That splits into a
 // sparse product with log(1 + p), and the total of x times a term of p alone, which is treated as one more word.
-func (b *classifier) Link(ctx context.Context, profiles []linker.Profile, sessions []*linker.Session) (linker.Guesses, error) {
+func (b classifier) Link(ctx context.Context, profiles []linker.Profile, sessions []*linker.Session) (linker.Guesses, error) {
+	b.hosts = hostTables.Get()
+	defer hostTables.Put(b.hosts)
 	b.learnHosts(profiles)
 	products := sparse.Indexes.Get()
 	defer sparse.Indexes.Put(products)
@@ -110,7 +120,7 @@ func likeliest(rows [][]sparse.Term, query []sparse.Term, rough []float32) int {
 	r.rows, r.scores = r.rows[:0], r.scores[:0]
 	// No term is negative, so each can put a sum off by its last bit at most.
 	slack, bar := 1-float32(len(query)+4)/(1<<22), float32(-1)
-	for row := 0; row < len(rough); row = sparse.NextAbove(rough, row+1, bar) {
+	for row := 0; row < len(rough); row = vec.NextAbove(rough, row+1, bar) {
 		r.rows, bar = append(r.rows, row), max(bar, rough[row]*slack-2*tieMargin)
 	}
 	if r.rows = slices.DeleteFunc(r.rows, func(row int) bool { return rough[row] < bar }); len(r.rows) == 1 {
@@ -133,7 +143,7 @@ func likeliest(rows [][]sparse.Term, query []sparse.Term, rough []float32) int {
 	return r.rows[firstBest(r.scores)]
 }
 
-func (b *classifier) learnHosts(profiles []linker.Profile) {
+func (b classifier) learnHosts(profiles []linker.Profile) {
 	b.known.Reset()
 	b.rarity = b.rarity[:0]
 	sessions := slices.Concat(profiles...)
@@ -151,7 +161,7 @@ func (b *classifier) learnHosts(profiles []linker.Profile) {
 }
 
 // transform appends the vector of s to terms.
-func (b *classifier) transform(terms []sparse.Term, s *linker.Session) []sparse.Term {
+func (b classifier) transform(terms []sparse.Term, s *linker.Session) []sparse.Term {
 	terms = slices.Grow(terms, len(s.Visits)+1)
 	start := len(terms)
 	for _, v := range s.Visits {
@@ -179,7 +189,7 @@ func (b *classifier) transform(terms []sparse.Term, s *linker.Session) []sparse.
 var lookups scratch.Pool[[]int32]
 
 // sum adds up the vectors of a profile's sessions, in terms, which is empty.
-func (b *classifier) sum(terms []sparse.Term, profile linker.Profile) []sparse.Term {
+func (b classifier) sum(terms []sparse.Term, profile linker.Profile) []sparse.Term {
 	for _, s := range profile {
 		terms = b.transform(terms, s)
 	}

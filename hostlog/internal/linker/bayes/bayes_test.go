@@ -39,6 +39,7 @@ func TestTransformsByHand(t *testing.T) {
 		"tfidfn": {1 / math.Sqrt2, 1 / math.Sqrt2, 0},
 	} {
 		b := newClassifier(name)
+		b.hosts = new(hosts)
 		b.learnHosts(profiles)
 		var got []float64
 		for _, term := range b.transform(nil, sessionOf(3, 1, 7, 100)) {

@@ -3,7 +3,7 @@ package cosine
 import (
 	"slices"
 
-	"github.com/telltale-privacy/telltale/hostlog/internal/linker/sparse"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 // A shortlist holds a session's most similar rows, the highest first. Places that are left over score 0.
@@ -16,7 +16,7 @@ type candidate struct {
 
 func (l *shortlist) fill(scores []float32) {
 	const last = len(l) - 1
-	for row := sparse.NextAbove(scores, 0, 0); row < len(scores); row = sparse.NextAbove(scores, row+1, l[last].score) {
+	for row := vec.NextAbove(scores, 0, 0); row < len(scores); row = vec.NextAbove(scores, row+1, l[last].score) {
 		place := last
 		for ; place > 0 && l[place-1].score < scores[row]; place-- {
 			l[place] = l[place-1]

@@ -56,11 +56,18 @@ type matcher struct {
 	weighting
 	random *rand.Rand
 	window []linker.Period
+	*hosts // during Link
+}
 
+// hosts are those of the sessions at hand.
+type hosts struct {
 	known   linker.Vocabulary
 	usages  []usage // by word, as is the next
 	weights []float64
 }
+
+// hostTables lends them, since the weightings take turns.
+var hostTables scratch.Pool[hosts]
 
 // Observe implements [linker.Linker].
 func (m *matcher) Observe(_ context.Context, window []linker.Period) error {
@@ -83,6 +90,8 @@ func (m *matcher) Link(ctx context.Context, profiles []linker.Profile, sessions 
 	}
 	periods := contextOf(m.window, sides)
 	others := slices.Concat(periods...)
+	m.hosts = hostTables.Get()
+	defer func() { hostTables.Put(m.hosts); m.hosts = nil }()
 	m.weighHosts(slices.Concat(sides[0], sides[1], others))
 	var matches [2][][]float32
 	if len(others) > 0 {
@@ -135,7 +144,7 @@ func (m *matcher) words() int { return m.known.Size() + slots }
 
 func (m *matcher) weighHosts(sessions []*linker.Session) {
 	m.known.Reset()
-	m.usages, m.weights = m.usages[:0], m.weights[:0]
+	m.usages = m.usages[:0]
 	for _, s := range sessions {
 		for _, v := range s.Visits {
 			word := m.known.Add(v.Host)
@@ -143,8 +152,9 @@ func (m *matcher) weighHosts(sessions []*linker.Session) {
 			m.usages[word] = usage{m.usages[word].sessions + 1, m.usages[word].requests + float64(v.Count)}
 		}
 	}
-	for _, u := range m.usages {
-		m.weights = append(m.weights, m.ofHost(u, float64(len(sessions))))
+	m.weights = scratch.Resized(m.weights, len(m.usages))
+	for word, u := range m.usages {
+		m.weights[word] = m.ofHost(u, float64(len(sessions)))
 	}
 }
 

@@ -11,10 +11,15 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/internal/splitmix"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
-// chunkSize is how many queries a core takes at a time.
-const chunkSize = 64
+const (
+	// chunkSize is how many queries a core takes at a time.
+	chunkSize = 64
+	// scanGain is how many sums can be scanned in order in the time that one takes to look up.
+	scanGain = 16
+)
 
 // A Term is one entry of a sparse vector. Its weight is above zero.
 type Term struct {
@@ -86,7 +91,7 @@ func (x *Index) Run(ctx context.Context, s Search, found func(query int, rows []
 			if s.Skip != nil {
 				skipFrom, skipTo = s.Skip(i)
 			}
-			found(i, sums.Take(s.Nearest, uint32(salt), uint32(skipFrom), uint32(skipTo)))
+			found(i, sums.Take(s.Nearest, uint32(salt.Mix(0).IntN(x.rows)), uint32(skipFrom), uint32(skipTo)))
 		}
 	})
 }
@@ -140,28 +145,28 @@ func (a *Accumulator) Add(terms []Term, factor float32) {
 }
 
 // Take returns the k highest entries outside a stretch of words, the highest first, and empties the accumulator.
-// The salt settles ties, so that sessions which all look alike do not all pick the same few.
-// The result is valid until the next call.
-func (a *Accumulator) Take(k int, salt, skipFrom, skipTo uint32) []Term {
-	const scatter, gather = 0x9e3779b1, 0x0e8b2f51 // inverse to each other, in 32 bits
+// A tie goes to the word that comes sooner from first on, around the end, so that sessions which all look alike need not
+// all pick the same few. The result is valid until the next call.
+func (a *Accumulator) Take(k int, first, skipFrom, skipTo uint32) []Term {
 	sums, keys := a.sums, scratch.Zeroed(a.keys, k)
-	// offer returns the least sum that can still enter.
+	// offer returns the lowest of the k highest sums so far.
 	offer := func(word uint32, sum float32) float32 {
-		if key := uint64(math.Float32bits(sum))<<32 | uint64((word^salt)*scatter); key > keys[k-1] {
+		if key := uint64(math.Float32bits(sum))<<32 | uint64(^(word - first)); key > keys[k-1] {
 			place := k - 1
 			for ; place > 0 && keys[place-1] < key; place-- {
 				keys[place] = keys[place-1]
 			}
 			keys[place] = key
 		}
-		return math.Float32frombits(max(uint32(keys[k-1]>>32), 1))
+		return math.Float32frombits(uint32(keys[k-1] >> 32))
 	}
 	clear(sums[skipFrom:skipTo])
-	bar := float32(math.SmallestNonzeroFloat32)
-	if a.terms > len(sums) {
-		for word, sum := range sums {
-			if sum >= bar {
-				bar = offer(uint32(word), sum)
+	var bar float32
+	if scanGain*a.terms > len(sums) {
+		for _, stretch := range [][2]int{{int(first), len(sums)}, {0, int(first)}} {
+			part := sums[:stretch[1]]
+			for word := vec.NextAbove(part, stretch[0], bar); word < len(part); word = vec.NextAbove(part, word+1, bar) {
+				bar = offer(uint32(word), part[word])
 			}
 		}
 		clear(sums)
@@ -169,7 +174,7 @@ func (a *Accumulator) Take(k int, salt, skipFrom, skipTo uint32) []Term {
 		for _, terms := range a.added {
 			for _, t := range terms {
 				sum := sums[t.Word]
-				if sums[t.Word] = 0; sum >= bar {
+				if sums[t.Word] = 0; sum >= bar && sum > 0 {
 					bar = offer(t.Word, sum)
 				}
 			}
@@ -179,7 +184,7 @@ func (a *Accumulator) Take(k int, salt, skipFrom, skipTo uint32) []Term {
 	a.added, a.terms, a.keys, a.top = a.added[:0], 0, keys, slices.Grow(a.top[:0], k)
 	for _, key := range keys {
 		if key != 0 {
-			a.top = append(a.top, Term{uint32(key)*gather ^ salt, math.Float32frombits(uint32(key >> 32))})
+			a.top = append(a.top, Term{^uint32(key) + first, math.Float32frombits(uint32(key >> 32))})
 		}
 	}
 	return a.top

@@ -54,3 +54,14 @@ func TestAQueryReadsItsRarerWordsWithinItsBudget(t *testing.T) {
 		}
 	}
 }
+
+func TestTiesGoAroundFromTheFirstWord(t *testing.T) {
+	for _, words := range []int{10, 10_000} { // the sums are scanned, or looked up
+		var sums Accumulator
+		sums.Reserve(words)
+		sums.Add([]Term{{1, 2}, {3, 2}, {4, 2}, {5, 3}, {7, 2}, {8, 2}}, 1)
+		if got, want := sums.Take(3, 6, 8, 9), []Term{{5, 3}, {7, 2}, {1, 2}}; !slices.Equal(got, want) {
+			t.Errorf("among %d words: got %v, want %v", words, got, want)
+		}
+	}
+}

@@ -132,15 +132,3 @@ func (x *Index) addRare(scores []float32, query []Term) {
 		}
 	}
 }
-
-// NextAbove returns the position of the next score above bar from i on, or the end. Few are, and this loop is most of
-// the work of finding the highest.
-func NextAbove(scores []float32, i int, bar float32) int {
-	for rest := scores[i:]; len(rest) > 4 && rest[0] <= bar && rest[1] <= bar && rest[2] <= bar && rest[3] <= bar; rest = rest[4:] {
-		i += 4
-	}
-	for i < len(scores) && scores[i] <= bar {
-		i++
-	}
-	return i
-}

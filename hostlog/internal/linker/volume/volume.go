@@ -12,6 +12,7 @@ import (
 
 	"github.com/telltale-privacy/telltale/hostlog"
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker"
+	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 )
 
 const (
@@ -57,7 +58,7 @@ func masked(all []*linker.Session) func(*linker.Session) shape {
 	var seen []uint8 // by host: in how many sessions, up to 2
 	for _, s := range all {
 		for _, v := range s.Visits {
-			seen = append(seen, make([]uint8, max(int(v.Host)+1-len(seen), 0))...)
+			seen = scratch.Extend(seen, int(v.Host)+1)
 			seen[v.Host] = min(seen[v.Host]+1, 2)
 		}
 	}
