@@ -93,36 +93,49 @@ func maskLighter(log *grouped.Log, rows []grouped.Row, least int, requests []int
 // A sharing counts the users of each domain, in one stretch of a log after another.
 type sharing struct {
 	log     *grouped.Log
-	stretch uint32
-	domains []struct{ stretch, lastUser, users uint32 }
+	turn    uint32 // counts up with each user of each stretch
+	domains []struct{ lastTurn, users uint32 }
 }
 
 func newSharing(log *grouped.Log) *sharing {
-	return &sharing{log: log, domains: make([]struct{ stretch, lastUser, users uint32 }, len(log.Hosts))}
+	return &sharing{log: log, domains: make([]struct{ lastTurn, users uint32 }, len(log.Hosts))}
 }
 
 // maskUnder masks the rows whose domain has fewer than k users, and puts the others under their domain. Rows that are
 // masked already do not count. Each user's rows must follow one another.
+//
+// The tables of a large log are out of cache, so the loops have no branch that would wait for them.
 func (s *sharing) maskUnder(k int, rowsByUser iter.Seq2[uint32, []grouped.Row]) {
-	s.stretch++
+	first, lastUser := s.turn+1, -1
 	for user, rows := range rowsByUser {
+		if int(user) != lastUser {
+			s.turn, lastUser = s.turn+1, int(user)
+		}
+		log, domains, turn := s.log, s.domains, s.turn
 		for _, r := range rows {
-			switch d := &s.domains[s.log.DomainOf(r)]; {
-			case r.IsMasked():
-			case d.stretch != s.stretch:
-				d.stretch, d.lastUser, d.users = s.stretch, user, 1
-			case d.lastUser != user:
-				d.lastUser, d.users = user, d.users+1
+			if !r.IsMasked() {
+				d := &domains[log.DomainOf(r)]
+				d.lastTurn, d.users = turn, d.users*oneIf(d.lastTurn >= first)+oneIf(d.lastTurn != turn)
 			}
 		}
 	}
 	for _, rows := range rowsByUser {
+		log, domains := s.log, s.domains
 		for i, r := range rows {
-			if domain := s.log.DomainOf(r); !r.IsMasked() && int(s.domains[domain].users) >= k {
-				rows[i].Host = domain
-			} else {
-				rows[i].Host |= grouped.Masked
+			if !r.IsMasked() {
+				host, domain := r.Host|grouped.Masked, log.DomainOf(r)
+				if int(domains[domain].users) >= k {
+					host = domain
+				}
+				rows[i].Host = host
 			}
 		}
 	}
+}
+
+func oneIf(condition bool) uint32 {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
+
+	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 )
 
 // Steps yields the rows of each time that s has.
@@ -40,10 +42,13 @@ func (l *Log) Steps() iter.Seq2[int64, []Part] {
 	return func(yield func(int64, []Part) bool) {
 		clock, open, first := l.Cut.Clock(), map[int64][]Part{}, 0
 		for period := range l.Periods() {
+			carried := len(open) > 0
 			for i, s := range period {
 				for rows := range s.Steps() {
 					at := s.Time(rows[0])
-					open[at] = append(open[at], Part{first + i, rows})
+					parts := open[at]
+					parts = scratch.Extend(parts, len(parts)+1)
+					parts[len(parts)-1], open[at] = Part{first + i, rows}, parts
 				}
 			}
 			first += len(period)
@@ -54,7 +59,9 @@ func (l *Log) Steps() iter.Seq2[int64, []Part] {
 				}
 				parts := open[at]
 				delete(open, at)
-				slices.SortStableFunc(parts, func(a, b Part) int { return int(l.Sessions[a.Session].User) - int(l.Sessions[b.Session].User) })
+				if carried {
+					slices.SortStableFunc(parts, func(a, b Part) int { return int(l.Sessions[a.Session].User) - int(l.Sessions[b.Session].User) })
+				}
 				if !yield(at, parts) {
 					return
 				}

@@ -74,10 +74,19 @@ func (s *search) searchable(drops bool) (ranges []stepRange) {
 	return slices.DeleteFunc(ranges, func(r stepRange) bool { return len(r.strengths) == 0 })
 }
 
+// roundedTo returns a search whose original is rounded already. Every remedy begins with that, so it is done once for many.
+func (s *search) roundedTo(step time.Duration) *search {
+	if step <= s.original.TimeStep {
+		return s
+	}
+	return &search{Options: s.Options, original: remedy.Remedy{TimeStep: step}.ApplyGrouped(s.original, s.Seed)}
+}
+
 // masks yields base with each step at each strength in turn. A step gives way once it masks as much as the next one's
 // mildest. The strengths that it has gone past are removed from untried.
 func (s *search) masks(ctx context.Context, base remedy.Remedy, untried []stepRange) iter.Seq[*Candidate] {
-	next := func(r stepRange) *Candidate { return s.candidate(atLeast(base, r.name, r.strengths[0])) }
+	rounded := s.roundedTo(base.TimeStep)
+	next := func(r stepRange) *Candidate { return rounded.candidate(atLeast(base, r.name, r.strengths[0])) }
 	return func(yield func(*Candidate) bool) {
 		for i := range untried {
 			r, floor := &untried[i], -1.0
@@ -102,9 +111,10 @@ func (s *search) masks(ctx context.Context, base remedy.Remedy, untried []stepRa
 func (s *search) droppingSequence(harshest *Candidate) (sequence []*Candidate) {
 	base, requests := atLeast(s.Remedy, "mask", 2), harshest.Kept.Requests
 	base.TimeStep = harshest.Remedy.TimeStep
+	rounded := s.roundedTo(base.TimeStep)
 	for _, r := range s.searchable(true) {
 		for _, strength := range r.strengths {
-			if c := s.candidate(base.With(r.name, strength)); c.Kept.Requests < requests && c.Kept.Total() > 0 {
+			if c := rounded.candidate(base.With(r.name, strength)); c.Kept.Requests < requests && c.Kept.Total() > 0 {
 				sequence, requests = append(sequence, c), c.Kept.Requests
 			}
 		}
