@@ -13,7 +13,7 @@ import (
 func (l *Log) Observed(withValues bool) *hostlog.Sessions {
 	sessions := &hostlog.Sessions{Cut: l.Cut, Users: l.Users}
 	sessions.Periods = func(yield func(*hostlog.Period, error) bool) {
-		o := observer{log: l, clock: l.Cut.Clock(), numbers: make([]uint32, len(l.Hosts))}
+		o := observer{log: l, clock: l.Cut.Clock(), numbers: make([]uint32, len(l.Hosts)), masked: map[uint32]uint32{}}
 		if withValues {
 			o.pairs = map[[2]uint32]uint32{}
 		}
@@ -38,7 +38,10 @@ type observer struct {
 	count   uint32
 	numbers []uint32             // by lasting host
 	pairs   map[[2]uint32]uint32 // by lasting host, or Masked for any host, and values
-	visits  []hostlog.Visit
+
+	masked       map[uint32]uint32 // by host; it is scratch for one session, as are the next
+	visits, sums []hostlog.Visit
+	keys         []uint64
 }
 
 func (o *observer) number(known uint32) uint32 {
@@ -51,7 +54,8 @@ func (o *observer) number(known uint32) uint32 {
 
 func (o *observer) observe(s *Session) hostlog.Session {
 	start, length := s.Time(s.Rows[0]), int64(o.log.Cut.Length/time.Second)
-	masked, visits := map[uint32]uint32{}, o.visits[:0]
+	masked, visits := o.masked, o.visits[:0]
+	clear(masked)
 	for _, r := range s.Rows {
 		at := s.Time(r)
 		slot := (o.clock.Local(at) - o.clock.Period(at)*length) * 24 / length
@@ -74,18 +78,24 @@ func (o *observer) observe(s *Session) hostlog.Session {
 		}
 	}
 	o.visits = visits
-	return hostlog.Session{User: s.User, Start: start, End: s.end(), Visits: slices.Clone(sumByHost(visits))}
+	return hostlog.Session{User: s.User, Start: start, End: s.end(), Visits: o.sumByHost(visits)}
 }
 
-func sumByHost(visits []hostlog.Visit) []hostlog.Visit {
-	slices.SortFunc(visits, func(a, b hostlog.Visit) int { return int(a.Host) - int(b.Host) })
-	sums := visits[:1]
-	for _, v := range visits[1:] {
-		if sum := &sums[len(sums)-1]; sum.Host == v.Host {
+// sumByHost returns a new slice. It sorts plain numbers, which is several times as fast as sorting the visits.
+func (o *observer) sumByHost(visits []hostlog.Visit) []hostlog.Visit {
+	o.keys = o.keys[:0]
+	for i, v := range visits {
+		o.keys = append(o.keys, uint64(v.Host)<<32|uint64(i))
+	}
+	slices.Sort(o.keys)
+	sums := append(o.sums[:0], visits[uint32(o.keys[0])])
+	for _, key := range o.keys[1:] {
+		if sum, v := &sums[len(sums)-1], visits[uint32(key)]; sum.Host == v.Host {
 			sum.Count, sum.First, sum.Last, sum.Slots = sum.Count+v.Count, min(sum.First, v.First), max(sum.Last, v.Last), sum.Slots|v.Slots
 		} else {
 			sums = append(sums, v)
 		}
 	}
-	return sums
+	o.sums = sums
+	return slices.Clone(sums)
 }
