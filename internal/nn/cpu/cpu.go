@@ -1,7 +1,7 @@
 // Package cpu runs networks on the processor, on all cores.
 //
 // It saves work three ways: zero tails are skipped (see [nn.Layer.Reach]), convolutions take 7 products
-// in place of 16 (see package winograd), and the first block of an embedding is looked up in a table.
+// in place of 16 (see package winograd) except on AMX, and the first block of an embedding is looked up in a table.
 package cpu
 
 import (

@@ -86,7 +86,7 @@ func newEngine(k *kernels, network *nn.Network, state nn.State) *engine {
 func newOperation(k *kernels, l *nn.Layer) operation {
 	switch l.Kind {
 	case nn.Conv:
-		return newConvolution(l)
+		return newConvolution(k, l)
 	case nn.MaxPool:
 		return newMaxPool(k, l)
 	case nn.Linear:

@@ -13,18 +13,17 @@ import (
 // plainBFloat16 is the twin of the bfloat16 kernels. It lets any processor test the code around them.
 func plainBFloat16() kernels {
 	k := *fastest()
-	k.name, k.panel, k.pair = "go-bf16", 32, nil
+	k.name, k.panel, k.pair, k.direct = "go-bf16", 32, nil, false
 	k.multiply = func(p product) { fastest().multiplyWide(p, k.panel) }
 	k.format = asBFloat16(func(dst, src []float32) {
-		round := func(x float32) uint32 { bits := math.Float32bits(x); return (bits + 0x7fff + bits>>16&1) >> 16 }
 		for i := range dst {
-			dst[i] = math.Float32frombits(round(src[2*i]) | round(src[2*i+1])<<16)
+			dst[i] = pairOf(src[2*i], src[2*i+1])
 		}
 	})
 	// A product of pairs is that of their first halves plus that of their second halves.
 	k.multiplyFactors = func(p product) {
 		p.rows = (p.rows + 31) / 32 * 32 // as far as a kernel may go
-		a, b := p.a[:(p.rows-1)*p.aRow+p.depth], p.b[:p.depth*p.bStep]
+		a, b := p.a[:(p.rows-1)*p.aRow+p.depth], p.b[:(p.depth-1)*p.bStep+k.panel]
 		for _, shift := range []int{16, 0} {
 			p.a, p.b = halvesOf(a, shift), halvesOf(b, shift)
 			k.multiply(p)
@@ -32,6 +31,11 @@ func plainBFloat16() kernels {
 		}
 	}
 	return k
+}
+
+func pairOf(low, high float32) float32 {
+	round := func(x float32) uint32 { bits := math.Float32bits(x); return (bits + 0x7fff + bits>>16&1) >> 16 }
+	return math.Float32frombits(round(low) | round(high)<<16)
 }
 
 func halvesOf(pairs []float32, shift int) []float32 {
@@ -46,11 +50,20 @@ func TestEngineInBFloat16(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
 	}
-	k := plainBFloat16()
-	nntest.Run(t, &k, nntest.BFloat16)
-	nntest.RunLayers(t, func(network *nn.Network, state nn.State) (nn.Runner[float32], error) {
-		return runner[float32]{newEngine(&k, network, state), 1}, nil
-	}, nntest.BFloat16)
+	direct := plainBFloat16()
+	direct.direct, direct.pair = true, func(dst, low, high []float32) {
+		for i := range dst {
+			dst[i] = pairOf(low[i], high[i])
+		}
+	}
+	for name, k := range map[string]kernels{"Winograd": plainBFloat16(), "direct": direct} {
+		t.Run(name, func(t *testing.T) {
+			nntest.Run(t, &k, nntest.BFloat16)
+			nntest.RunLayers(t, func(network *nn.Network, state nn.State) (nn.Runner[float32], error) {
+				return runner[float32]{newEngine(&k, network, state), 1}, nil
+			}, nntest.BFloat16)
+		})
+	}
 }
 
 func TestPairsHoldBothRows(t *testing.T) {

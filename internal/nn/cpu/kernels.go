@@ -20,8 +20,11 @@ type kernels struct {
 	// It may need an aStep of 1 and a depth that is a multiple of 16, and may go on for 31 more rows.
 	multiplyFactors func(product)
 	format          format
-	// pair, if not nil, makes factors from two rows, element by element. Then multiplyFactors must take any strides, and not go on.
+	// pair, if not nil, makes factors from two rows, element by element. Unless direct is set,
+	// multiplyFactors must then take any strides, and not go on.
 	pair func(dst, low, high []float32)
+	// direct says that convolutions do without Winograd's transforms. It needs pair.
+	direct bool
 
 	// Winograd's transforms, and their transposes.
 	mixInputs, mixTaps, mixOutputs       func(mix)

@@ -19,8 +19,10 @@ func supported() (sets []kernels) {
 	pairs, integers := asBFloat16(narrowAVX512), asInt16(quantizeAVX2)
 	bf16 := avx512.with("avx512-bf16", pairs, multiplyBFloat16AVX512)
 	bf16.pair = pairAVX512
+	amx := bf16.with("amx", pairs, multiplyBFloat16AMX)
+	amx.direct = true
 
-	offer(hasBF16 && x.HasAMXBF16 && mayUseAMX(), avx512.with("amx", pairs, multiplyBFloat16AMX))
+	offer(hasBF16 && x.HasAMXBF16 && mayUseAMX(), amx)
 	offer(hasBF16 && !x.HasAMXBF16, bf16)
 	offer(hasAVX512 && x.HasAVX512VNNI, avx512.with("avx512-vnni", integers, multiplyVNNIAVX512))
 	offer(hasAVX512, avx512)

@@ -1,0 +1,34 @@
+package cpu
+
+// strip is about the most rows that a convolution takes at a time, so that they stay in cache.
+// In tiles too, it is a multiple of the rows that any kernel takes at once.
+const strip = 384
+
+// A layout is how the runs of a strip lie one after another, so that one product serves them all.
+type layout struct {
+	tileRows int
+	gap      int // the tiles that a run reads beyond its own
+}
+
+// tilesOf returns how many tiles of inputs a run reads.
+func (l layout) tilesOf(r run) int { return (r.rows+l.tileRows-1)/l.tileRows + l.gap }
+
+// eachStrip visits a part's live rows, a few runs at a time, with the number of tiles that they read.
+func (l layout) eachStrip(w *worker, after *stage, p *part, visit func(runs []run, tiles int)) {
+	w.runs = w.runs[:0]
+	used := 0
+	after.eachRun(p.from, p.to, after.Output.Length, func(rest run) {
+		for rest.rows > 0 {
+			r := rest
+			r.rows = min(rest.rows, strip-used*l.tileRows)
+			rest = run{r.input, r.position + r.rows, rest.rows - r.rows, r.start + r.rows*after.width}
+			if w.runs, used = append(w.runs, r), used+l.tilesOf(r); used*l.tileRows >= strip {
+				visit(w.runs, used)
+				w.runs, used = w.runs[:0], 0
+			}
+		}
+	})
+	if used > 0 {
+		visit(w.runs, used)
+	}
+}
