@@ -8,12 +8,12 @@ type directConvolution struct {
 	packed, back []float32 // by panel, depth and column
 }
 
-// evenDepth is what the depth of a product must be a multiple of.
-const evenDepth = 16
+// depthUnit is what the depth of multiplyFactors is a multiple of.
+const depthUnit = 16
 
 // inputs returns the rows that the runs read, with room for the zeros that addWeights fills up with.
 func (c *directConvolution) inputs(w *worker, before *stage, runs []run, rows int) []float32 {
-	inputs := resize(&w.window, (rows+2*evenDepth)*c.in)
+	inputs := resize(&w.window, (rows+2*depthUnit)*c.in)
 	rest := inputs
 	for _, r := range runs {
 		w.read(rest[:c.tilesOf(r)*c.in], before, r.input, r.position-c.Lead, 0)
@@ -49,7 +49,7 @@ func (c *directConvolution) backward(w *worker, before, after *stage, p *part) {
 	transposed, first := resize(&p.weights, c.out*c.Taps*c.in), true
 	c.eachStrip(w, after, p, func(runs []run, rows int) {
 		// A row of inputs also reached the rows before it, so zeros lead each run's gradient.
-		gradients := resize(&w.mixed, (rows+c.gap+2*evenDepth)*c.out)
+		gradients := resize(&w.mixed, (rows+c.gap+2*depthUnit)*c.out)
 		rest := gradients
 		for _, r := range runs {
 			clear(rest[:c.gap*c.out])
@@ -72,31 +72,28 @@ func (c *directConvolution) backward(w *worker, before, after *stage, p *part) {
 
 func (c *directConvolution) collect(e *engine, parts []part) {
 	transposed := sumWeights(e, parts)
-	total := resize(&e.workers[0].taps, len(transposed))
-	e.transpose(total, c.out, transposed, c.Taps*c.in)
+	total, size := resize(&e.workers[0].taps, len(transposed)), e.panel*c.out
+	e.parallel(len(total)/size, func(_ *worker, i int) { e.transpose(total[i*size:], c.out, transposed[i*size:][:size], e.panel) })
 	c.setGradient(e, total)
 }
 
-// addWeights adds a strip to the transposed gradient of the weights, or starts that with the first.
+// addWeights adds a strip to the gradient of the weights, which is transposed panel by panel, or starts that with the first.
 func (c *directConvolution) addWeights(w *worker, transposed, inputs, gradients []float32, rows int, first bool) {
 	// Each row of the first half pairs with one of the second, so that the inputs' rows still overlap.
-	half := (rows + 2*evenDepth - 1) / (2 * evenDepth) * evenDepth
+	half := (rows + 2*depthUnit - 1) / (2 * depthUnit) * depthUnit
 	paired, a := resize(&w.paired[0], half*c.out), resize(&w.paired[1], half*c.out)
 	w.pair(paired, gradients, gradients[len(paired):][:len(paired)])
 	w.transpose(a, half, paired, c.out)
 	b := resize(&w.paired[0], (half+c.gap)*c.in)
 	w.pair(b, inputs, inputs[half*c.in:][:len(b)])
 
-	cols := c.Taps * c.in
-	p := product{
-		c: transposed, cRow: cols, start: transposed, startRow: cols, rows: c.out, depth: half,
-		a: a, aRow: half, aStep: 1,
-		b: b, bStep: c.in,
+	p := product{cRow: w.panel, start: zeros[:], rows: c.out, depth: half, a: a, aRow: half, aStep: 1, bStep: c.in}
+	for col := 0; col < c.Taps*c.in; col += w.panel {
+		if p.c, p.b = transposed[col*c.out:], b[col:]; !first {
+			p.start, p.startRow = p.c, p.cRow
+		}
+		w.multiplyFactors(p)
 	}
-	if first {
-		p.start, p.startRow = zeros[:], 0
-	}
-	w.eachPanel(w.multiplyFactors, p, cols, w.panel)
 }
 
 func (c *directConvolution) pack(w *worker) {

@@ -16,9 +16,10 @@ func newConvolution(k *kernels, l *nn.Layer) operation {
 	case f.in%32 != 0:
 		return &narrowConvolution{f}
 	case k.direct:
-		return &directConvolution{filter: f, layout: layout{1, l.Taps - 1}}
+		return &directConvolution{filter: f, layout: layout{tileRows: 1, gap: l.Taps - 1, strip: 192}}
 	}
-	return &convolution{filter: f, layout: layout{tile, wholeTiles(l.Taps) - 1}, groups: wholeTiles(l.Taps)}
+	groups := wholeTiles(l.Taps)
+	return &convolution{filter: f, layout: layout{tileRows: tile, gap: groups - 1, strip: 96}, groups: groups}
 }
 
 func (f *filter) size() int { return wholeTiles(f.Taps) * tile * f.in * f.out }

@@ -1,13 +1,10 @@
 package cpu
 
-// strip is about the most rows that a convolution takes at a time, so that they stay in cache.
-// In tiles too, it is a multiple of the rows that any kernel takes at once.
-const strip = 384
-
-// A layout is how the runs of a strip lie one after another, so that one product serves them all.
+// A layout is how runs lie one after another in a strip, so that one product serves them all.
 type layout struct {
 	tileRows int
 	gap      int // the tiles that a run reads beyond its own
+	strip    int // the tiles that stay in cache, and a multiple of the rows that any kernel takes at once
 }
 
 // tilesOf returns how many tiles of inputs a run reads.
@@ -20,9 +17,9 @@ func (l layout) eachStrip(w *worker, after *stage, p *part, visit func(runs []ru
 	after.eachRun(p.from, p.to, after.Output.Length, func(rest run) {
 		for rest.rows > 0 {
 			r := rest
-			r.rows = min(rest.rows, strip-used*l.tileRows)
+			r.rows = min(rest.rows, (l.strip-used)*l.tileRows)
 			rest = run{r.input, r.position + r.rows, rest.rows - r.rows, r.start + r.rows*after.width}
-			if w.runs, used = append(w.runs, r), used+l.tilesOf(r); used*l.tileRows >= strip {
+			if w.runs, used = append(w.runs, r), used+l.tilesOf(r); used >= l.strip {
 				visit(w.runs, used)
 				w.runs, used = w.runs[:0], 0
 			}
