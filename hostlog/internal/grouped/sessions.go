@@ -88,14 +88,13 @@ func (o *observer) sumByHost(visits []hostlog.Visit) []hostlog.Visit {
 		o.keys = append(o.keys, uint64(v.Host)<<32|uint64(i))
 	}
 	slices.Sort(o.keys)
-	sums := append(o.sums[:0], visits[uint32(o.keys[0])])
+	o.sums = append(o.sums[:0], visits[uint32(o.keys[0])])
 	for _, key := range o.keys[1:] {
-		if sum, v := &sums[len(sums)-1], visits[uint32(key)]; sum.Host == v.Host {
+		if sum, v := &o.sums[len(o.sums)-1], visits[uint32(key)]; sum.Host == v.Host {
 			sum.Count, sum.First, sum.Last, sum.Slots = sum.Count+v.Count, min(sum.First, v.First), max(sum.Last, v.Last), sum.Slots|v.Slots
 		} else {
-			sums = append(sums, v)
+			o.sums = append(o.sums, v)
 		}
 	}
-	o.sums = sums
-	return slices.Clone(sums)
+	return slices.Clone(o.sums)
 }

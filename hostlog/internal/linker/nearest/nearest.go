@@ -148,25 +148,14 @@ func (a *Accumulator) Add(terms []Term, factor float32) {
 // A tie goes to the word that comes sooner from first on, around the end, so that sessions which all look alike need not
 // all pick the same few. The result is valid until the next call.
 func (a *Accumulator) Take(k int, first, skipFrom, skipTo uint32) []Term {
-	sums, keys := a.sums, scratch.Zeroed(a.keys, k)
-	// offer returns the lowest of the k highest sums so far.
-	offer := func(word uint32, sum float32) float32 {
-		if key := uint64(math.Float32bits(sum))<<32 | uint64(^(word - first)); key > keys[k-1] {
-			place := k - 1
-			for ; place > 0 && keys[place-1] < key; place-- {
-				keys[place] = keys[place-1]
-			}
-			keys[place] = key
-		}
-		return math.Float32frombits(uint32(keys[k-1] >> 32))
-	}
+	sums, best := a.sums, ranking{scratch.Zeroed(a.keys, k), first}
 	clear(sums[skipFrom:skipTo])
 	var bar float32
 	if scanGain*a.terms > len(sums) {
 		for _, stretch := range [][2]int{{int(first), len(sums)}, {0, int(first)}} {
 			part := sums[:stretch[1]]
 			for word := vec.NextAbove(part, stretch[0], bar); word < len(part); word = vec.NextAbove(part, word+1, bar) {
-				bar = offer(uint32(word), part[word])
+				bar = best.offer(uint32(word), part[word])
 			}
 		}
 		clear(sums)
@@ -175,17 +164,40 @@ func (a *Accumulator) Take(k int, first, skipFrom, skipTo uint32) []Term {
 			for _, t := range terms {
 				sum := sums[t.Word]
 				if sums[t.Word] = 0; sum >= bar && sum > 0 {
-					bar = offer(t.Word, sum)
+					bar = best.offer(t.Word, sum)
 				}
 			}
 		}
 	}
 	clear(a.added)
-	a.added, a.terms, a.keys, a.top = a.added[:0], 0, keys, slices.Grow(a.top[:0], k)
-	for _, key := range keys {
+	a.added, a.terms, a.keys, a.top = a.added[:0], 0, best.keys, best.appendTo(slices.Grow(a.top[:0], k))
+	return a.top
+}
+
+// A ranking holds the highest entries so far, each as one number that orders them.
+type ranking struct {
+	keys  []uint64 // the highest first, and zero for none
+	first uint32
+}
+
+// offer returns the lowest sum that is still held.
+func (r ranking) offer(word uint32, sum float32) float32 {
+	last := len(r.keys) - 1
+	if key := uint64(math.Float32bits(sum))<<32 | uint64(^(word - r.first)); key > r.keys[last] {
+		place := last
+		for ; place > 0 && r.keys[place-1] < key; place-- {
+			r.keys[place] = r.keys[place-1]
+		}
+		r.keys[place] = key
+	}
+	return math.Float32frombits(uint32(r.keys[last] >> 32))
+}
+
+func (r ranking) appendTo(terms []Term) []Term {
+	for _, key := range r.keys {
 		if key != 0 {
-			a.top = append(a.top, Term{^uint32(key) + first, math.Float32frombits(uint32(key >> 32))})
+			terms = append(terms, Term{^uint32(key) + r.first, math.Float32frombits(uint32(key >> 32))})
 		}
 	}
-	return a.top
+	return terms
 }
