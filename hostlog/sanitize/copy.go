@@ -78,8 +78,8 @@ func (c *Copy) writeRows(ctx context.Context, out *bufio.Writer) error {
 	order := shuffler{random: rand.New(rand.NewChaCha8(pseudonym.NewKey())), atOnce: 1 << 21}
 	for at, parts := range log.Steps() {
 		stamp := time.Unix(at, 0).UTC().Format(time.RFC3339)
-		for part, row := range order.rows(parts) {
-			_, err := out.Write(lines.line(append(out.AvailableBuffer(), stamp...), part.Session, row))
+		for r := range order.rows(parts) {
+			_, err := out.Write(lines.line(append(out.AvailableBuffer(), stamp...), r))
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
@@ -125,19 +125,19 @@ func (c *Copy) newLineMaker(ctx context.Context) (*lineMaker, error) {
 	}))
 }
 
-// line appends all of a row but its time.
-func (m *lineMaker) line(text []byte, session int, r grouped.Row) []byte {
+// line appends all of a request but its time.
+func (m *lineMaker) line(text []byte, r request) []byte {
 	const nameBytes = 10 // two of a hundred million sessions share a name with a chance of under one in a hundred million
-	text = append(hex.AppendEncode(append(text, ",s"...), m.encrypt(session, 0)[:nameBytes]), ',')
-	if r.IsMasked() {
-		text = hex.AppendEncode(text, m.encrypt(session, r.Host))
+	text = append(hex.AppendEncode(append(text, ",s"...), m.encrypt(r.session, 0)[:nameBytes]), ',')
+	if r.host >= grouped.Masked {
+		text = hex.AppendEncode(text, m.encrypt(r.session, r.host))
 	} else {
-		text = append(text, m.hosts[r.Host]...)
+		text = append(text, m.hosts[r.host]...)
 	}
-	return append(text, m.values[r.Values]...)
+	return append(text, m.values[r.values]...)
 }
 
-func (m *lineMaker) encrypt(session int, maskedHost uint32) []byte {
+func (m *lineMaker) encrypt(session, maskedHost uint32) []byte {
 	binary.LittleEndian.PutUint64(m.block[:], uint64(session))
 	binary.LittleEndian.PutUint64(m.block[8:], uint64(maskedHost))
 	m.names.Encrypt(m.block[:], m.block[:])

@@ -252,8 +252,8 @@ func TestRowsOfAStepComeInAnyOrder(t *testing.T) {
 		s, orders := shuffler{random: rand.New(rand.NewPCG(1, 2)), atOnce: atOnce}, map[string]int{}
 		for range 10_000 {
 			order := ""
-			for part := range s.rows(parts) {
-				order += fmt.Sprint(part.Session)
+			for r := range s.rows(parts) {
+				order += fmt.Sprint(r.session)
 			}
 			orders[order]++
 		}

@@ -28,7 +28,7 @@ type side struct {
 // eachStep calls visit with the rows that each session has in each time step.
 func (s *side) eachStep(visit func(*grouped.Session, []grouped.Row)) {
 	for _, session := range s.sessions {
-		for rows := range session.Steps() {
+		for rows := range session.Steps {
 			visit(session, rows)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/telltale-privacy/telltale/hostlog"
+	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
 	"github.com/telltale-privacy/telltale/internal/splitmix"
 )
@@ -34,6 +35,7 @@ type Log struct {
 
 	hashes []splitmix.Hash // by host, of its name
 	digest splitmix.Hash   // of all rows of the original
+	memory *[]Row          // behind the rows of a clone
 }
 
 // A Session is what one pseudonym of the copy asks for. It has at least one row.
@@ -82,10 +84,27 @@ func (l *Log) DomainOf(r Row) uint32 { return l.Domain[r.Host&^Masked] }
 
 // Clone returns a copy whose rows can be changed.
 func (l *Log) Clone() *Log {
-	clone := *l
-	clone.Sessions = slices.Clone(l.Sessions)
-	clone.eachSession(func(s *Session) { s.Rows = slices.Clone(s.Rows) })
+	clone, count := *l, 0
+	for _, s := range l.Sessions {
+		count += len(s.Rows)
+	}
+	clone.Sessions, clone.memory = slices.Clone(l.Sessions), memories.Get()
+	*clone.memory = scratch.Resized(*clone.memory, count)
+	rest := *clone.memory
+	for i, s := range l.Sessions {
+		n := copy(rest, s.Rows)
+		clone.Sessions[i].Rows, rest = rest[:n:n], rest[n:]
+	}
 	return &clone
+}
+
+// memories lends clones their rows. A search makes dozens, and fresh pages would cost more than its remedies do.
+var memories scratch.Pool[[]Row]
+
+// Discard ends a clone, and lets the next one have its memory.
+func (l *Log) Discard() {
+	memories.Put(l.memory)
+	*l = Log{}
 }
 
 // eachSession calls do for each session, on all cores.

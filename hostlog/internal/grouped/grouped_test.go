@@ -160,3 +160,20 @@ func TestDroppedByRank(t *testing.T) {
 		}
 	}
 }
+
+func TestClonesShareNoRowsThoughTheyReuseMemory(t *testing.T) {
+	log := group(loggen.Office(4, 3, 1).Log(), hostlog.Cut{}, time.Hour)
+	want := describe(log.Observed(false))
+	log.Clone().Discard()
+	kept := log.Clone()
+	for range 3 {
+		changed := log.Clone()
+		changed.Update(func(_ *Session, r *Row) { r.Count++ })
+		changed.Discard()
+	}
+	for _, l := range []*Log{log, kept, log.Clone()} {
+		if !slices.Equal(describe(l.Observed(false)), want) {
+			t.Error("the rows changed with those of another clone")
+		}
+	}
+}

@@ -91,7 +91,9 @@ func (s *search) bisect(ctx context.Context, sequence []*Candidate, passed int) 
 }
 
 func (s *search) candidate(r remedy.Remedy) *Candidate {
-	return &Candidate{Remedy: r, Kept: utility.Measure(s.original, r.ApplyGrouped(s.original, s.Seed), r.Split)}
+	copied := r.ApplyGrouped(s.original, s.Seed)
+	defer copied.Discard()
+	return &Candidate{Remedy: r, Kept: utility.Measure(s.original, copied, r.Split)}
 }
 
 // audit links a candidate's copy in each way that a reader can look at it, and keeps the worst.
@@ -111,6 +113,7 @@ func (s *search) audit(ctx context.Context, c *Candidate) error {
 			}
 			audits = append(audits, a)
 		}
+		copied.Discard()
 	}
 	c.Audit = audits[0]
 	for _, a := range audits[1:] {

@@ -117,6 +117,28 @@ var passes scratch.Pool[perceptron.Pass]
 type matcher struct {
 	moments []int32 // by host, its moment in that session counted from 1; all zero between uses
 	shared  [][2]int32
+	// Those of its candidates, and their hosts. In a large crowd these are out of cache, and short loops fetch many at once.
+	lists [][]moment
+	hosts []uint32
+}
+
+// fetch returns the hosts of the earlier sessions of some pairs, end to end.
+func (m *matcher) fetch(c *comparison, pairs []pair) []uint32 {
+	m.lists = scratch.Resized(m.lists, len(pairs))
+	total := 0
+	for i := range pairs {
+		m.lists[i] = c.session(earlier, pairs[i].ends[earlier]).moments
+		total += len(m.lists[i])
+	}
+	m.hosts = scratch.Resized(m.hosts, total)
+	rest := m.hosts
+	for _, moments := range m.lists {
+		for j := range moments {
+			rest[j] = moments[j].host
+		}
+		rest = rest[len(moments):]
+	}
+	return m.hosts
 }
 
 var matchers scratch.Pool[matcher]
@@ -131,16 +153,18 @@ func (c *comparison) eachPair(from, to int, do func(pair int, a, b *session, sha
 		for i, at := range b.moments {
 			momentOf[at.host] = int32(i) + 1
 		}
+		hosts := m.fetch(c, c.pairs[c.starts[position]:c.starts[position+1]])
 		for i := c.starts[position]; i < c.starts[position+1]; i++ {
 			a := c.session(earlier, c.pairs[i].ends[earlier])
 			m.shared = scratch.Extend(m.shared, len(a.moments))
 			shared, n := m.shared, uint32(0)
-			for j := range a.moments {
-				other := momentOf[a.moments[j].host]
+			for j, host := range hosts[:len(a.moments)] {
+				other := momentOf[host]
 				shared[n] = [2]int32{int32(j), other - 1}
 				n += oneIf(other > 0)
 			}
 			do(i, a, b, shared[:n])
+			hosts = hosts[len(a.moments):]
 		}
 		for _, at := range b.moments {
 			momentOf[at.host] = 0

@@ -150,16 +150,11 @@ func (a *Accumulator) Add(terms []Term, factor float32) {
 func (a *Accumulator) Take(k int, first, skipFrom, skipTo uint32) []Term {
 	sums, best := a.sums, ranking{scratch.Zeroed(a.keys, k), first}
 	clear(sums[skipFrom:skipTo])
-	var bar float32
 	if scanGain*a.terms > len(sums) {
-		for _, stretch := range [][2]int{{int(first), len(sums)}, {0, int(first)}} {
-			part := sums[:stretch[1]]
-			for word := vec.NextAbove(part, stretch[0], bar); word < len(part); word = vec.NextAbove(part, word+1, bar) {
-				bar = best.offer(uint32(word), part[word])
-			}
-		}
-		clear(sums)
+		best.drain(sums, int(first))
+		best.drain(sums[:first], 0)
 	} else {
+		var bar float32
 		for _, terms := range a.added {
 			for _, t := range terms {
 				sum := sums[t.Word]
@@ -190,7 +185,21 @@ func (r ranking) offer(word uint32, sum float32) float32 {
 		}
 		r.keys[place] = key
 	}
-	return math.Float32frombits(uint32(r.keys[last] >> 32))
+	return r.lowest()
+}
+
+func (r ranking) lowest() float32 { return math.Float32frombits(uint32(r.keys[len(r.keys)-1] >> 32)) }
+
+// drain offers the sums from a word on, and sets them to zero while they are in cache.
+func (r ranking) drain(sums []float32, from int) {
+	const inCache = 4096
+	for bar := r.lowest(); from < len(sums); from += inCache {
+		part := sums[:min(from+inCache, len(sums))]
+		for word := vec.NextAbove(part, from, bar); word < len(part); word = vec.NextAbove(part, word+1, bar) {
+			bar = r.offer(uint32(word), part[word])
+		}
+		clear(part[from:])
+	}
 }
 
 func (r ranking) appendTo(terms []Term) []Term {

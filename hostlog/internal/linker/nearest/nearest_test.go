@@ -65,3 +65,22 @@ func TestTiesGoAroundFromTheFirstWord(t *testing.T) {
 		}
 	}
 }
+
+func TestTakeFindsTheHighestOfManyAndEmptiesThemAll(t *testing.T) {
+	const words = 10_000
+	var all []Term
+	for word := range uint32(words) {
+		all = append(all, Term{word, 1})
+	}
+	var sums Accumulator
+	sums.Reserve(words)
+	property.Check(t, func(t *rapid.T) {
+		word := rapid.Uint32Range(0, words-1)
+		highest, first := word.Draw(t, "highest"), word.Draw(t, "first")
+		sums.Add(all, 1)
+		sums.Add(all[highest:][:1], 1)
+		if got := sums.Take(1, first, 0, 0); !slices.Equal(got, []Term{{highest, 2}}) || slices.Max(sums.sums) != 0 {
+			t.Fatalf("got %v, and %g is left", got, slices.Max(sums.sums))
+		}
+	})
+}
