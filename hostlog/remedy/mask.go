@@ -1,8 +1,6 @@
 package remedy
 
 import (
-	"iter"
-
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
 	"github.com/telltale-privacy/telltale/internal/prose"
 )
@@ -18,13 +16,18 @@ var maskRare = &Step{
 		return "A domain keeps its identity only if it has at least " + prose.Count(int(k), "user") + " in the whole log"
 	},
 	Apply: func(log *grouped.Log, s Setting) {
-		newSharing(log).maskUnder(int(s.Strength), func(yield func(uint32, []grouped.Row) bool) {
-			for user, sessions := range log.ByUser() {
-				for _, session := range sessions {
-					if !yield(uint32(user), session.Rows) {
-						return
-					}
-				}
+		masked := uint32(len(log.Hosts)) // those rows do not count
+		users := log.UsersBy(len(log.Hosts)+1, func(r grouped.Row) uint32 {
+			if r.IsMasked() {
+				return masked
+			}
+			return log.DomainOf(r)
+		})
+		log.Update(func(_ *grouped.Session, r *grouped.Row) {
+			if domain := log.DomainOf(*r); !r.IsMasked() && users[domain] >= int(s.Strength) {
+				r.Host = domain
+			} else {
+				r.Host |= grouped.Masked
 			}
 		})
 	},
@@ -42,15 +45,13 @@ var maskLight = &Step{
 	},
 	Apply: func(log *grouped.Log, s Setting) {
 		shared, requests := newSharing(log), make([]int, len(log.Hosts))
-		for period := range log.Periods() {
-			for _, session := range period {
+		defer shared.close()
+		for sessions := range log.Stretches {
+			for _, session := range sessions {
 				maskLighter(log, session.Rows, int(s.Strength), requests)
+				shared.add(session.Period, session.User, session.Rows)
 			}
-			shared.maskUnder(2, func(yield func(uint32, []grouped.Row) bool) {
-				for i := 0; i < len(period) && yield(period[i].User, period[i].Rows); {
-					i++
-				}
-			})
+			shared.maskUnder(2)
 		}
 	},
 }
@@ -65,12 +66,14 @@ var mask = &Step{
 	},
 	Apply: func(log *grouped.Log, s Setting) {
 		shared := newSharing(log)
-		for _, parts := range log.Steps() {
-			shared.maskUnder(int(s.Strength), func(yield func(uint32, []grouped.Row) bool) {
-				for i := 0; i < len(parts) && yield(log.Sessions[parts[i].Session].User, parts[i].Rows); {
-					i++
+		defer shared.close()
+		for sessions := range log.Stretches {
+			for _, session := range sessions {
+				for rows := range session.Steps {
+					shared.add(session.Time(rows[0]), session.User, rows)
 				}
-			})
+			}
+			shared.maskUnder(int(s.Strength))
 		}
 	},
 }
@@ -88,54 +91,4 @@ func maskLighter(log *grouped.Log, rows []grouped.Row, least int, requests []int
 	for _, r := range rows {
 		requests[log.DomainOf(r)] = 0
 	}
-}
-
-// A sharing counts the users of each domain, in one stretch of a log after another.
-type sharing struct {
-	log     *grouped.Log
-	turn    uint32 // counts up with each user of each stretch
-	domains []struct{ lastTurn, users uint32 }
-}
-
-func newSharing(log *grouped.Log) *sharing {
-	return &sharing{log: log, domains: make([]struct{ lastTurn, users uint32 }, len(log.Hosts))}
-}
-
-// maskUnder masks the rows whose domain has fewer than k users, and puts the others under their domain. Rows that are
-// masked already do not count. Each user's rows must follow one another.
-//
-// The tables of a large log are out of cache, so the loops have no branch that would wait for them.
-func (s *sharing) maskUnder(k int, rowsByUser iter.Seq2[uint32, []grouped.Row]) {
-	first, lastUser := s.turn+1, -1
-	for user, rows := range rowsByUser {
-		if int(user) != lastUser {
-			s.turn, lastUser = s.turn+1, int(user)
-		}
-		log, domains, turn := s.log, s.domains, s.turn
-		for _, r := range rows {
-			if !r.IsMasked() {
-				d := &domains[log.DomainOf(r)]
-				d.lastTurn, d.users = turn, d.users*oneIf(d.lastTurn >= first)+oneIf(d.lastTurn != turn)
-			}
-		}
-	}
-	for _, rows := range rowsByUser {
-		log, domains := s.log, s.domains
-		for i, r := range rows {
-			if !r.IsMasked() {
-				host, domain := r.Host|grouped.Masked, log.DomainOf(r)
-				if int(domains[domain].users) >= k {
-					host = domain
-				}
-				rows[i].Host = host
-			}
-		}
-	}
-}
-
-func oneIf(condition bool) uint32 {
-	if condition {
-		return 1
-	}
-	return 0
 }

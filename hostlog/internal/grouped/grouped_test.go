@@ -75,7 +75,25 @@ func TestAnObserverSeesWhatAReaderOfTheRoundedLogWould(t *testing.T) {
 		if requests != len(log.Requests) {
 			t.Fatalf("the steps hold %d of %d requests", requests, len(log.Requests))
 		}
+		checkStretches(t, got)
 	})
+}
+
+func checkStretches(t *rapid.T, log *Log) {
+	var earlier, latest int64
+	count := 0
+	for sessions := range log.Stretches {
+		for i, s := range sessions {
+			if s.Time(s.Rows[0]) <= earlier || i > 0 && s.User < sessions[i-1].User {
+				t.Fatalf("session %d shares a time with an earlier stretch, or is out of order", count)
+			}
+			latest, count = max(latest, s.end()), count+1
+		}
+		earlier = latest
+	}
+	if count != len(log.Sessions) {
+		t.Fatalf("the stretches hold %d of %d sessions", count, len(log.Sessions))
+	}
 }
 
 func TestAMaskedHostIsSeenInOneSessionOnly(t *testing.T) {

@@ -3,6 +3,7 @@ package grouped
 import (
 	"iter"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
@@ -17,6 +18,24 @@ func (s *Session) Steps(yield func([]Row) bool) {
 func (l *Log) Periods() iter.Seq[[]Session] {
 	return func(yield func([]Session) bool) {
 		eachRun(l.Sessions, func(a, b *Session) bool { return a.Period == b.Period }, yield)
+	}
+}
+
+// Stretches yields the sessions of each period, together with those of any later period that they reach into.
+// So no time is in two lists. Each is sorted by user, and valid until the next.
+func (l *Log) Stretches(yield func([]*Session) bool) {
+	var stretch []*Session
+	clock, latest := l.Cut.Clock(), int64(math.MinInt64)
+	for i := range l.Sessions {
+		s := &l.Sessions[i]
+		stretch, latest = append(stretch, s), max(latest, s.end())
+		if i+1 < len(l.Sessions) && (l.Sessions[i+1].Period == s.Period || l.Sessions[i+1].Period <= clock.Period(latest)) {
+			continue
+		}
+		if slices.SortStableFunc(stretch, func(a, b *Session) int { return int(a.User) - int(b.User) }); !yield(stretch) {
+			return
+		}
+		stretch = stretch[:0]
 	}
 }
 
@@ -37,57 +56,35 @@ type Part struct {
 	Rows    []Row
 }
 
-// A calendar lists parts by their time, in lists that it uses over again.
-type calendar struct {
-	open   map[int64][]Part
-	spares [][]Part
-}
-
-var calendars scratch.Pool[calendar]
-
-func (c *calendar) add(number int, s *Session) {
-	for rows := range s.Steps {
-		at := s.Time(rows[0])
-		parts := c.open[at]
-		if last := len(c.spares) - 1; parts == nil && last >= 0 {
-			parts, c.spares = c.spares[last], c.spares[:last]
-		}
-		c.open[at] = append(parts, Part{number, rows})
-	}
-}
-
-func (c *calendar) remove(at int64) {
-	clear(c.open[at]) // or the pool would hold on to the rows
-	c.spares = append(c.spares, c.open[at][:0])
-	delete(c.open, at)
-}
-
 // Steps yields each time of the copy, in order, with the parts that have it. A user's parts follow one another.
-// Each list is valid until the next.
 func (l *Log) Steps() iter.Seq2[int64, []Part] {
 	return func(yield func(int64, []Part) bool) {
-		c, clock, first := calendars.Get(), l.Cut.Clock(), 0
-		defer calendars.Put(c)
-		c.open = map[int64][]Part{}
+		clock, open, first := l.Cut.Clock(), map[int64][]Part{}, 0
 		for period := range l.Periods() {
-			carried := len(c.open) > 0
+			carried := len(open) > 0
 			for i := range period {
-				c.add(first+i, &period[i])
+				s := &period[i]
+				for rows := range s.Steps {
+					at := s.Time(rows[0])
+					parts := open[at]
+					parts = scratch.Extend(parts, len(parts)+1)
+					parts[len(parts)-1], open[at] = Part{first + i, rows}, parts
+				}
 			}
 			first += len(period)
-			for _, at := range slices.Sorted(maps.Keys(c.open)) {
+			for _, at := range slices.Sorted(maps.Keys(open)) {
 				// With an idle gap, a session may reach into periods whose own sessions are still to come.
 				if first < len(l.Sessions) && clock.Period(at) >= l.Sessions[first].Period {
 					break
 				}
-				parts := c.open[at]
+				parts := open[at]
+				delete(open, at)
 				if carried {
 					slices.SortStableFunc(parts, func(a, b Part) int { return int(l.Sessions[a.Session].User) - int(l.Sessions[b.Session].User) })
 				}
 				if !yield(at, parts) {
 					return
 				}
-				c.remove(at)
 			}
 		}
 	}
