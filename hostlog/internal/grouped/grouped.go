@@ -107,15 +107,6 @@ func (l *Log) Discard() {
 	*l = Log{}
 }
 
-// eachSession calls do for each session, on all cores.
-func (l *Log) eachSession(do func(*Session)) {
-	_ = parallel.Chunks(context.Background(), len(l.Sessions), 256, func(from, to int) { // only its context can fail it
-		for i := from; i < to; i++ {
-			do(&l.Sessions[i])
-		}
-	})
-}
-
 // Update lets change alter each row, or drop it by setting its count to 0. Call [Log.Tidy] after dropping any.
 func (l *Log) Update(change func(*Session, *Row)) {
 	for i := range l.Sessions {
@@ -128,7 +119,11 @@ func (l *Log) Update(change func(*Session, *Row)) {
 
 // Tidy adds up equal rows, removes empty rows and sessions, and sorts both.
 func (l *Log) Tidy() {
-	l.eachSession(func(s *Session) { s.Rows = merge(s.Rows) })
+	_ = parallel.Chunks(context.Background(), len(l.Sessions), 256, func(from, to int) { // only its context can fail it
+		for i := from; i < to; i++ {
+			l.Sessions[i].Rows = merge(l.Sessions[i].Rows)
+		}
+	})
 	l.Sessions = slices.DeleteFunc(l.Sessions, func(s Session) bool { return len(s.Rows) == 0 })
 	clock := l.Cut.Clock()
 	for i, s := range l.Sessions {

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-
-	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 )
 
 // Steps yields the rows of each time that s has. It is an iterator itself, which spares each session an allocation.
@@ -56,19 +54,16 @@ type Part struct {
 	Rows    []Row
 }
 
-// Steps yields each time of the copy, in order, with the parts that have it. A user's parts follow one another.
+// Steps yields each time of the copy, in order, with the parts that have it.
 func (l *Log) Steps() iter.Seq2[int64, []Part] {
 	return func(yield func(int64, []Part) bool) {
 		clock, open, first := l.Cut.Clock(), map[int64][]Part{}, 0
 		for period := range l.Periods() {
-			carried := len(open) > 0
 			for i := range period {
 				s := &period[i]
 				for rows := range s.Steps {
 					at := s.Time(rows[0])
-					parts := open[at]
-					parts = scratch.Extend(parts, len(parts)+1)
-					parts[len(parts)-1], open[at] = Part{first + i, rows}, parts
+					open[at] = append(open[at], Part{first + i, rows})
 				}
 			}
 			first += len(period)
@@ -79,9 +74,6 @@ func (l *Log) Steps() iter.Seq2[int64, []Part] {
 				}
 				parts := open[at]
 				delete(open, at)
-				if carried {
-					slices.SortStableFunc(parts, func(a, b Part) int { return int(l.Sessions[a.Session].User) - int(l.Sessions[b.Session].User) })
-				}
 				if !yield(at, parts) {
 					return
 				}

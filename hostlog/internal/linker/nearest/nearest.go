@@ -151,8 +151,9 @@ func (a *Accumulator) Take(k int, first, skipFrom, skipTo uint32) []Term {
 	sums, best := a.sums, ranking{scratch.Zeroed(a.keys, k), first}
 	clear(sums[skipFrom:skipTo])
 	if scanGain*a.terms > len(sums) {
-		best.drain(sums, int(first))
-		best.drain(sums[:first], 0)
+		best.scan(sums, int(first))
+		best.scan(sums[:first], 0)
+		clear(sums)
 	} else {
 		var bar float32
 		for _, terms := range a.added {
@@ -190,15 +191,10 @@ func (r ranking) offer(word uint32, sum float32) float32 {
 
 func (r ranking) lowest() float32 { return math.Float32frombits(uint32(r.keys[len(r.keys)-1] >> 32)) }
 
-// drain offers the sums from a word on, and sets them to zero while they are in cache.
-func (r ranking) drain(sums []float32, from int) {
-	const inCache = 4096
-	for bar := r.lowest(); from < len(sums); from += inCache {
-		part := sums[:min(from+inCache, len(sums))]
-		for word := vec.NextAbove(part, from, bar); word < len(part); word = vec.NextAbove(part, word+1, bar) {
-			bar = r.offer(uint32(word), part[word])
-		}
-		clear(part[from:])
+// scan offers the sums from a word on.
+func (r ranking) scan(sums []float32, from int) {
+	for word := vec.NextAbove(sums, from, r.lowest()); word < len(sums); word = vec.NextAbove(sums, word+1, r.lowest()) {
+		r.offer(uint32(word), sums[word])
 	}
 }
 
