@@ -3,6 +3,7 @@ package remedy
 import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/grouped"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 // A sharing counts the users of each domain in groups of rows, such as time steps. It copies their hosts group by group,
@@ -83,17 +84,10 @@ func (s *sharing) maskUnder(k int) {
 func (s *sharing) count(visits []visit) {
 	first, turn, lastUser := s.turn+1, s.turn+1, visits[0].user
 	for _, v := range visits {
-		if turn, lastUser = turn+oneIf(v.user != lastUser), v.user; v.host < grouped.Masked {
+		if turn, lastUser = turn+vec.OneIf(v.user != lastUser), v.user; v.host < grouped.Masked {
 			d := &s.domains[s.domainOf[v.host]]
-			d.lastTurn, d.users = turn, d.users*oneIf(d.lastTurn >= first)+oneIf(d.lastTurn != turn)
+			d.lastTurn, d.users = turn, d.users*vec.OneIf(d.lastTurn >= first)+vec.OneIf(d.lastTurn != turn)
 		}
 	}
 	s.turn = turn
-}
-
-func oneIf(condition bool) uint32 {
-	if condition {
-		return 1
-	}
-	return 0
 }

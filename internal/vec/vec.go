@@ -67,3 +67,11 @@ func Log(x float32) float32 {
 	s := (rest - 1) / (rest + 1)
 	return float32(power)*math.Ln2 + s*(2+s*s*(2.0/3+s*s*(2.0/5)))
 }
+
+// OneIf returns 1 or 0. It compiles to no branch, which a processor could mispredict.
+func OneIf(condition bool) uint32 {
+	if condition {
+		return 1
+	}
+	return 0
+}

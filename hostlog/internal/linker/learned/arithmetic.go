@@ -9,13 +9,6 @@ func ln[T int | int64 | uint32 | float32](x T) float32 {
 
 func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }
 
-func oneIf(condition bool) uint32 {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // atMost is faster than min, which also cares for NaN and -0. So are atLeast and clamp.
 func atMost[T float32 | float64](x, limit T) T {
 	if x > limit {

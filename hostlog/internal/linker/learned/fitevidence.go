@@ -128,7 +128,7 @@ func (t *trainer) loss(outputs, slopes []float32, users []uint32) (loss float64)
 	}
 	returning := 0
 	for i := range t.pairs {
-		returning += int(oneIf(isRight(i)))
+		returning += int(vec.OneIf(isRight(i)))
 	}
 	strides := [2]int{1, len(t.sides[earlier])} // between the pairs of neighbors on a side
 	for side, sessions := range t.sides {

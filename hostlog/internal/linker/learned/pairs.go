@@ -8,6 +8,7 @@ import (
 	"github.com/telltale-privacy/telltale/hostlog/internal/linker/perceptron"
 	"github.com/telltale-privacy/telltale/hostlog/internal/scratch"
 	"github.com/telltale-privacy/telltale/internal/parallel"
+	"github.com/telltale-privacy/telltale/internal/vec"
 )
 
 // The features of a pair begin with two views of each channel.
@@ -74,7 +75,7 @@ func (c *comparison) listAll() {
 func (c *comparison) list(proposed [][2]int32) {
 	ends := make([]int, len(c.sides[later])+1)
 	for _, p := range proposed {
-		ends[p[later]+1] += int(oneIf(p[earlier] >= 0))
+		ends[p[later]+1] += int(vec.OneIf(p[earlier] >= 0))
 	}
 	for b := range c.sides[later] {
 		ends[b+1] += ends[b]
@@ -161,7 +162,7 @@ func (c *comparison) eachPair(from, to int, do func(pair int, a, b *session, sha
 			for j, host := range hosts[:len(a.moments)] {
 				other := momentOf[host]
 				shared[n] = [2]int32{int32(j), other - 1}
-				n += oneIf(other > 0)
+				n += vec.OneIf(other > 0)
 			}
 			do(i, a, b, shared[:n])
 			hosts = hosts[len(a.moments):]

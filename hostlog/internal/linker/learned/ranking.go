@@ -95,7 +95,8 @@ func (r *ranking) rank() {
 	logEarlier, logLater := vec.Log(float32(len(r.sides[earlier]))), vec.Log(float32(len(r.sides[later])))
 	r.logPrior = -(logEarlier + logLater) / 2
 	r.crowd = [crowdFeatures]float32{
-		atMost(-r.logPrior, largestCrowd)/3 - 1.5, atMost(abs(logEarlier-logLater), 3), ln(len(r.periods))/2 - 1.2, float32(oneIf(r.hasGraph())),
+		atMost(-r.logPrior, largestCrowd)/3 - 1.5, atMost(abs(logEarlier-logLater), 3), ln(len(r.periods))/2 - 1.2,
+		float32(vec.OneIf(r.hasGraph())),
 		level / evidenceUnit, lead / evidenceUnit, farLead, cosineLead, 3*mutual - 1, 1,
 	}
 }

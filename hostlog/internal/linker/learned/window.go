@@ -138,8 +138,8 @@ func (w *window) findSharedHosts() {
 	hosts := uint32(0)
 	w.shared = scratch.Resized(w.shared, len(w.visitors))
 	for word, visitors := range w.visitors {
-		hosts += oneIf(visitors > 1)
-		w.shared[word] = hosts * oneIf(visitors > 1)
+		hosts += vec.OneIf(visitors > 1)
+		w.shared[word] = hosts * vec.OneIf(visitors > 1)
 	}
 	w.hosts = scratch.Zeroed(w.hosts, int(hosts))
 }
@@ -162,7 +162,7 @@ func (t *timeline) describe(s *session, w *window) {
 	for i, v := range s.Visits {
 		word, _ := w.known.Find(v.Host)
 		t.keys, t.hosts = append(t.keys, uint64(v.First)<<32|uint64(i)), append(t.hosts, w.shared[word])
-		t.rarities, shared = append(t.rarities, w.rarity(w.visitors[word])), shared+int(oneIf(w.shared[word] > 0))
+		t.rarities, shared = append(t.rarities, w.rarity(w.visitors[word])), shared+int(vec.OneIf(w.shared[word] > 0))
 	}
 	s.describe(s.Session, t.rarities, shared)
 	if s.moments = slices.Grow(s.moments[:0], shared); shared == 0 {
@@ -219,9 +219,9 @@ func (w *window) count(sessions []session) {
 			h.sessions++
 			h.lately++
 			h.requests += int(v.Count)
-			h.early += oneIf(at.rank < earlyVisits)
-			h.lasting += oneIf(bits.OnesCount32(v.Slots) > 1)
-			h.leading += oneIf(at.followed < 2)
+			h.early += vec.OneIf(at.rank < earlyVisits)
+			h.lasting += vec.OneIf(bits.OnesCount32(v.Slots) > 1)
+			h.leading += vec.OneIf(at.followed < 2)
 			h.logSizes += logSize
 			h.logBursts += ln(int(at.burst))
 			h.logCounts += ln(1 + v.Count)
